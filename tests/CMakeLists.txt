@@ -25,7 +25,7 @@ set_source_files_properties(
              "FGKIT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";FGKIT_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 # One program a folder: tests/model becomes model_test. Each file keeps to a namespace of its own.
-foreach(folder base model symbols parsers emitters sampler cli fuzz)
+foreach(folder base model symbols parsers emitters sampler cli fuzz released)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${sources})
   fg_configure_test(${folder}_test)
@@ -56,4 +56,12 @@ if(NOT FGKIT_SANITIZE)
   endif()
   add_test(NAME browser COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(browser PROPERTIES ENVIRONMENT FGKIT_BIN=${PROJECT_BINARY_DIR}/bin PROCESSORS 2)
+endif()
+
+# Its programs are built as a user's are, so they could not link a sanitized library.
+if(NOT FGKIT_SANITIZE)
+  add_test(NAME released COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released/check.sh
+                                 ${PROJECT_BINARY_DIR})
+  set_tests_properties(released PROPERTIES ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} PROCESSORS 2
+                                           TIMEOUT 600)
 endif()
