@@ -27,6 +27,7 @@ include(cmake/Assets.cmake)
 
 add_subdirectory(base)
 add_subdirectory(model)
+add_subdirectory(analysis)
 add_subdirectory(symbols)
 add_subdirectory(parsers)
 add_subdirectory(emitters)

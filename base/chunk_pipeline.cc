@@ -13,8 +13,8 @@
 #include "base/errors.h"
 #include "base/limits.h"
 #include "base/line_reader.h"
+#include "base/ordered_commits.h"
 #include "base/parallel.h"
-#include "base/turnstile.h"
 
 namespace fg {
 namespace {
@@ -46,7 +46,7 @@ void ProcessChunks(Input& input, const ChunkPlan& plan) {
       threads = 1;
     }
   }
-  Turnstile turnstile;
+  OrderedCommits commits;
   std::uint64_t line = 1;
   RunWorkers(threads, [&](int) {
     std::string buffer;
@@ -63,7 +63,7 @@ void ProcessChunks(Input& input, const ChunkPlan& plan) {
         ThrowIfFaulty(*chunk, input, line);
         line += worker->Commit(line);
       };
-      if (!turnstile.Run(chunk->ticket, scan, commit)) return;
+      if (!commits.Run(chunk->ticket, scan, commit)) return;
     }
   });
 }

@@ -12,7 +12,8 @@ namespace fg {
 
 ParseError::ParseError(std::string_view file, Position at, std::string_view problem)
     : Error(at.line != 0 ? fmt::format("{}:{}: {}", file, at.line, problem)
-                         : fmt::format("{}: byte {}: {}", file, at.byte, problem)) {}
+                         : fmt::format("{}: byte {}: {}", file, at.byte, problem)),
+      position_(at) {}
 
 void ThrowSystemError(std::string_view action) {
   const int code = errno;

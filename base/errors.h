@@ -23,12 +23,17 @@ class UsageError : public Error {
 struct Position {
   std::uint64_t line = 0;  ///< One-based; zero in binary input.
   std::uint64_t byte = 0;  ///< Counted after decompression.
+  bool operator==(const Position&) const = default;
 };
 
 /// A fault at a known place in an input.
 class ParseError : public Error {
  public:
   ParseError(std::string_view file, Position at, std::string_view problem);
+  Position position() const { return position_; }
+
+ private:
+  Position position_;
 };
 
 /// Throws an Error that reads "`action`: " and the meaning of errno.

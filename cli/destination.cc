@@ -13,7 +13,7 @@
 #include "base/atomic_file.h"
 #include "base/errors.h"
 #include "cli/console.h"
-#include "emitters/table.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/flags.h"
+#include "fgkit/read.h"
 #include "model/profile.h"
-#include "parsers/read.h"
 
 namespace fg {
 

@@ -3,11 +3,11 @@
 #include <climits>
 #include <map>
 
+#include "analysis/filters/samples.h"
 #include "base/errors.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "cli/write_flags.h"
-#include "model/transform/samples.h"
 
 namespace fg {
 namespace {

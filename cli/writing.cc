@@ -5,7 +5,6 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "cli/console.h"
-#include "model/advice.h"
 
 namespace fg {
 namespace {
@@ -58,10 +57,8 @@ void WritePlan::Write(Profile profile) const {
     RefuseOverwritingBinaries(destination, profile);
   }
   const Transforms& transforms = request_.transforms;
-  const std::vector<std::string> advice = AdviseOn(profile, transforms.event);
   View view = MakeView(std::move(profile), transforms);
-  for (const std::string& note : view.profile->notes) PrintNote(note);
-  for (const std::string& note : advice) PrintNote(note);
+  for (const Diagnostic& diagnostic : DiagnosticsOf(view)) PrintNote(diagnostic.message);
   WriteDestinations(destinations_, [&](std::size_t index, Output& out) {
     const Emitter& emitter = *emitters_[index];
     view.thresholds.node = transforms.node_threshold.value_or(emitter.thresholds.node);

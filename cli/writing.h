@@ -6,9 +6,9 @@
 #include "cli/destination.h"
 #include "cli/flags.h"
 #include "emitters/emit_options.h"
-#include "emitters/table.h"
+#include "fgkit/emitter.h"
+#include "fgkit/filter.h"
 #include "model/profile.h"
-#include "model/transform.h"
 
 namespace fg {
 

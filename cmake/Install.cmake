@@ -3,7 +3,7 @@
 include(CMakePackageConfigHelpers)
 
 set(config_folder ${CMAKE_INSTALL_LIBDIR}/cmake/fgkit)
-foreach(folder base model symbols parsers emitters cli)
+foreach(folder base model analysis symbols parsers emitters cli)
   install(TARGETS fg_${folder} EXPORT fgkit ARCHIVE DESTINATION ${CMAKE_INSTALL_LIBDIR}/fgkit)
 endforeach()
 install(EXPORT fgkit NAMESPACE fgkit:: FILE fgkitTargets.cmake DESTINATION ${config_folder})
@@ -11,22 +11,10 @@ write_basic_package_version_file(fgkitConfigVersion.cmake COMPATIBILITY AnyNewer
 install(FILES cmake/fgkitConfig.cmake cmake/Dependencies.cmake
               ${PROJECT_BINARY_DIR}/fgkitConfigVersion.cmake DESTINATION ${config_folder})
 
-# The public headers, which later releases keep working. All others may change.
-set(public_headers
-    base/byte_source.h base/checked.h base/errors.h base/escape.h base/input.h base/limits.h
-    base/line_reader.h base/output.h base/pattern.h base/text.h
-    model/builder.h model/call_graph.h model/edges.h model/edges_builder.h model/ids.h
-    model/labels.h model/metrics.h model/names.h model/profile.h model/stack_tree.h
-    model/transform.h model/units.h model/view.h
-    parsers/parser.h parsers/read.h parsers/table.h
-    emitters/color_scheme.h emitters/emit_options.h emitters/emitter.h emitters/table.h
-    emitters/top_options.h
-    emitters/dot/dot_options.h emitters/flame/flame_options.h emitters/listing/listing_options.h
-    cli/convert/command.h)
-foreach(header ${public_headers})
-  get_filename_component(folder ${header} DIRECTORY)
-  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fgkit/${folder})
-endforeach()
+install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
+              set(stage \"${PROJECT_BINARY_DIR}/installed_headers\")
+              set(destination \"${CMAKE_INSTALL_INCLUDEDIR}/fgkit\")")
+install(SCRIPT cmake/InstallHeaders.cmake)
 
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -57,10 +57,11 @@ endfunction()
 # Makes the current folder the library fg_<folder>, from every .cc file below it whose path does
 # not match EXCLUDE.
 #
-# Its include directory holds one link, to the folder itself. So "model/profile.h" is found only
-# by targets that link fg_model, and the compiler enforces the direction of dependencies.
+# Its include directory holds links to the folder itself and to its API, the headers in
+# include/fgkit that it implements. So "model/profile.h" is found only by targets that link
+# fg_model, and the compiler enforces the direction of dependencies.
 function(fg_library folder)
-  cmake_parse_arguments(ARG "" "EXCLUDE" "" ${ARGN})
+  cmake_parse_arguments(ARG "" "EXCLUDE" "API" ${ARGN})
   set(target fg_${folder})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
   if(ARG_EXCLUDE)
@@ -76,10 +77,13 @@ function(fg_library folder)
   endif()
 
   set(view ${CMAKE_CURRENT_BINARY_DIR}/include)
-  file(MAKE_DIRECTORY ${view})
+  file(MAKE_DIRECTORY ${view}/fgkit)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${view}/${folder} SYMBOLIC)
+  foreach(header ${ARG_API})
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include/fgkit/${header} ${view}/fgkit/${header} SYMBOLIC)
+  endforeach()
   target_include_directories(
-    ${target} PUBLIC $<BUILD_INTERFACE:${view}>
+    ${target} PUBLIC $<BUILD_INTERFACE:${view}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
                      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/fgkit>)
   target_compile_features(${target} PUBLIC cxx_std_20)
 endfunction()

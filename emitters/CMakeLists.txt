@@ -1,8 +1,8 @@
-fg_library(emitters)
+fg_library(emitters API emitter.h)
 fg_embed_assets(fg_emitters)
 target_link_libraries(
   fg_emitters
-  PUBLIC fg_base fg_model
+  PUBLIC fg_analysis fg_symbols
   PRIVATE absl::flat_hash_map absl::flat_hash_set pugixml::pugixml PkgConfig::FG_GVC
           PkgConfig::FG_RE2 PkgConfig::FG_XXHASH PkgConfig::FG_ZSTD ZLIB::ZLIB)
 fg_excuse_rapidjson(fg_emitters)

@@ -7,11 +7,11 @@
 #include <limits>
 #include <set>
 
+#include "analysis/timeline.h"
 #include "base/checked.h"
 #include "base/text.h"
 #include "emitters/emit_options.h"
 #include "emitters/json_writer.h"
-#include "model/timeline.h"
 #include "model/units.h"
 
 namespace fg {

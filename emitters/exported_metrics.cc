@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/estimates/unfold.h"
+#include "analysis/estimates/unfold.h"
 
 namespace fg {
 

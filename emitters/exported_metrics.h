@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "analysis/view.h"
 #include "emitters/emit_options.h"
-#include "model/view.h"
 
 namespace fg {
 

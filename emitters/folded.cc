@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <optional>
 
+#include "analysis/labels.h"
 #include "base/escape.h"
 #include "emitters/emit_options.h"
-#include "model/labels.h"
+#include "model/facts.h"
 #include "model/names/code_kind.h"
 #include "model/stack_tree.h"
 #include "model/units.h"
@@ -13,13 +14,15 @@
 namespace fg {
 namespace {
 
-std::string_view Suffix(const Profile& profile, const Frame& frame, const FoldedOptions& options) {
-  const Function& function = profile.functions[frame.function];
-  if ((!options.mark_kernel && !options.mark_jit) || function.verbatim) return "";
-  const CodeKind kind = KindOfCode(function.name, profile.modules[function.module].path, "");
-  if (kind == CodeKind::kKernel && options.mark_kernel) return "_[k]";
-  if (kind == CodeKind::kJit && options.mark_jit) return frame.inlined ? "_[i]" : "_[j]";
-  return "";
+FrameMark MarkOf(const Profile& profile, const Frame& frame, const FoldedOptions& options) {
+  const bool asked = options.mark_kernel || options.mark_jit;
+  if (frame.mark != FrameMark::kNone || !asked || profile.functions[frame.function].verbatim) {
+    return frame.mark;
+  }
+  const CodeKind kind = KindOfFunction(profile, frame.function);
+  if (kind == CodeKind::kKernel && options.mark_kernel) return FrameMark::kKernel;
+  if (kind != CodeKind::kJit || !options.mark_jit) return FrameMark::kNone;
+  return frame.inlined ? FrameMark::kInlined : FrameMark::kJit;
 }
 
 /// The pieces that lines are made of: each name with a semicolon, and without one to end a line.
@@ -31,7 +34,8 @@ class Pieces {
     const Table<FunctionId, std::string> labels = FunctionLabels(view);
     std::vector<std::string> all;
     for (const Frame& frame : profile.frames) {
-      all.push_back(FoldedName(labels[frame.function]).append(Suffix(profile, frame, options)));
+      all.push_back(
+          FoldedName(labels[frame.function]).append(SuffixOf(MarkOf(profile, frame, options))));
       all.push_back(all.back() + ';');
     }
     first_thread_ = all.size();

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "emitters/emitter.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 

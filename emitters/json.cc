@@ -47,6 +47,7 @@ void EmitJson(const View& view, const EmitOptions&, Output& out) {
   json.Member("calls").StartArray();
   for (const CallGraph::Call& call : graph.calls) WriteCall(metric, call, json);
   json.EndArray();
+  json.Member("diagnostics").Diagnostics(DiagnosticsOf(view));
   json.EndObject();
   out.Write("\n");
 }

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -60,6 +61,24 @@ class JsonWriter : public rapidjson::Writer<Output> {
     Member("name").Text(metric.name);
     Member("unit").Text(metric.unit);
     EndObject();
+  }
+
+  /// An array with one object for each code.
+  void Diagnostics(std::span<const Diagnostic> diagnostics) {
+    StartArray();
+    for (const auto& [code, message, count, first] : SumByCode(diagnostics)) {
+      const DiagnosticKind& kind = KindOf(code);
+      StartObject();
+      Member("code").Text(kind.name);
+      Member("severity").Text(SeverityName(kind.severity));
+      Member("count").Int64(count);
+      Member("message").Text(message);
+      Member("advice").TextOrNull(kind.advice);
+      first.line != 0 ? Member("line").Uint64(first.line) : Member("line").Null();
+      first.byte != 0 ? Member("byte").Uint64(first.byte) : Member("byte").Null();
+      EndObject();
+    }
+    EndArray();
   }
 };
 

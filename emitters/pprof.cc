@@ -9,12 +9,12 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/estimates/unfold.h"
 #include "base/checked.h"
 #include "base/compression.h"
 #include "base/escape.h"
 #include "base/text.h"
 #include "emitters/exported_metrics.h"
-#include "model/estimates/unfold.h"
 #include "model/merge.h"
 #include "model/schemas/pprof_fields.h"
 #include "model/whole_units.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "emitters/emitter.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 

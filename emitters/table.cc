@@ -1,5 +1,3 @@
-#include "emitters/table.h"
-
 #include <fmt/core.h>
 
 #include <array>
@@ -17,6 +15,7 @@
 #include "emitters/native/native.h"
 #include "emitters/pprof.h"
 #include "emitters/top.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 

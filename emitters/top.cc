@@ -6,13 +6,13 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/filters/match.h"
+#include "analysis/labels.h"
 #include "base/errors.h"
 #include "base/escape.h"
 #include "base/text.h"
 #include "emitters/emit_options.h"
 #include "emitters/text_table.h"
-#include "model/labels.h"
-#include "model/transform/match.h"
 #include "model/units.h"
 
 namespace fg {

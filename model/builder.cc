@@ -1,6 +1,6 @@
 #include "model/builder.h"
 
-#include <absl/container/flat_hash_set.h>
+#include <absl/container/flat_hash_map.h>
 #include <absl/hash/hash.h>
 #include <fmt/core.h>
 
@@ -15,6 +15,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "model/edges_builder.h"
+#include "model/facts.h"
 #include "model/row_index.h"
 #include "model/sample_tally.h"
 #include "model/stack_tree.h"
@@ -83,7 +84,7 @@ struct ProfileBuilder::State {
   SampleTally tally;
   std::vector<Moment> timeline;
   std::optional<EdgesBuilder> edges;
-  absl::flat_hash_set<std::string> notes;
+  absl::flat_hash_map<std::string, std::size_t> diagnostics;  // By message.
   std::int64_t skipped = 0;
   bool strict = false;
 
@@ -109,8 +110,17 @@ ModuleId ProfileBuilder::AddModule(std::string_view path, std::string_view build
   Table<ModuleId, Module>& modules = state_->profile.modules;
   const ModuleId id = Intern(
       modules, state_->modules, HashText(path), [&](const Module& row) { return row.path == path; },
-      [&] { return Module{.path = std::string(path)}; });
+      [&] { return Module{.path = std::string(path), .kind = JudgeModule(path)}; });
   if (modules[id].build_id.empty()) modules[id].build_id = build_id;
+  return id;
+}
+
+ModuleId ProfileBuilder::AddModule(const Module& module) {
+  const ModuleId id = AddModule(module.path, module.build_id);
+  if (id == kNoModule) return id;
+  Module& row = state_->profile.modules[id];
+  if (module.kind != ModuleKind::kUnknown) row.kind = module.kind;
+  row.unreadable |= module.unreadable;
   return id;
 }
 
@@ -129,13 +139,21 @@ FunctionId ProfileBuilder::AddFunction(std::string_view name, ModuleId module, F
       [&](const Function& row) {
         return row.module == module && row.file == file && row.name == name;
       },
-      [&] { return Function{.name = std::string(name), .module = module, .file = file}; });
+      [&] {
+        return Function{.name = std::string(name),
+                        .module = module,
+                        .file = file,
+                        .language = JudgeLanguage(name, state_->profile.files[file])};
+      });
 }
 
 FunctionId ProfileBuilder::AddFunction(const Function& function) {
   const FunctionId id = AddFunction(function.name, function.module, function.file);
-  state_->profile.functions[id].verbatim |= function.verbatim;
-  state_->profile.functions[id].marked |= function.marked;
+  Function& row = state_->profile.functions[id];
+  row.verbatim |= function.verbatim;
+  row.marked |= function.marked;
+  if (function.language != Language::kUnknown) row.language = function.language;
+  if (function.origin != ModuleKind::kUnknown) row.origin = function.origin;
   return id;
 }
 
@@ -166,6 +184,8 @@ MetricId ProfileBuilder::AddMetric(const Metric& metric) {
   }
   Metric& row = metrics[id];
   row.sampled &= metric.sampled;
+  if (row.kind == MetricKind::kUnknown) row.kind = JudgeMetric(metric);
+  if (metric.period != row.period || metric.decimals != row.decimals) row.period = 0;
   if (metric.decimals > row.decimals) {
     state_->Scale(id, ScaleByPowerOfTen(1, metric.decimals - row.decimals));
     row.decimals = metric.decimals;
@@ -208,12 +228,26 @@ bool ProfileBuilder::has_edges() const { return state_->edges.has_value(); }
 
 void ProfileBuilder::Skip(const ParseError& fault) {
   if (state_->strict) throw fault;
-  if (++state_->skipped <= kQuotedSkips) Note(fmt::format("{}; skipped", fault.what()));
+  if (++state_->skipped > kQuotedSkips) return;
+  Report(DiagnosticCode::kDamagedRecord, fmt::format("{}; skipped", fault.what()), 1,
+         fault.position());
 }
 
-void ProfileBuilder::Note(std::string note) {
-  if (state_->notes.insert(note).second) state_->profile.notes.push_back(std::move(note));
+void ProfileBuilder::Report(DiagnosticCode code, std::string message, std::int64_t count,
+                            Position at) {
+  Profile& profile = state_->profile;
+  const auto [row, added] = state_->diagnostics.try_emplace(message, profile.diagnostics.size());
+  if (!added) return Accumulate(profile.diagnostics[row->second].count, count);
+  fg::Report(profile, {code, std::move(message), count, at});
 }
+
+void ProfileBuilder::Report(DiagnosticCode code, const ParseError& fault) {
+  Report(code, fault.what(), 1, fault.position());
+}
+
+void ProfileBuilder::Note(std::string note) { Report(DiagnosticCode::kNote, std::move(note)); }
+
+Activity& ProfileBuilder::activity() { return state_->profile.activity; }
 
 ProfileInfo& ProfileBuilder::info() { return state_->profile.info; }
 
@@ -221,8 +255,10 @@ const Profile& ProfileBuilder::profile() const { return state_->profile; }
 
 Profile ProfileBuilder::Finish() && {
   if (state_->skipped > kQuotedSkips) {
-    Note(fmt::format("{} damaged records were skipped in all; --strict stops at the first",
-                     state_->skipped));
+    Report(DiagnosticCode::kDamagedRecord,
+           fmt::format("{} damaged records were skipped in all; --strict stops at the first",
+                       state_->skipped),
+           state_->skipped - kQuotedSkips);
   }
   const std::unique_ptr<State> state = std::move(state_);
   Profile profile = std::move(state->profile);

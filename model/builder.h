@@ -26,11 +26,13 @@ class ProfileBuilder {
 
   /// An empty path gives kNoModule or kNoFile.
   ModuleId AddModule(std::string_view path, std::string_view build_id = {});
+  /// The same, and takes over the facts that `module` states.
+  ModuleId AddModule(const Module& module);
   FileId AddFile(std::string_view path);
 
   /// An empty name stands for an unknown symbol: "[module's base name]", else "[unknown]".
   FunctionId AddFunction(std::string_view name, ModuleId module = kNoModule, FileId file = kNoFile);
-  /// The same, and sets those flags that `function` has.
+  /// The same, and takes over the flags and facts that `function` states.
   FunctionId AddFunction(const Function& function);
 
   FrameId AddFrame(const Frame& frame);
@@ -60,10 +62,15 @@ class ProfileBuilder {
 
   /// Counts a damaged record, which the caller leaves out. The first few are quoted in the notes.
   void Skip(const ParseError& fault);
-  /// Tells the user something about the input, once.
+  /// Tells the user something about the input. A message that is there already is not repeated,
+  /// but its count grows.
+  void Report(DiagnosticCode code, std::string message, std::int64_t count = 1, Position at = {});
+  void Report(DiagnosticCode code, const ParseError& fault);
+  /// Reports with the code kNote.
   void Note(std::string note);
 
   ProfileInfo& info();
+  Activity& activity();
   /// The tables so far. The body is there only after Finish.
   const Profile& profile() const;
 

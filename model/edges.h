@@ -48,11 +48,21 @@ struct Edges {
     bool operator==(const FrameCost&) const = default;
   };
 
+  /// How many of the calls to a function were made from one line or instruction.
+  struct CallSite {
+    FrameId frame{};
+    FunctionId callee{};
+    std::int64_t count = 0;
+    bool operator==(const CallSite&) const = default;
+  };
+
   Table<NodeId, Node> nodes;
   Table<CallId, Call> calls;
   Table<MetricId, Costs> costs;
   std::vector<FrameCost> frame_costs;      ///< Kept only with Detail::lines or Detail::addresses.
   std::vector<FrameCost> call_site_costs;  ///< Likewise, the costs of the calls made from there.
+  /// Where only counts were recorded. MakeView turns them into estimated `call_site_costs`.
+  std::vector<CallSite> call_sites;
 
   bool operator==(const Edges&) const = default;
 };

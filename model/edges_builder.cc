@@ -101,6 +101,10 @@ void EdgesBuilder::AddCallSiteCost(FrameId frame, MetricId metric, std::int64_t 
   AddCostAt(frame, metric, value, state_->call_site_costs, state_->edges.call_site_costs);
 }
 
+void EdgesBuilder::AddCallSite(const Edges::CallSite& site) {
+  state_->edges.call_sites.push_back(site);
+}
+
 void EdgesBuilder::Merge(const Edges& other, const Table<FunctionId, FunctionId>& functions,
                          const Table<FrameId, FrameId>& frames,
                          const Table<MetricId, MetricId>& metrics,
@@ -137,6 +141,9 @@ void EdgesBuilder::Merge(const Edges& other, const Table<FunctionId, FunctionId>
     AddCallSiteCost(frames[cost.frame], metrics[cost.metric],
                     CheckedMultiply(cost.value, factors[cost.metric]));
   }
+  for (const auto& [frame, callee, count] : other.call_sites) {
+    AddCallSite({frames[frame], functions[callee], count});
+  }
 }
 
 void EdgesBuilder::JoinFunctions(const Table<FunctionId, FunctionId>& functions) {
@@ -147,6 +154,8 @@ void EdgesBuilder::JoinFunctions(const Table<FunctionId, FunctionId>& functions)
   joined->frame_costs = std::move(state_->frame_costs);
   joined->edges.call_site_costs = std::exchange(old.call_site_costs, {});
   joined->call_site_costs = std::move(state_->call_site_costs);
+  joined->edges.call_sites = std::exchange(old.call_sites, {});
+  for (Edges::CallSite& site : joined->edges.call_sites) site.callee = functions[site.callee];
   state_ = std::move(joined);
   Table<MetricId, MetricId> metrics;
   for (const MetricId metric : old.costs.ids()) metrics.Add(metric);

@@ -30,6 +30,8 @@ class EdgesBuilder {
   void AddFrameCost(FrameId frame, MetricId metric, std::int64_t value);
   /// Likewise, says from where a call with this cost was made.
   void AddCallSiteCost(FrameId frame, MetricId metric, std::int64_t value);
+  /// The same, where only the number of calls is known.
+  void AddCallSite(const Edges::CallSite& site);
 
   /// Adds another profile's body, given what its ids became. Values are multiplied by `factors`.
   void Merge(const Edges& other, const Table<FunctionId, FunctionId>& functions,

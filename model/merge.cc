@@ -19,6 +19,27 @@ void AddInfo(const ProfileInfo& info, MetricId default_metric, bool first, Profi
   sum.prefers_icicle &= info.prefers_icicle;
   sum.static_graph &= info.static_graph;
   if (sum.finding != info.finding) sum.finding.clear();
+  if (sum.host != info.host) sum.host.clear();
+  if (sum.start_time == 0 || (info.start_time != 0 && info.start_time < sum.start_time)) {
+    sum.start_time = info.start_time;
+  }
+  // The length of only some inputs would pass for that of all.
+  sum.elapsed = sum.elapsed != 0 && info.elapsed != 0 ? CheckedAdd(sum.elapsed, info.elapsed) : 0;
+  if (sum.exit_code != info.exit_code) sum.exit_code.reset();
+  if (sum.exit_signal == 0) sum.exit_signal = info.exit_signal;
+  Accumulate(sum.inputs, info.inputs);
+}
+
+void AddActivity(const Activity& activity, const TableMap& map, Activity& sum) {
+  const auto append = [&](const auto& rows, auto& to) {
+    for (const auto& row : rows) to.emplace_back(row).thread = map.threads[row.thread];
+  };
+  const auto& [processes, lives, states, marks, counters] = activity;
+  sum.processes.insert(sum.processes.end(), processes.begin(), processes.end());
+  append(lives, sum.lives);
+  append(states, sum.states);
+  append(marks, sum.marks);
+  append(counters, sum.counters);
 }
 
 void AddStacks(const Stacks& stacks, const TableMap& map,
@@ -47,9 +68,7 @@ void AddStacks(const Stacks& stacks, const TableMap& map,
 TableMap AddTables(const Profile& profile, ProfileBuilder& out) {
   const bool first = out.profile().metrics.empty();
   TableMap map;
-  for (const Module& module : profile.modules) {
-    map.modules.Add(out.AddModule(module.path, module.build_id));
-  }
+  for (const Module& module : profile.modules) map.modules.Add(out.AddModule(module));
   for (const std::string& file : profile.files) map.files.Add(out.AddFile(file));
   for (Function function : profile.functions) {
     function.module = map.modules[function.module];
@@ -63,7 +82,10 @@ TableMap AddTables(const Profile& profile, ProfileBuilder& out) {
   }
   for (const Thread& thread : profile.threads) map.threads.Add(out.AddThread(thread));
   for (const Metric& metric : profile.metrics) map.metrics.Add(out.AddMetric(metric));
-  for (const std::string& note : profile.notes) out.Note(note);
+  for (auto& [code, message, count, position] : DiagnosticsOf(profile)) {
+    out.Report(code, std::move(message), count, position);
+  }
+  AddActivity(profile.activity, map, out.activity());
   if (!map.metrics.empty()) {
     AddInfo(profile.info, map.metrics[profile.info.default_metric], first, out.info());
   }
@@ -87,6 +109,12 @@ void AddProfile(const Profile& profile, ProfileBuilder& sum) {
   } else {
     sum.edges().Merge(profile.edges(), map.functions, map.frames, map.metrics, factors);
   }
+}
+
+void Rebuild(Profile& profile) {
+  ProfileBuilder joined;
+  AddProfile(profile, joined);
+  profile = std::move(joined).Finish();
 }
 
 }  // namespace fg

@@ -15,11 +15,14 @@ struct TableMap {
   Table<MetricId, MetricId> metrics;
 };
 
-/// Adds the shared tables, info and notes of `profile`, but not its body. In a new builder every
-/// row keeps its id, unless the table holds equal rows.
+/// Adds the shared tables, info, diagnostics and activity of `profile`, but not its body. In a new
+/// builder every row keeps its id, unless the table holds equal rows.
 TableMap AddTables(const Profile& profile, ProfileBuilder& out);
 
 /// Adds all of `profile` to `sum`. Throws Error if one has stacks and the other has not.
 void AddProfile(const Profile& profile, ProfileBuilder& sum);
+
+/// Joins the rows that an edit has made equal, by adding them all anew.
+void Rebuild(Profile& profile);
 
 }  // namespace fg

@@ -96,10 +96,7 @@ void MergeHybridMetrics(Profile& profile) {
       stacks.timeline.emplace_back(stacks.timeline[i]).sample.metric = *sum;
     }
   }
-  // Rebuilding joins the copies that share a stack.
-  ProfileBuilder joined;
-  AddProfile(profile, joined);
-  profile = std::move(joined).Finish();
+  Rebuild(profile);
 }
 
 MetricId FindMetric(const Profile& profile, std::string_view name) {

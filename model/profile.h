@@ -7,16 +7,37 @@
 #include <variant>
 #include <vector>
 
+#include "model/activity.h"
+#include "model/diagnostics.h"
 #include "model/edges.h"
 #include "model/ids.h"
 
 namespace fg {
 
+/// Whose code it is.
+enum class ModuleKind : std::uint8_t { kUnknown, kOwn, kLibrary, kKernel, kJit };
+
 /// A program, library or other mapped code, such as "[kernel.kallsyms]".
 struct Module {
   std::string path;
   std::string build_id;  ///< In hex; empty if not recorded.
+  /// Where a parser does not say, ProfileBuilder judges by the path.
+  ModuleKind kind = ModuleKind::kUnknown;
+  bool unreadable = false;  ///< Its file is missing or is another build, as a diagnostic says.
   bool operator==(const Module&) const = default;
+};
+
+enum class Language : std::uint8_t {
+  kUnknown,
+  kC,
+  kCpp,
+  kRust,
+  kGo,
+  kJava,
+  kJavaScript,
+  kPython,
+  kRuby,
+  kPhp,
 };
 
 /// Identified by name, module and file together.
@@ -26,6 +47,9 @@ struct Function {
   FileId file = kNoFile;
   bool verbatim = false;  ///< The name is free text, so argument lists are not looked for in it.
   bool marked = false;    ///< The profiler singled it out, as toplev does a bottleneck.
+  /// Where a parser does not say, ProfileBuilder judges by the name and the file.
+  Language language = Language::kUnknown;
+  ModuleKind origin = ModuleKind::kUnknown;  ///< Where the input tells it, but names no module.
   bool operator==(const Function&) const = default;
 };
 
@@ -37,6 +61,9 @@ enum class AddressKind : std::uint8_t {
   kFunctionOffset,  ///< The start of the function.
 };
 
+/// The suffix that a frame had in folded stacks: `_[k]`, `_[j]` or `_[i]`.
+enum class FrameMark : std::uint8_t { kNone, kKernel, kJit, kInlined };
+
 /// A place in a function. Parsers leave out the line and the address unless Detail asks for them,
 /// so that stacks through the same functions are one stack.
 struct Frame {
@@ -46,7 +73,17 @@ struct Frame {
   FileId file = kNoFile;   ///< Of the line, which need not be the function's file.
   std::uint32_t line = 0;  ///< Zero if not recorded.
   std::uint64_t address = 0;
+  FrameMark mark = FrameMark::kNone;
   bool operator==(const Frame&) const = default;
+};
+
+enum class MetricKind : std::uint8_t {
+  kUnknown,
+  kCpu,   ///< Time or cycles on a CPU.
+  kWait,  ///< Time off it.
+  kWall,  ///< Both together, summed over threads.
+  kMemory,
+  kCount,  ///< Any other events.
 };
 
 /// One kind of cost. Values of two metrics are never added together.
@@ -57,6 +94,10 @@ struct Metric {
   std::string unit;
   int decimals = 0;      ///< A stored value of 1 stands for 10^-decimals units; from 0 to 18.
   bool sampled = false;  ///< Sample::count is the true number of samples.
+  /// Where a parser does not say, ProfileBuilder judges by the name and the unit.
+  MetricKind kind = MetricKind::kUnknown;
+  bool more_is_worse = true;
+  std::int64_t period = 0;  ///< The stored value between two samples, as asked for; 0 if unknown.
   bool operator==(const Metric&) const = default;
 };
 
@@ -128,6 +169,12 @@ struct ProfileInfo {
   bool prefers_icicle = false;    ///< The tree reads best with its root at the top.
   bool static_graph = false;      ///< Calls were read from code, so nothing is pruned by default.
   std::string finding;            ///< The profiler's own conclusion, which captions repeat.
+  std::string host;               ///< Where it ran; empty if not recorded.
+  std::int64_t start_time = 0;    ///< In nanoseconds since 1970; zero if not recorded.
+  std::int64_t elapsed = 0;       ///< Nanoseconds of real time, without pauses; likewise.
+  std::optional<std::int64_t> exit_code;  ///< The command's, if it was seen to exit.
+  std::int64_t exit_signal = 0;           ///< The signal that ended it instead, or zero.
+  std::int64_t inputs = 1;                ///< How many profiles were summed into this one.
   bool operator==(const ProfileInfo&) const = default;
 };
 
@@ -143,6 +190,9 @@ struct Profile {
   ProfileInfo info;
   /// What the user should hear about the input, such as records that were skipped.
   std::vector<std::string> notes;
+  /// The codes of those notes. DiagnosticsOf joins the two, and Report adds to both.
+  std::vector<Diagnostic> diagnostics;
+  Activity activity;
 
   bool has_stacks() const { return std::holds_alternative<Stacks>(body); }
   const Stacks& stacks() const { return std::get<Stacks>(body); }

@@ -1,4 +1,4 @@
-fg_library(parsers)
+fg_library(parsers API parser.h read.h)
 target_link_libraries(
   fg_parsers
   PUBLIC fg_base fg_model fg_symbols

@@ -11,7 +11,7 @@
 #include "base/checked.h"
 #include "base/line_reader.h"
 #include "base/text.h"
-#include "model/diff/columns.h"
+#include "model/schemas/two_columns.h"
 
 namespace fg {
 namespace {
@@ -132,7 +132,8 @@ class FoldedReader {
     int decimals = column.decimals;
     while (decimals > 0 && column.sum * std::pow(10.0, decimals) > kLargestSum) --decimals;
     if (decimals < column.decimals) {
-      out_.Note(
+      out_.Report(
+          DiagnosticCode::kRoundedValues,
           fmt::format("{}: weights are rounded to {} decimals, so that their sum fits in 64 bits",
                       name, decimals));
     }
@@ -233,8 +234,9 @@ void ParseFolded(Input& input, const ParseOptions& options, ProfileBuilder& out)
     if (const std::optional<FoldedLine> folded = SplitLine(line)) {
       reader.Add(*folded);
       if (folded->weight.value == 0 && ParseDouble(TakeLastWord(line)).value_or(0) > 0) {
-        out.Note(fmt::format("{}: some weights are too small for {} decimals, and count as 0",
-                             input.name(), kMostDecimals));
+        out.Report(DiagnosticCode::kRoundedValues,
+                   fmt::format("{}: some weights are too small for {} decimals, and count as 0",
+                               input.name(), kMostDecimals));
       }
     } else {
       out.Skip(lines.ErrorHere(

@@ -1,4 +1,4 @@
-#include "parsers/read.h"
+#include "fgkit/read.h"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,10 @@
 #include <optional>
 
 #include "base/errors.h"
+#include "base/ordered_commits.h"
 #include "base/parallel.h"
 #include "base/text.h"
-#include "base/turnstile.h"
+#include "model/facts.h"
 #include "model/merge.h"
 #include "model/metrics.h"
 #include "model/names/namesakes.h"
@@ -85,6 +86,7 @@ Profile ReadProfile(Input& input, const ReadOptions& options) {
     throw EmptyProfile(message);
   }
   MergeHybridMetrics(profile);
+  if (!options.keep_marks) TakeMarksFromNames(profile);
   return profile;
 }
 
@@ -100,7 +102,7 @@ Profile ReadProfiles(std::span<const std::string> paths, const ReadOptions& opti
 
   ProfileBuilder sum;
   std::vector<std::string> empties;
-  Turnstile turnstile;
+  OrderedCommits commits;
   ParallelFor(paths.size(), jobs, [&](std::size_t index) {
     std::optional<Profile> profile;
     std::string emptiness;
@@ -113,7 +115,7 @@ Profile ReadProfiles(std::span<const std::string> paths, const ReadOptions& opti
         emptiness = empty.what();
       }
     };
-    turnstile.Run(index, read, [&] {
+    commits.Run(index, read, [&] {
       if (profile) AddProfile(*profile, sum);
       if (!profile) empties.push_back(emptiness);
       if (options.on_progress) options.on_progress(index + 1, paths.size());
@@ -121,8 +123,10 @@ Profile ReadProfiles(std::span<const std::string> paths, const ReadOptions& opti
   });
   if (empties.size() == paths.size()) throw Error(empties.empty() ? "no input" : empties.front());
   if (!empties.empty()) {
-    sum.Note(fmt::format("{} of {} inputs added nothing. {}", empties.size(), paths.size(),
-                         empties.front()));
+    sum.Report(DiagnosticCode::kEmptyInput,
+               fmt::format("{} of {} inputs added nothing. {}", empties.size(), paths.size(),
+                           empties.front()),
+               std::ssize(empties));
   }
   Profile profile = std::move(sum).Finish();
   AgreeOnNamesakes({&profile, 1});

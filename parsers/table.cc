@@ -1,11 +1,10 @@
-#include "parsers/table.h"
-
 #include <fmt/core.h>
 
 #include <array>
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "fgkit/parser.h"
 #include "parsers/call_graphs/dot.h"
 #include "parsers/call_graphs/pstats.h"
 #include "parsers/call_graphs/vtune_gprof_cc.h"

@@ -6,7 +6,7 @@ target_link_libraries(
 
 # The agent is loaded into other people's programs. So it has no sanitizer and no C++ runtime, binds
 # its symbols before any signal can come, and is optimised in every preset for its tail calls.
-add_library(fg_agent MODULE agent/agent.cc agent/post.cc)
+add_library(fg_agent MODULE agent/agent.cc agent/mailbox_writer.cc)
 fg_configure(fg_agent)
 target_include_directories(fg_agent PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(fg_agent PRIVATE -O2 -fno-sanitize=all -fno-exceptions -fno-rtti
@@ -30,4 +30,3 @@ add_dependencies(fg_sampler fg_agent)
 cmake_path(APPEND CMAKE_INSTALL_BINDIR .. ${agent_folder} OUTPUT_VARIABLE agent_destination)
 cmake_path(NORMAL_PATH agent_destination)
 install(TARGETS fg_agent LIBRARY DESTINATION ${agent_destination})
-install(FILES include/fgkit/record.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/fgkit)

@@ -10,7 +10,7 @@
 #include "sampler/sample.h"
 #include "sampler/target.h"
 #include "sampler/unwind_queue.h"
-#include "symbols/process_table.h"
+#include "symbols/process/process_table.h"
 
 namespace fg {
 

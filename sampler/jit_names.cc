@@ -9,7 +9,7 @@
 
 #include "base/descriptor.h"
 #include "base/limits.h"
-#include "symbols/jit_map.h"
+#include "symbols/runtimes/jit_map.h"
 
 namespace fg {
 

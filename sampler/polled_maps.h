@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "sampler/unwind_queue.h"
-#include "symbols/process_table.h"
+#include "symbols/process/process_table.h"
 
 namespace fg {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "symbols/code_module.h"
-#include "symbols/unwinder.h"
+#include "symbols/unwind/unwinder.h"
 
 namespace fg {
 

@@ -2,7 +2,6 @@
 
 #include <utility>
 
-#include "model/advice.h"
 #include "model/metrics.h"
 
 namespace fg {
@@ -25,8 +24,11 @@ std::vector<FrameId> SampleTranslator::Resolve(const CodeLocation& location) {
   const CodeModule& code = *location.module;
   const ObjectFile* object = code.object();
   const ModuleId module =
-      builder_.AddModule(code.path(), object != nullptr ? object->build_id() : "");
-  if (!code.problem().empty()) builder_.Note(UnusableBinaryNote(code.problem(), false));
+      builder_.AddModule({.path = code.path(),
+                          .build_id = object != nullptr ? object->build_id() : "",
+                          .unreadable = !code.problem().empty()});
+  if (!code.problem().empty())
+    builder_.Report(DiagnosticCode::kUnusableBinary, UnusableBinaryNote(code.problem(), false));
 
   std::vector<SourceFrame> sources = code.Resolve(
       location.offset, settings_.inlines ? SymbolDetail::kInlines : SymbolDetail::kLines);

@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "sampler/sample.h"
-#include "symbols/address_space.h"
-#include "symbols/registers.h"
+#include "symbols/process/address_space.h"
+#include "symbols/unwind/registers.h"
 
 namespace fg {
 

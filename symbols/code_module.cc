@@ -7,10 +7,10 @@
 #include <tuple>
 
 #include "base/descriptor.h"
-#include "symbols/elf_file.h"
+#include "symbols/elf/elf_file.h"
 #include "symbols/find_object.h"
-#include "symbols/jit_map.h"
-#include "symbols/kernel_symbols.h"
+#include "symbols/runtimes/jit_map.h"
+#include "symbols/runtimes/kernel_symbols.h"
 
 namespace fg {
 
@@ -144,6 +144,11 @@ void ModuleSet::DisownReplacedFiles() {
           module->path());
     }
   }
+}
+
+std::string UnusableBinaryNote(std::string_view problem, bool can_be_named) {
+  return fmt::format("{}, so its functions have no names{}", problem,
+                     can_be_named ? "; point to the right file with --binary or --symfs" : "");
 }
 
 }  // namespace fg

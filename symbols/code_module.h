@@ -48,6 +48,10 @@ struct RecordingOrigin {
   bool live = false;
 };
 
+/// The note for a binary that gives no names. `problem` is a sentence with its path in it.
+/// `can_be_named` says that a flag gives another file.
+std::string UnusableBinaryNote(std::string_view problem, bool can_be_named = true);
+
 class Kallsyms;
 class KernelSymbols;
 class ModuleSet;

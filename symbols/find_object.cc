@@ -11,8 +11,8 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
-#include "symbols/debug_files.h"
-#include "symbols/file_age.h"
+#include "symbols/elf/debug_files.h"
+#include "symbols/elf/file_age.h"
 
 namespace fg {
 namespace {

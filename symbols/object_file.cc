@@ -7,12 +7,12 @@
 #include <mutex>
 #include <utility>
 
-#include "symbols/cfi_table.h"
-#include "symbols/debug_files.h"
-#include "symbols/dwarf_file.h"
-#include "symbols/elf_file.h"
-#include "symbols/elf_symbols.h"
-#include "symbols/source_index.h"
+#include "symbols/dwarf/dwarf_file.h"
+#include "symbols/dwarf/source_index.h"
+#include "symbols/elf/debug_files.h"
+#include "symbols/elf/elf_file.h"
+#include "symbols/elf/elf_symbols.h"
+#include "symbols/unwind/cfi_table.h"
 
 namespace fg {
 namespace {

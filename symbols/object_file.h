@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "base/errors.h"
-#include "symbols/registers.h"
-#include "symbols/symbol_table.h"
+#include "symbols/elf/symbol_table.h"
+#include "symbols/unwind/registers.h"
 
 namespace fg {
 

@@ -3,16 +3,17 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "analysis/advice.h"
+#include "analysis/call_graph.h"
 #include "base/atomic_file.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "emitters/emit_options.h"
-#include "emitters/table.h"
-#include "model/call_graph.h"
+#include "fgkit/emitter.h"
+#include "fgkit/filter.h"
+#include "fgkit/read.h"
 #include "model/metrics.h"
 #include "model/stack_tree.h"
-#include "model/transform.h"
-#include "parsers/read.h"
 
 namespace fg {
 namespace {
@@ -70,6 +71,12 @@ Costs SelfCosts(const Profile& profile, std::string_view event) {
 
 Costs InclusiveCosts(const Profile& profile, std::string_view event) {
   return NodeCosts(profile, event, &CallGraph::Node::inclusive);
+}
+
+std::vector<std::string> Advice(const Profile& profile, std::string_view event) {
+  std::vector<std::string> messages;
+  for (const Diagnostic& advice : AdviseOn(profile, event)) messages.push_back(advice.message);
+  return messages;
 }
 
 std::string Emit(const View& view, std::string_view type) { return Emit(view, type, {}); }

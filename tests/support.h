@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/view.h"
 #include "base/subprocess.h"
+#include "fgkit/parser.h"
 #include "model/profile.h"
-#include "model/view.h"
-#include "parsers/parser.h"
 
 namespace fg {
 
@@ -34,6 +34,9 @@ View ViewOf(Profile profile, std::string_view event = {});
 Costs StackCosts(const Profile& profile, std::string_view event = {});
 Costs SelfCosts(const Profile& profile, std::string_view event = {});
 Costs InclusiveCosts(const Profile& profile, std::string_view event = {});
+
+/// The messages of the advice on a profile.
+std::vector<std::string> Advice(const Profile& profile, std::string_view event);
 
 /// What the emitter called `type` writes.
 std::string Emit(const View& view, std::string_view type);

@@ -5,10 +5,10 @@
 #include "cli/compat/drop_in.h"
 #include "cli/compat/translator.h"
 #include "cli/console.h"
-#include "cli/convert/command.h"
 #include "cli/convert/job.h"
 #include "cli/diff/command.h"
-#include "model/diff/columns.h"
+#include "fgkit/command.h"
+#include "model/schemas/two_columns.h"
 
 namespace fg {
 namespace {

@@ -3,8 +3,8 @@
 #include "base/errors.h"
 #include "cli/compat/drop_in.h"
 #include "cli/compat/translator.h"
-#include "cli/convert/command.h"
 #include "cli/diff/command.h"
+#include "fgkit/command.h"
 
 namespace fg {
 namespace {

@@ -1,4 +1,4 @@
-#include "cli/convert/command.h"
+#include "fgkit/command.h"
 
 #include "cli/console.h"
 #include "cli/convert/job.h"

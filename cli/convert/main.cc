@@ -1,6 +1,6 @@
 #include "cli/compat/drop_in.h"
-#include "cli/convert/command.h"
 #include "cli/heap.h"
+#include "fgkit/command.h"
 
 int main(int argc, char** argv) {
   fg::TuneHeap();

@@ -8,8 +8,8 @@
 
 #include "base/errors.h"
 #include "cli/console.h"
+#include "cli/diff/read_runs.h"
 #include "cli/diff/request.h"
-#include "cli/diff/runs.h"
 #include "emitters/diff/diff_emitters.h"
 
 namespace fg {

@@ -2,7 +2,7 @@
 
 #include "cli/flags.h"
 #include "cli/writing.h"
-#include "parsers/read.h"
+#include "fgkit/read.h"
 
 namespace fg {
 

@@ -3,11 +3,11 @@
 #include <optional>
 #include <string>
 
+#include "analysis/diff/before_after.h"
+#include "analysis/diff/diff_options.h"
 #include "cli/flags.h"
 #include "cli/writing.h"
-#include "model/diff/diff_options.h"
-#include "model/diff/sides.h"
-#include "parsers/read.h"
+#include "fgkit/read.h"
 
 namespace fg {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "analysis/estimates/edges_flow.h"
 #include "base/checked.h"
-#include "model/estimates/edges_flow.h"
 #include "model/stack_tree.h"
 
 namespace fg::callgrind {

@@ -6,7 +6,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "emitters/dot/dot.h"
-#include "emitters/table.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 

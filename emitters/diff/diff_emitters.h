@@ -3,9 +3,9 @@
 #include <span>
 #include <string_view>
 
+#include "analysis/diff/comparison.h"
+#include "analysis/diff/selection.h"
 #include "base/output.h"
-#include "model/diff/comparison.h"
-#include "model/diff/selection.h"
 
 namespace fg {
 

@@ -1,12 +1,12 @@
 #include "emitters/diff/diff_flame.h"
 
+#include "analysis/diff/stack_diff.h"
+#include "analysis/labels.h"
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "emitters/diff/words.h"
 #include "emitters/emit_options.h"
 #include "emitters/flame/flame.h"
-#include "model/diff/stack_diff.h"
-#include "model/labels.h"
 
 namespace fg {
 namespace {
@@ -20,7 +20,7 @@ std::vector<FlameName> NamesOf(const Catalog& catalog) {
     const std::string& module = tables.modules[function.module].path;
     names.push_back({.text = FunctionLabel(catalog.view, id),
                      .module = module,
-                     .kind = KindOfCode(function.name, module, tables.files[function.file]),
+                     .kind = KindOfFunction(tables, id),
                      .is_code = !catalog.entries[id].is_command});
   }
   return names;

@@ -1,12 +1,13 @@
 #include <algorithm>
 #include <map>
 
+#include "analysis/diff/stack_diff.h"
+#include "analysis/labels.h"
 #include "emitters/diff/diff_emitters.h"
 #include "emitters/diff/numbers.h"
 #include "emitters/emit_options.h"
 #include "emitters/folded.h"
-#include "model/diff/stack_diff.h"
-#include "model/labels.h"
+#include "model/facts.h"
 #include "model/stack_tree.h"
 
 namespace fg {
@@ -23,6 +24,9 @@ Spellings Spell(const Catalog& catalog) {
   std::map<std::string_view, FrameId> sorted;
   for (const FunctionId id : labels.ids()) {
     labels[id] = FoldedName(labels[id]);
+    const ModuleKind origin = catalog.tables().functions[id].origin;
+    if (origin == ModuleKind::kKernel) labels[id] += SuffixOf(FrameMark::kKernel);
+    if (origin == ModuleKind::kJit) labels[id] += SuffixOf(FrameMark::kJit);
     if (catalog.entries[id].is_command) std::ranges::replace(labels[id], ' ', '_');
     sorted[labels[id]];
   }

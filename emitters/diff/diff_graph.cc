@@ -4,12 +4,12 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/diff/graph_diff.h"
 #include "emitters/diff/words.h"
 #include "emitters/dot/call_graph_artist.h"
 #include "emitters/dot/dot.h"
 #include "emitters/dot/wrap.h"
 #include "emitters/emit_options.h"
-#include "model/diff/graph_diff.h"
 #include "model/units.h"
 
 namespace fg {

@@ -2,13 +2,13 @@
 
 #include <algorithm>
 
+#include "analysis/labels.h"
 #include "emitters/diff/diff_flame.h"
 #include "emitters/diff/diff_graph.h"
 #include "emitters/diff/ranking.h"
 #include "emitters/diff/words.h"
 #include "emitters/dot/dot.h"
 #include "emitters/emit_options.h"
-#include "model/labels.h"
 
 namespace fg {
 namespace {

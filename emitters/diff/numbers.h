@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "model/diff/comparison.h"
+#include "analysis/diff/comparison.h"
 
 namespace fg {
 

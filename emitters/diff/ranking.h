@@ -2,8 +2,8 @@
 
 #include <vector>
 
+#include "analysis/diff/comparison.h"
 #include "emitters/top_options.h"
-#include "model/diff/comparison.h"
 
 namespace fg {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/labels.h"
 #include "base/text.h"
-#include "model/labels.h"
 #include "model/units.h"
 
 namespace fg {

@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/labels.h"
 #include "base/escape.h"
 #include "base/text.h"
 #include "emitters/dot/wrap.h"
 #include "emitters/emit_options.h"
-#include "model/labels.h"
 #include "model/names.h"
 #include "model/units.h"
 

@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "analysis/call_graph.h"
+#include "analysis/prune/prune.h"
+#include "analysis/view.h"
 #include "emitters/dot/drawing.h"
 #include "emitters/dot/theme.h"
-#include "model/call_graph.h"
-#include "model/prune/prune.h"
-#include "model/view.h"
 
 namespace fg {
 

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "analysis/filters/match.h"
 #include "base/escape.h"
 #include "emitters/dot/call_graph_artist.h"
 #include "emitters/emit_options.h"
 #include "emitters/svg/raster.h"
-#include "model/transform/match.h"
 
 namespace fg {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "emitters/emitter.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 

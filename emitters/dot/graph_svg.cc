@@ -8,7 +8,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "emitters/dot/drawing.h"
-#include "emitters/dot/layout.h"
+#include "emitters/dot/graph_layout.h"
 #include "emitters/dot/theme.h"
 #include "emitters/svg/document.h"
 

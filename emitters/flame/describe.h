@@ -7,7 +7,7 @@
 
 #include "emitters/flame/flame_options.h"
 #include "emitters/flame/flame_tree.h"
-#include "emitters/flame/layout.h"
+#include "emitters/flame/frame_placement.h"
 
 namespace fg {
 

@@ -2,8 +2,8 @@
 
 #include <cstddef>
 
-#include "emitters/emitter.h"
 #include "emitters/flame/flame_tree.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 

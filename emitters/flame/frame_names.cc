@@ -6,20 +6,18 @@
 #include <tuple>
 #include <utility>
 
+#include "analysis/labels.h"
 #include "base/text.h"
-#include "model/labels.h"
 
 namespace fg {
 namespace {
 
-/// Removes the mark by which folded stacks tell a kind of code, as in `schedule_[k]`.
-char TakeAnnotation(std::string& text) {
-  const std::size_t size = text.size();
-  if (size <= 4 || text.back() != ']' || text.compare(size - 4, 2, "_[") != 0) return 0;
-  const char mark = text[size - 2];
-  if (!Contains("kjiw", {&mark, 1})) return 0;
-  text.resize(size - 4);
-  return mark;
+/// Removes the suffix by which an off-wake profile tells the waker's frames.
+bool TakeWakerSuffix(std::string& text) {
+  std::string_view name = text;
+  if (!ConsumeSuffix(name, "_[w]") || name.empty()) return false;
+  text.resize(name.size());
+  return true;
 }
 
 FlameName NameOf(const View& view, FrameId frame) {
@@ -30,7 +28,7 @@ FlameName NameOf(const View& view, FrameId frame) {
                  .module = profile.modules[function.module].path,
                  .kind = KindOfFrame(profile, frame),
                  .bottleneck = function.marked};
-  name.is_waker = TakeAnnotation(name.text) == 'w';
+  name.is_waker = TakeWakerSuffix(name.text);
   return name;
 }
 
@@ -42,7 +40,7 @@ auto Looks(const FlameName& name) {
 
 std::string FrameLabel(const View& view, FunctionId function) {
   std::string label = FunctionLabel(view, function);
-  TakeAnnotation(label);
+  TakeWakerSuffix(label);
   return label;
 }
 
@@ -50,11 +48,13 @@ FrameNames::FrameNames(const View& view, bool by_function, std::vector<FlameName
     : by_function_(by_function), names_(names), shared_(names.size()), functions_(names.size()) {
   const Profile& profile = *view.profile;
   names_.reserve(names_.size() + profile.functions.size());
-  // A function has many frames where lines or addresses were kept, but only two looks.
-  Table<FunctionId, std::array<std::uint32_t, 2>> known(profile.functions.size());
+  // A function has many frames where lines or addresses were kept, but only a few looks.
+  Table<FunctionId, std::array<std::uint32_t, 4>> known(profile.functions.size());
   for (const FrameId id : profile.frames.ids()) {
     const Frame& frame = profile.frames[id];
-    std::uint32_t& name = known[frame.function][frame.inlined ? 1 : 0];
+    std::uint32_t& name =
+        known[frame.function]
+             [static_cast<std::size_t>(frame.inlined ? FrameMark::kInlined : frame.mark)];
     if (name == 0) name = Intern(NameOf(view, id), frame.function);
     if (name < shared_.size()) shared_[name] = true;
     shared_.resize(names_.size());

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "analysis/view.h"
 #include "emitters/flame/flame_tree.h"
 #include "model/row_index.h"
-#include "model/view.h"
 
 namespace fg {
 

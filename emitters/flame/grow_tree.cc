@@ -6,12 +6,12 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/timeline.h"
 #include "base/checked.h"
 #include "base/text.h"
 #include "emitters/flame/describe.h"
 #include "model/metrics.h"
 #include "model/stack_tree.h"
-#include "model/timeline.h"
 
 namespace fg {
 namespace {

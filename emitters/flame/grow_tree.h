@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "analysis/view.h"
 #include "emitters/flame/flame_options.h"
 #include "emitters/flame/flame_tree.h"
 #include "emitters/flame/frame_names.h"
-#include "model/view.h"
 
 namespace fg {
 

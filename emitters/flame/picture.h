@@ -8,7 +8,7 @@
 #include "emitters/emit_options.h"
 #include "emitters/flame/describe.h"
 #include "emitters/flame/flame_tree.h"
-#include "emitters/flame/layout.h"
+#include "emitters/flame/frame_placement.h"
 #include "emitters/flame/palette.h"
 #include "emitters/flame/theme.h"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "emitters/flame/layout.h"
+#include "emitters/flame/frame_placement.h"
 
 namespace fg {
 

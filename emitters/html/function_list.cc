@@ -3,8 +3,8 @@
 #include <map>
 #include <utility>
 
+#include "analysis/labels.h"
 #include "emitters/flame/frame_names.h"
-#include "model/labels.h"
 #include "model/names.h"
 
 namespace fg {

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
+#include "analysis/view.h"
 #include "emitters/flame/flame_data.h"
-#include "model/view.h"
 
 namespace fg {
 

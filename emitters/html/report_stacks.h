@@ -3,11 +3,11 @@
 #include <span>
 #include <vector>
 
+#include "analysis/view.h"
 #include "emitters/flame/flame_data.h"
 #include "emitters/flame/frame_names.h"
 #include "emitters/html/function_list.h"
 #include "emitters/html/page.h"
-#include "model/view.h"
 
 namespace fg {
 

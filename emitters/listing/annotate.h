@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "analysis/view.h"
 #include "emitters/listing/listing_options.h"
-#include "model/view.h"
 
 namespace fg {
 

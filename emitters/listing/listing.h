@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "emitters/emitter.h"
+#include "fgkit/emitter.h"
 
 namespace fg {
 

@@ -9,7 +9,7 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "emitters/listing/listing.h"
-#include "emitters/table.h"
+#include "fgkit/emitter.h"
 #include "model/builder.h"
 #include "model/names.h"
 #include "model/units.h"

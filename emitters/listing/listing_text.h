@@ -5,10 +5,10 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/view.h"
 #include "base/output.h"
 #include "emitters/emit_options.h"
 #include "emitters/listing/place_costs.h"
-#include "model/view.h"
 
 namespace fg {
 

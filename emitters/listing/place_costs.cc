@@ -59,7 +59,7 @@ class PlaceSums {
 
 bool InKernel(const Profile& profile, FrameId frame) {
   const Function& function = profile.functions[profile.frames[frame].function];
-  return profile.modules[function.module].path.starts_with("[kernel");
+  return profile.modules[function.module].kind == ModuleKind::kKernel;
 }
 
 void SumStacks(const Profile& profile, MetricId metric, PlaceSums& sums) {

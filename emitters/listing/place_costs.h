@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "model/view.h"
+#include "analysis/view.h"
 
 namespace fg {
 

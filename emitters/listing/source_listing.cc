@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "analysis/labels.h"
 #include "base/errors.h"
 #include "emitters/listing/annotate.h"
 #include "emitters/listing/listing.h"
 #include "emitters/listing/listing_text.h"
-#include "model/labels.h"
 
 namespace fg {
 namespace {

@@ -108,6 +108,14 @@ std::size_t WriteRows(Output& out, const Items& items, std::size_t first = 0) {
   return items.size();
 }
 
+std::vector<native::NoteRow> NoteRows(const Profile& profile) {
+  std::vector<native::NoteRow> rows;
+  for (auto& [code, message, count, position] : DiagnosticsOf(profile)) {
+    rows.push_back({std::move(message), std::string(KindOf(code).name), count, position});
+  }
+  return rows;
+}
+
 void WriteCosts(MetricId metric, const Edges::Costs& costs, Output& out) {
   const auto& [self, inclusive, calls, shared_by_calls] = costs;
   std::vector<native::NodeCostRow> node_rows;
@@ -134,14 +142,21 @@ NativeWriter::NativeWriter(Output& out) : out_(out) {
 }
 
 void NativeWriter::WriteTables(const Profile& profile) {
-  const auto& [modules, files, functions, frames, metrics, threads, body, info, notes] = profile;
+  const auto& [modules, files, functions, frames, metrics, threads, body, info, notes, diagnostics,
+               activity] = profile;
   metrics_ = WriteRows<Metric>(out_, metrics, metrics_);
   modules_ = WriteRows<Module>(out_, modules, modules_);
   files_ = WriteRows<native::FileRow>(out_, files, files_);
   functions_ = WriteRows<Function>(out_, functions, functions_);
   frames_ = WriteRows<Frame>(out_, frames, frames_);
   threads_ = WriteRows<Thread>(out_, threads, threads_);
-  notes_ = WriteRows<native::NoteRow>(out_, notes, notes_);
+  notes_ = WriteRows<native::NoteRow>(out_, NoteRows(profile), notes_);
+  const auto& [processes, lives, states, marks, counters] = activity;
+  processes_ = WriteRows<Process>(out_, processes, processes_);
+  lives_ = WriteRows<ThreadLife>(out_, lives, lives_);
+  states_ = WriteRows<StateSpan>(out_, states, states_);
+  marks_ = WriteRows<Mark>(out_, marks, marks_);
+  counters_ = WriteRows<CounterReading>(out_, counters, counters_);
 }
 
 void NativeWriter::WriteInfo(const ProfileInfo& info) {
@@ -165,7 +180,8 @@ void NativeWriter::WriteBody(const Stacks& stacks) {
 }
 
 void NativeWriter::WriteBody(const Edges& edges) {
-  const auto& [nodes, calls, costs, frame_costs, call_site_costs] = edges;
+  const auto& [nodes, calls, costs, frame_costs, call_site_costs, call_sites] = edges;
+  // MakeView has turned `call_sites` into costs.
   WriteRows<Edges::Node>(out_, nodes);
   WriteRows<Edges::Call>(out_, calls);
   for (const MetricId metric : costs.ids()) WriteCosts(metric, costs[metric], out_);

@@ -15,7 +15,7 @@ class NativeWriter {
  public:
   explicit NativeWriter(Output& out);
 
-  /// The rows that the shared tables and the notes have gained since the last call.
+  /// The rows that the shared tables, the notes and the activity have gained since the last call.
   void WriteTables(const Profile& profile);
   /// Replaces the one before; does nothing if they are equal.
   void WriteInfo(const ProfileInfo& info);
@@ -37,6 +37,7 @@ class NativeWriter {
   /// How many rows are written, or need not be.
   std::size_t modules_ = 1, files_ = 1, threads_ = 1;
   std::size_t functions_ = 0, frames_ = 0, metrics_ = 0, notes_ = 0;
+  std::size_t processes_ = 0, lives_ = 0, states_ = 0, marks_ = 0, counters_ = 0;
   std::optional<ProfileInfo> info_;
 };
 

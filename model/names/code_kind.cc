@@ -1,80 +1,24 @@
 #include "model/names/code_kind.h"
 
 #include <algorithm>
-#include <initializer_list>
 #include <string>
 #include <utility>
 
 #include "base/text.h"
+#include "model/facts.h"
 #include "model/names.h"
 #include "model/names/syntax.h"
+#include "model/names/word_lists.h"
 #include "model/profile.h"
 
 namespace fg {
 namespace {
-
-using Words = std::initializer_list<std::string_view>;
-
-bool IsAny(std::string_view text, Words words) {
-  return std::ranges::find(words, text) != words.end();
-}
-
-bool StartsWithAny(std::string_view text, Words prefixes) {
-  return !text.empty() && std::ranges::any_of(prefixes, [text](std::string_view prefix) {
-    return text.front() == prefix.front() && text.starts_with(prefix);  // Spares most a call.
-  });
-}
-
-bool ContainsAny(std::string_view text, Words parts) {
-  return std::ranges::any_of(parts, [text](std::string_view p) { return Contains(text, p); });
-}
-
-bool IsBracketed(std::string_view text) { return text.starts_with('[') && text.ends_with(']'); }
-
-bool IsJitModule(std::string_view module) {
-  const std::string_view base = Basename(module);
-  return (base.starts_with("perf-") && base.ends_with(".map")) ||
-         StartsWithAny(base, {"jitted-", "[JIT]", "memfd:"}) || module == "//anon";
-}
-
-bool IsKernelModule(std::string_view module) {
-  const std::string_view base = Basename(module);
-  if (IsBracketed(module)) {  // perf names a loadable module like `[xfs]`.
-    return !StartsWithAny(module, {"[unknown", "[vdso", "[vsyscall", "[vvar", "[heap", "[stack",
-                                   "[anon", "[uprobes", "[JIT"});
-  }
-  return StartsWithAny(base, {"vmlinux", "kernel.kallsyms", "ntoskrnl"}) || base.ends_with(".ko") ||
-         Contains(base, ".ko.") || IsAny(module, {"unix", "genunix", "kernel", "mach_kernel"});
-}
 
 /// The functions by which Linux is entered, for formats that record no module.
 bool IsKernelEntry(std::string_view name) {
   return StartsWithAny(name, {"entry_SYSCALL_", "do_syscall_64", "__x64_sys_", "__arm64_sys_",
                               "asm_exc_", "asm_sysvec_", "asm_common_interrupt", "el0t_64_",
                               "ret_from_fork", "system_call_fastpath"});
-}
-
-bool IsLibraryModule(std::string_view module) {
-  if (module.empty()) return false;
-  const std::string_view base = Basename(module);
-  if (StartsWithAny(base, {"libc.so",  "libc-2",      "libm.so",     "libm-2",      "ld-linux",
-                           "ld-2",     "ld-musl",     "ld.so",       "libpthread",  "libdl.so",
-                           "librt.so", "libstdc++",   "libc++",      "libgcc_s",    "libgomp",
-                           "libomp.",  "libtcmalloc", "libjemalloc", "libmimalloc", "libprofiler.",
-                           "libasan",  "libtsan",     "libjvm.",     "libpython",   "libnode.",
-                           "libruby",  "libsystem_",  "libdyld",     "vgpreload_",  "linux-vdso",
-                           "[vdso",    "[vsyscall",   "ntdll",       "kernel32",    "ucrtbase"})) {
-    return true;
-  }
-  const bool is_installed =
-      StartsWithAny(module, {"/usr/", "/lib/", "/lib32/", "/lib64/", "/bin/", "/System/",
-                             "/system/", "/nix/store/"}) ||
-      ContainsAny(module, {"/site-packages/", "/lib-dynload/", "/node_modules/"});
-  const bool is_shared = base.ends_with(".so") || ContainsAny(base, {".so.", ".dylib"}) ||
-                         Contains(module, ".framework/");
-  const bool is_interpreter = StartsWithAny(base, {"python", "ruby", "perl", "php"}) ||
-                              IsAny(base, {"node", "nodejs", "java"});
-  return is_installed && (is_shared || is_interpreter);
 }
 
 bool IsLibraryFolder(std::string_view parent, std::string_view folder) {
@@ -266,8 +210,8 @@ bool IsScript(std::string_view name, std::string_view file) {
   return Contains(name, " (") || ContainsAny(Basename(file), {".py", ".js", ".ts", ".php", ".rb"});
 }
 
-bool IsLibraryCode(std::string_view name, std::string_view module, std::string_view file) {
-  if (IsLibraryModule(module) || HasLibraryPath(file) || HasLibraryPath(name)) return true;
+bool IsLibraryCode(std::string_view name, std::string_view file) {
+  if (HasLibraryPath(file) || HasLibraryPath(name)) return true;
   if (IsNodeBuiltIn(name, file) || name.starts_with("StubRoutines")) return true;
   if (IsScript(name, file) && !Contains(name, "::")) {
     const std::size_t open = name.find('(');
@@ -294,6 +238,22 @@ std::string_view ModuleInName(std::string_view& name) {
   return Contains(name, "`") ? TakeUntil(name, '`') : std::string_view();
 }
 
+CodeKind KindOfCode(const Profile& profile, const Function& function, bool heed_origin) {
+  std::string_view name = function.name;
+  const Module& module = profile.modules[function.module];
+  const std::string_view path = module.path.empty() ? ModuleInName(name) : module.path;
+  ModuleKind kind = module.kind != ModuleKind::kUnknown ? module.kind : JudgeModule(path);
+  if (heed_origin && function.origin != ModuleKind::kUnknown) kind = function.origin;
+
+  if (kind == ModuleKind::kKernel || (path.empty() && IsKernelEntry(name)))
+    return CodeKind::kKernel;
+  if (kind == ModuleKind::kJit) return CodeKind::kJit;
+  if (kind == ModuleKind::kLibrary || IsLibraryCode(name, profile.files[function.file])) {
+    return CodeKind::kLibrary;
+  }
+  return IsUnresolved(name) ? CodeKind::kUnknown : CodeKind::kOwn;
+}
+
 }  // namespace
 
 std::string_view CodeKindName(CodeKind kind) {
@@ -314,23 +274,19 @@ std::string_view CodeKindName(CodeKind kind) {
   return "unknown";
 }
 
-CodeKind KindOfCode(std::string_view name, std::string_view module, std::string_view file) {
-  if (name.ends_with("_[i]")) return CodeKind::kInlined;
-  if (module.empty()) module = ModuleInName(name);
-  if (name.ends_with("_[k]") || IsKernelModule(module)) return CodeKind::kKernel;
-  if (module.empty() && IsKernelEntry(name)) return CodeKind::kKernel;
-  if (name.ends_with("_[j]") || IsJitModule(module)) return CodeKind::kJit;
-  if (IsLibraryCode(name, module, file)) return CodeKind::kLibrary;
-  return IsUnresolved(name) ? CodeKind::kUnknown : CodeKind::kOwn;
+CodeKind KindOfFunction(const Profile& profile, FunctionId function) {
+  return KindOfCode(profile, profile.functions[function], true);
 }
 
-bool IsOwnCode(std::string_view name, std::string_view module, std::string_view file) {
-  if (!ConsumeSuffix(name, "_[i]")) ConsumeSuffix(name, "_[j]");
-  switch (KindOfCode(name, module, file)) {
+bool IsOwnFunction(const Profile& profile, FunctionId function) {
+  const Function& row = profile.functions[function];
+  const std::string& module = profile.modules[row.module].path;
+  switch (KindOfFunction(profile, function)) {
     case CodeKind::kOwn:
       return true;
     case CodeKind::kJit:
-      return !IsUnresolved(name) && !IsJvmStub(name) && !IsLibraryCode(name, {}, file);
+      return !IsUnresolved(row.name) && !IsJvmStub(row.name) &&
+             !IsLibraryCode(row.name, profile.files[row.file]);
     case CodeKind::kUnknown:
       return !module.empty() && !IsBracketed(module);
     default:
@@ -338,24 +294,10 @@ bool IsOwnCode(std::string_view name, std::string_view module, std::string_view 
   }
 }
 
-CodeKind KindOfFunction(const Profile& profile, FunctionId function) {
-  const Function& row = profile.functions[function];
-  return KindOfCode(row.name, profile.modules[row.module].path, profile.files[row.file]);
-}
-
-bool IsOwnFunction(const Profile& profile, FunctionId function) {
-  const Function& row = profile.functions[function];
-  return IsOwnCode(row.name, profile.modules[row.module].path, profile.files[row.file]);
-}
-
 CodeKind KindOfFrame(const Profile& profile, FrameId frame) {
-  if (profile.frames[frame].inlined) return CodeKind::kInlined;
-  return KindOfFunction(profile, profile.frames[frame].function);
-}
-
-bool IsInlined(const Profile& profile, FrameId frame) {
   const Frame& row = profile.frames[frame];
-  return row.inlined || profile.functions[row.function].name.ends_with("_[i]");
+  if (row.inlined) return CodeKind::kInlined;
+  return KindOfCode(profile, profile.functions[row.function], row.mark != FrameMark::kNone);
 }
 
 }  // namespace fg

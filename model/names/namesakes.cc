@@ -40,10 +40,7 @@ void AddSuffixes(const NamesakeKeys& suffixed, Profile& profile) {
     frame.function = profile.functions.Add(std::move(function));
   }
   if (profile.functions.size() == functions) return;
-  // Rows that have become equal are joined by adding them anew.
-  ProfileBuilder joined;
-  AddProfile(profile, joined);
-  profile = std::move(joined).Finish();
+  Rebuild(profile);
 }
 
 }  // namespace

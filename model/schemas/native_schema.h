@@ -12,7 +12,7 @@
 // of row has a chunk tag, and a Columns function that lists its fields in the file's order.
 //
 // The structured bindings stop compiling when the model gains a field, so none is left out. Add it
-// as the last column: older readers ignore it, and in older files it reads as zero or empty.
+// as the last column: older readers ignore it, and in older files it keeps its default.
 namespace fg::native {
 
 inline constexpr std::string_view kMagic{
@@ -34,8 +34,12 @@ struct FileRow {
   std::string path;
 };
 
+/// A Diagnostic, with its code by name.
 struct NoteRow {
   std::string text;
+  std::string code;
+  std::int64_t count = 1;
+  Position position;
 };
 
 /// A sample that counts in the totals and in the timeline, as a recorder writes it.
@@ -71,8 +75,8 @@ inline constexpr std::string_view kTag{};
 template <>
 inline constexpr std::string_view kTag<Module> = "MODL";
 void Columns(auto& visit, Module& row) {
-  auto& [path, build_id] = row;
-  visit(path, build_id);
+  auto& [path, build_id, kind, unreadable] = row;
+  visit(path, build_id, kind, unreadable);
 }
 
 template <>
@@ -82,22 +86,22 @@ void Columns(auto& visit, FileRow& row) { visit(row.path); }
 template <>
 inline constexpr std::string_view kTag<Function> = "FUNC";
 void Columns(auto& visit, Function& row) {
-  auto& [name, module, file, verbatim, marked] = row;
-  visit(name, module, file, verbatim, marked);
+  auto& [name, module, file, verbatim, marked, language, origin] = row;
+  visit(name, module, file, verbatim, marked, language, origin);
 }
 
 template <>
 inline constexpr std::string_view kTag<Frame> = "FRAM";
 void Columns(auto& visit, Frame& row) {
-  auto& [function, inlined, address_kind, file, line, address] = row;
-  visit(function, inlined, address_kind, file, line, Delta{address});
+  auto& [function, inlined, address_kind, file, line, address, mark] = row;
+  visit(function, inlined, address_kind, file, line, Delta{address}, mark);
 }
 
 template <>
 inline constexpr std::string_view kTag<Metric> = "METR";
 void Columns(auto& visit, Metric& row) {
-  auto& [name, unit, decimals, sampled] = row;
-  visit(name, unit, decimals, sampled);
+  auto& [name, unit, decimals, sampled, kind, more_is_worse, period] = row;
+  visit(name, unit, decimals, sampled, kind, more_is_worse, period);
 }
 
 template <>
@@ -111,14 +115,51 @@ template <>
 inline constexpr std::string_view kTag<ProfileInfo> = "INFO";
 void Columns(auto& visit, ProfileInfo& row) {
   auto& [command, default_metric, lost_samples, thread_roots, estimated, prefers_icicle,
-         static_graph, finding] = row;
+         static_graph, finding, host, start_time, elapsed, exit_code, exit_signal, inputs] = row;
   visit(command, default_metric, lost_samples, thread_roots, estimated, prefers_icicle,
-        static_graph, finding);
+        static_graph, finding, host, start_time, elapsed, exit_code, exit_signal, inputs);
 }
 
 template <>
 inline constexpr std::string_view kTag<NoteRow> = "NOTE";
-void Columns(auto& visit, NoteRow& row) { visit(row.text); }
+void Columns(auto& visit, NoteRow& row) {
+  visit(row.text, row.code, row.count, row.position.line, row.position.byte);
+}
+
+template <>
+inline constexpr std::string_view kTag<Process> = "PROC";
+void Columns(auto& visit, Process& row) {
+  auto& [pid, command] = row;
+  visit(pid, command);
+}
+
+template <>
+inline constexpr std::string_view kTag<ThreadLife> = "LIFE";
+void Columns(auto& visit, ThreadLife& row) {
+  auto& [thread, start, end] = row;
+  visit(thread, start, end);
+}
+
+template <>
+inline constexpr std::string_view kTag<StateSpan> = "STAT";
+void Columns(auto& visit, StateSpan& row) {
+  auto& [thread, state, time, duration] = row;
+  visit(thread, state, Delta{time}, duration);
+}
+
+template <>
+inline constexpr std::string_view kTag<Mark> = "MARK";
+void Columns(auto& visit, Mark& row) {
+  auto& [thread, name, time] = row;
+  visit(thread, name, Delta{time});
+}
+
+template <>
+inline constexpr std::string_view kTag<CounterReading> = "CNTR";
+void Columns(auto& visit, CounterReading& row) {
+  auto& [thread, counter, unit, time, value, decimals] = row;
+  visit(thread, counter, unit, Delta{time}, value, decimals);
+}
 
 template <>
 inline constexpr std::string_view kTag<StackNode> = "STAK";

@@ -5,14 +5,14 @@
 
 #include "base/chunk_pipeline.h"
 #include "base/text.h"
+#include "parsers/callgrind/cost_blocks.h"
 #include "parsers/callgrind/reader.h"
-#include "parsers/callgrind/runs.h"
 
 namespace fg {
 namespace {
 
-/// Most lines are plain costs, and a run of them can be summed without knowing whose they are. That
-/// is done side by side; all other lines go to the one reader, in order.
+/// Most lines are plain costs, and a block of them can be summed without knowing whose they are.
+/// That is done side by side; all other lines go to the one reader, in order.
 class Worker : public ChunkWorker {
  public:
   Worker(callgrind::Reader& reader, std::atomic<std::size_t>& positions)
@@ -20,17 +20,17 @@ class Worker : public ChunkWorker {
 
   void Scan(std::string_view chunk) override {
     assumed_positions_ = positions_;
-    runs_.Scan(chunk, assumed_positions_);
+    blocks_.Scan(chunk, assumed_positions_);
     chunk_ = chunk;
   }
 
   std::uint64_t Commit(std::uint64_t first_line) override {
     const char* unread = chunk_.data();
-    for (const callgrind::CostRuns::Run& run : runs_.runs()) {
-      reader_.ReadLines({unread, run.text.data()});
+    for (const callgrind::CostBlocks::Block& block : blocks_.blocks()) {
+      reader_.ReadLines({unread, block.text.data()});
       const bool taken =
-          reader_.positions() == assumed_positions_ && reader_.TakeRun(run, runs_.Sums(run));
-      unread = run.text.data() + (taken ? run.text.size() : 0);
+          reader_.positions() == assumed_positions_ && reader_.TakeRun(block, blocks_.Sums(block));
+      unread = block.text.data() + (taken ? block.text.size() : 0);
     }
     reader_.ReadLines({unread, chunk_.data() + chunk_.size()});
     positions_ = reader_.positions();
@@ -42,7 +42,7 @@ class Worker : public ChunkWorker {
   std::atomic<std::size_t>& positions_;  // As of the last chunk that was committed.
   std::size_t assumed_positions_ = 0;
   std::string_view chunk_;
-  callgrind::CostRuns runs_;
+  callgrind::CostBlocks blocks_;
 };
 
 }  // namespace

@@ -104,8 +104,9 @@ void Events::AddMetrics(std::string_view creator, ProfileBuilder& out) {
       formulas_.push_back(std::move(*formula));
       add(name);
     } else {
-      out.Note(fmt::format("the event {} is left out: its formula is no sum of recorded events",
-                           Excerpt(name)));
+      out.Report(DiagnosticCode::kPartNotShown,
+                 fmt::format("the event {} is left out: its formula is no sum of recorded events",
+                             Excerpt(name)));
     }
   }
 }

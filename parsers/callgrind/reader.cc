@@ -129,8 +129,10 @@ void Reader::CheckTotal(std::string_view totals) {
   FlushSelfCosts();
   const std::optional<std::int64_t> stated = ParseCost(TakeWord(totals));
   if (stated && unchecked_total_ && *stated != *unchecked_total_) {
-    out_.Note(fmt::format("{}:{}: the file states a total of {}, but its costs add up to {}",
-                          input_name_, line_number_, *stated, *unchecked_total_));
+    out_.Report(DiagnosticCode::kTotalMismatch,
+                fmt::format("{}:{}: the file states a total of {}, but its costs add up to {}",
+                            input_name_, line_number_, *stated, *unchecked_total_),
+                1, {.line = line_number_});
   }
   unchecked_total_.reset();
 }
@@ -217,15 +219,15 @@ void Reader::ReadCostLine(std::string_view line) {
   }
 }
 
-bool Reader::TakeRun(const CostRuns::Run& run, std::span<const std::int64_t> sums) {
+bool Reader::TakeRun(const CostBlocks::Block& block, std::span<const std::int64_t> sums) {
   if (KeepsPlaces() || call_.costs_follow || events_.columns() == 0 ||
       sums.size() > events_.columns()) {
     return false;
   }
   Caller();
-  line_number_ += run.lines;
-  if (run.calls) {
-    call_.count = run.calls;
+  line_number_ += block.lines;
+  if (block.calls) {
+    call_.count = block.calls;
     costs_.assign(sums.begin(), sums.end());
     AddCallCosts();
   } else {
@@ -298,10 +300,12 @@ void Reader::NoteUndescribed(std::span<const FunctionId> callees) {
   const auto has_cost = [&](FunctionId callee) { return called_at_a_cost_[callee]; };
   const auto first = std::ranges::find_if(callees, has_cost);
   if (first == callees.end()) return;
-  out_.Note(fmt::format(
-      "{}: the total leaves out the cost of calls to {} with no \"fn=\" block, such as {}",
-      input_name_, Plural(std::ranges::count_if(callees, has_cost), "function"),
-      Excerpt(out_.profile().functions[*first].name)));
+  out_.Report(
+      DiagnosticCode::kTotalMismatch,
+      fmt::format(
+          "{}: the total leaves out the cost of calls to {} with no \"fn=\" block, such as {}",
+          input_name_, Plural(std::ranges::count_if(callees, has_cost), "function"),
+          Excerpt(out_.profile().functions[*first].name)));
 }
 
 void Reader::Finish() {

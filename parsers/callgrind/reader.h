@@ -9,9 +9,9 @@
 #include <vector>
 
 #include "model/builder.h"
+#include "parsers/callgrind/cost_blocks.h"
 #include "parsers/callgrind/events.h"
 #include "parsers/callgrind/names.h"
-#include "parsers/callgrind/runs.h"
 
 namespace fg::callgrind {
 
@@ -24,7 +24,7 @@ class Reader {
   void ReadLines(std::string_view lines);
 
   /// Takes the sums of some cost lines in their place. False if they must be read one by one.
-  bool TakeRun(const CostRuns::Run& run, std::span<const std::int64_t> sums);
+  bool TakeRun(const CostBlocks::Block& block, std::span<const std::int64_t> sums);
 
   void Finish();
 

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "base/parallel.h"
-#include "model/advice.h"
 
 namespace fg {
 namespace {
@@ -39,11 +38,12 @@ struct CodeFrames::State {
   void NoteProblem(const CodeModule& module) {
     if (module.problem().empty()) return;
     if (++problems > kMaxProblemsNamed) {
-      out.Note("the files of more modules are missing or wrong, so they have no names either");
+      out.Report(DiagnosticCode::kUnusableBinary,
+                 "the files of more modules are missing or wrong, so they have no names either");
     } else if (module.identity().kind == ModuleIdentity::Kind::kFile) {
-      out.Note(UnusableBinaryNote(module.problem()));
+      out.Report(DiagnosticCode::kUnusableBinary, UnusableBinaryNote(module.problem()));
     } else {
-      out.Note(module.problem());
+      out.Report(DiagnosticCode::kMissingSymbols, module.problem());
     }
   }
 
@@ -53,7 +53,9 @@ struct CodeFrames::State {
     if (added) {
       const ObjectFile* const object = module->object();
       entry->second = out.AddModule(
-          module->path(), object != nullptr ? object->build_id() : module->identity().build_id);
+          {.path = module->path(),
+           .build_id = object != nullptr ? object->build_id() : module->identity().build_id,
+           .unreadable = !module->problem().empty()});
       NoteProblem(*module);
     }
     return entry->second;

@@ -4,8 +4,8 @@
 #include <memory>
 #include <span>
 
+#include "fgkit/parser.h"
 #include "model/builder.h"
-#include "parsers/parser.h"
 #include "symbols/code_module.h"
 
 namespace fg {

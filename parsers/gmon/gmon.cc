@@ -9,16 +9,15 @@
 #include <string>
 #include <vector>
 
+#include "base/apportion.h"
 #include "base/checked.h"
-#include "model/call_graph.h"
 #include "model/edges_builder.h"
-#include "model/estimates/apportion.h"
 #include "parsers/common/code_frames.h"
 #include "parsers/gmon/records.h"
 #include "parsers/gprof/gprof.h"
-#include "symbols/call_sites.h"
-#include "symbols/file_age.h"
+#include "symbols/elf/file_age.h"
 #include "symbols/object_file.h"
+#include "symbols/unwind/call_sites.h"
 
 namespace fg {
 namespace {
@@ -92,27 +91,14 @@ class GraphLoader {
     for (const Records::Arc& arc : records_.arcs) AddArc(arc);
   }
 
-  /// Says where calls were made. Each site gets its share, by count, of the call's estimated cost,
-  /// which only a finished profile can give.
+  /// Says where calls were made.
   void AddCallSites() {
-    ProfileBuilder scratch;
-    GraphLoader plain(records_, program_, {}, scratch);
-    plain.Run();
-    const CallGraph graph = BuildCallGraph(std::move(scratch).Finish(), plain.metric_);
-    std::map<std::pair<FunctionId, FunctionId>, const CallGraph::Call*> calls;
-    for (const CallGraph::Call& call : graph.calls) {
-      calls[{graph.nodes[call.caller].function, graph.nodes[call.callee].function}] = &call;
-    }
     for (const Records::Arc& arc : records_.arcs) {
       const Symbol* const caller = CallerAt(arc.from);
       const Symbol* const callee = CalleeAt(arc.to);
       if (!program_.IsCode(arc.from) || caller == NoSymbol() || caller == callee) continue;
-      const CallGraph::Call* const call =
-          calls[{plain.PlaceOf(caller).function, plain.PlaceOf(callee).function}];
-      if (call == nullptr || call->count.value_or(0) <= 0) continue;
-      const WideCost share = WideCost{call->cost.value_or(0)} * arc.count / *call->count;
-      out_.edges().AddCallSiteCost(FrameAt(caller, CallSite(arc.from, *caller, callee)), metric_,
-                                   ClampCost(share));
+      out_.edges().AddCallSite({FrameAt(caller, CallSite(arc.from, *caller, callee)),
+                                PlaceOf(callee).function, arc.count});
     }
   }
 
@@ -257,14 +243,18 @@ void ParseGmon(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   if (records->cut_at) {
     out.Skip(ParseError(input.name(), {.byte = *records->cut_at}, "the last record is cut short"));
   }
-  if (records->has_block_counts) out.Note("counts of basic blocks are not read; gcov shows them");
-  if (records->bins.empty()) out.Note(std::string(kWhyNoTime));
+  if (records->has_block_counts)
+    out.Report(DiagnosticCode::kPartNotShown,
+               "counts of basic blocks are not read; gcov shows them");
+  if (records->bins.empty()) out.Report(DiagnosticCode::kMissingDetail, std::string(kWhyNoTime));
   if (records->arcs.empty() && !records->bins.empty()) {
-    out.Note(fmt::format("{} holds no calls, so there is no telling whether {} is the right build",
-                         input.name(), program->path()));
+    out.Report(
+        DiagnosticCode::kUncheckedBinary,
+        fmt::format("{} holds no calls, so there is no telling whether {} is the right build",
+                    input.name(), program->path()));
   }
   if (ChangedAfter(program->path(), WrittenAt(input.seekable_descriptor(), input.path()))) {
-    out.Note(NewerBinaryWarning(program->path()));
+    out.Report(DiagnosticCode::kUncheckedBinary, NewerBinaryWarning(program->path()));
   }
   GraphLoader loader(*records, *program, options.detail, out);
   loader.Run();

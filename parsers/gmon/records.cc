@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "model/estimates/apportion.h"
+#include "base/apportion.h"
 #include "parsers/common/word_reader.h"
 
 namespace fg::gmon {

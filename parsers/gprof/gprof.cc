@@ -54,7 +54,7 @@ class ReportReader {
         return lines_.ErrorHere("the report ends within an entry, so it may be cut short");
       };
       if (strict) throw cut();
-      out_.Note(cut().what());
+      out_.Report(DiagnosticCode::kTruncatedInput, cut());
     }
     AddFlatProfile();
     Build();
@@ -196,11 +196,12 @@ class ReportReader {
 
   void Build() {
     const bool has_cost = std::ranges::any_of(entries_, [](const Entry& e) { return e.self != 0; });
-    if (!has_cost) out_.Note(std::string(kWhyNoTime));
+    if (!has_cost) out_.Report(DiagnosticCode::kMissingDetail, std::string(kWhyNoTime));
     const bool has_calls =
         std::ranges::any_of(entries_, [](const Entry& e) { return e.outside_calls > 0; });
     if (has_cost && has_calls && by_label_.empty()) {
-      out_.Note(
+      out_.Report(
+          DiagnosticCode::kEstimatedCosts,
           "the report has no call graph, so inclusive costs are estimated from the time per call, "
           "and unknown where it has none; run gprof without -p");
     }

@@ -67,10 +67,14 @@ class ChromeReader {
       v8_.Add(std::move(embedded.profile), "js-time", ThreadOf({key.first, embedded.tid}));
     }
     ChooseDefaultMetric();
-    Note(repairs_.unbegun, "end", "left out {} with no beginning");
-    Note(repairs_.unended, "span", "{} with no end ran until the trace ended");
-    Note(repairs_.overlapping, "span", "cut {} short where a later one overlaps without nesting");
-    Note(asynchronous_, "asynchronous span", "left out {}, as such spans belong to no stack");
+    Report(DiagnosticCode::kUnpairedRecord, repairs_.unbegun, "end",
+           "left out {} with no beginning");
+    Report(DiagnosticCode::kRepairedRecord, repairs_.unended, "span",
+           "{} with no end ran until the trace ended");
+    Report(DiagnosticCode::kRepairedRecord, repairs_.overlapping, "span",
+           "cut {} short where a later one overlaps without nesting");
+    Report(DiagnosticCode::kPartNotShown, asynchronous_, "asynchronous span",
+           "left out {}, as such spans belong to no stack");
   }
 
  private:
@@ -246,9 +250,12 @@ class ChromeReader {
     if (!has_time_ && metrics > 0) out_.info().default_metric = MetricId(metrics - 1);
   }
 
-  void Note(std::int64_t count, std::string_view noun, fmt::format_string<std::string> sentence) {
+  void Report(DiagnosticCode code, std::int64_t count, std::string_view noun,
+              fmt::format_string<std::string> sentence) {
     if (count <= 0) return;
-    out_.Note(fmt::format("{}: {}", input_.name(), fmt::format(sentence, Plural(count, noun))));
+    out_.Report(code,
+                fmt::format("{}: {}", input_.name(), fmt::format(sentence, Plural(count, noun))),
+                count);
   }
 
   Input& input_;

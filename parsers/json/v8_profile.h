@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "fgkit/parser.h"
 #include "parsers/common/linked_tree.h"
 #include "parsers/json/definitions.h"
 #include "parsers/json/stream.h"
-#include "parsers/parser.h"
 
 namespace fg {
 

@@ -24,6 +24,16 @@ Row Find(const Table<Id, Row>& table, Id id) {
   return table[id];
 }
 
+template <typename Row>
+constexpr bool kIsOnTimeline = std::is_same_v<Row, Moment> || std::is_same_v<Row, StateSpan> ||
+                               std::is_same_v<Row, Mark> || std::is_same_v<Row, CounterReading>;
+
+/// A later release may have added values, which say nothing to this one.
+template <typename Enum>
+void ForgetPast(Enum last, Enum& value) {
+  if (value > last) value = {};
+}
+
 /// Adds the rows of a file's chunks to a builder, without the detail that is not wanted.
 class RowLoader {
  public:
@@ -34,7 +44,8 @@ class RowLoader {
     using namespace native;
     return LoadAnyOf<Module, FileRow, Function, Frame, Metric, Thread, ProfileInfo, NoteRow,
                      StackNode, Sample, Moment, TickRow, Edges::Node, Edges::Call, NodeCostRow,
-                     CallCostRow, Edges::FrameCost, CallSiteCostRow, SharedCostRow>(chunk);
+                     CallCostRow, Edges::FrameCost, CallSiteCostRow, SharedCostRow, Process,
+                     ThreadLife, StateSpan, Mark, CounterReading>(chunk);
   }
 
  private:
@@ -50,7 +61,7 @@ class RowLoader {
 
   template <typename Row>
   void LoadRows(const Chunk& chunk) {
-    if (std::is_same_v<Row, Moment> && !detail_.timeline) return;
+    if (kIsOnTimeline<Row> && !detail_.timeline) return;
     native::ColumnReader reader(chunk.contents);
     for (std::size_t i = 0; i < reader.rows(); ++i) {
       Row row{};
@@ -59,12 +70,39 @@ class RowLoader {
     }
   }
 
-  void Add(const Module& row) { modules_.Add(out_.AddModule(row.path, row.build_id)); }
   void Add(const native::FileRow& row) { files_.Add(out_.AddFile(row.path)); }
   void Add(const Thread& row) { threads_.Add(out_.AddThread(row)); }
-  void Add(const native::NoteRow& row) { out_.Note(row.text); }
+  void Add(const Process& row) { out_.activity().processes.push_back(row); }
+  void Add(const ThreadLife& row) { AddOfThread(row, out_.activity().lives); }
+  void Add(const Mark& row) { AddOfThread(row, out_.activity().marks); }
+
+  void Add(StateSpan& row) {
+    row.state = std::min(row.state, ThreadState::kBlocked);  // Any later state is a way to block.
+    AddOfThread(row, out_.activity().states);
+  }
+
+  void Add(const CounterReading& row) {
+    if (row.decimals > kMaxDecimals) throw BadChunk("a scale out of range");
+    AddOfThread(row, out_.activity().counters);
+  }
+
+  template <typename Row>
+  void AddOfThread(const Row& row, std::vector<Row>& rows) {
+    rows.emplace_back(row).thread = Find(threads_, row.thread);
+  }
+
+  void Add(const native::NoteRow& row) {
+    out_.Report(DiagnosticCodeNamed(row.code), row.text, row.count, row.position);
+  }
+
+  void Add(Module& row) {
+    ForgetPast(ModuleKind::kJit, row.kind);
+    modules_.Add(out_.AddModule(row));
+  }
 
   void Add(Function& row) {
+    ForgetPast(Language::kPhp, row.language);
+    ForgetPast(ModuleKind::kJit, row.origin);
     row.module = Find(modules_, row.module);
     row.file = Find(files_, row.file);
     functions_.Add(out_.AddFunction(row));
@@ -73,6 +111,7 @@ class RowLoader {
   void Add(Frame& row) {
     if (row.address_kind > AddressKind::kFunctionOffset)
       throw BadChunk("an unknown kind of address");
+    ForgetPast(FrameMark::kInlined, row.mark);
     row.function = Find(functions_, row.function);
     row.file = detail_.lines ? Find(files_, row.file) : kNoFile;
     if (!detail_.lines) row.line = 0;
@@ -83,7 +122,8 @@ class RowLoader {
     frames_.Add(out_.AddFrame(row));
   }
 
-  void Add(const Metric& row) {
+  void Add(Metric& row) {
+    ForgetPast(MetricKind::kCount, row.kind);
     if (row.decimals < 0 || row.decimals > kMaxDecimals) throw BadChunk("a scale out of range");
     const MetricId id = out_.AddMetric(row);
     if (metrics_.Add(id) != id) throw BadChunk("a metric that is there already");
@@ -200,7 +240,8 @@ void ReadChunks(Input& input, const Detail& detail, ProfileBuilder& out) {
     if (chunk->tag == native::kEndTag) return;
     try {
       if (!loader.Load(*chunk))
-        out.Note("some data was left unread, because it needs a newer fgkit");
+        out.Report(DiagnosticCode::kUnreadData,
+                   "some data was left unread, because it needs a newer fgkit");
     } catch (const BadChunk& fault) {
       throw ParseError(input.name(), chunk->position,
                        fmt::format("this {} chunk has {}", chunk->tag, fault.what()));
@@ -223,7 +264,9 @@ void ParseNative(Input& input, const ParseOptions& options, ProfileBuilder& out)
     ReadChunks(input, options.detail, out);
   } catch (const BrokenChunk& fault) {
     if (options.strict) throw;
-    out.Note(fmt::format("{}; only what comes before was read", fault.what()));
+    out.Report(DiagnosticCode::kTruncatedInput,
+               fmt::format("{}; only what comes before was read", fault.what()), 1,
+               fault.position());
     return;
   }
   if (!input.Peek(1).empty()) {

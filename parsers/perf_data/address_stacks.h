@@ -7,9 +7,9 @@
 #include <tuple>
 #include <vector>
 
+#include "fgkit/parser.h"
 #include "model/builder.h"
 #include "model/stack_tree.h"
-#include "parsers/parser.h"
 #include "parsers/perf_data/early_lookups.h"
 #include "parsers/perf_data/recording.h"
 #include "parsers/perf_data/sample_reader.h"

@@ -10,7 +10,7 @@
 #include "parsers/perf_data/format.h"
 #include "parsers/perf_data/pipeline.h"
 #include "parsers/perf_data/sample_reader.h"
-#include "symbols/file_age.h"
+#include "symbols/elf/file_age.h"
 
 namespace fg {
 namespace {
@@ -25,7 +25,7 @@ void NoteNewerBinaries(const ModuleSet& modules, std::span<const CodeLocation> l
     if (seen.insert(module).second && module->identity().build_id.empty() &&
         module->object() != nullptr &&
         ChangedAfter(module->object()->path(), modules.origin().end_time)) {
-      out.Note(NewerBinaryWarning(module->object()->path()));
+      out.Report(DiagnosticCode::kUncheckedBinary, NewerBinaryWarning(module->object()->path()));
     }
   }
 }
@@ -41,10 +41,11 @@ void NoteUnusedBinary(const std::string& binary, std::span<const CodeLocation> l
     return object->path() == binary || (!build_id.empty() && object->build_id() == build_id);
   });
   if (used) return;
-  out.Note(fmt::format(
-      "{} is not used: no sample is in that build of it. Where perf recorded no build id, as with "
-      "-z or -o -, a copy must have the recorded file name",
-      binary));
+  out.Report(DiagnosticCode::kUnusedOption,
+             fmt::format("{} is not used: no sample is in that build of it. Where perf recorded no "
+                         "build id, as with "
+                         "-z or -o -, a copy must have the recorded file name",
+                         binary));
 }
 
 }  // namespace

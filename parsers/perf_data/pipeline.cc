@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "base/ordered_commits.h"
 #include "base/parallel.h"
-#include "base/turnstile.h"
 
 namespace fg::perf_data {
 namespace {
@@ -69,7 +69,7 @@ class Pipeline {
   }
 
   bool Step(Batch& batch, Unwinder& unwinder) {
-    return Read(batch) && turnstile_.Run(
+    return Read(batch) && commits_.Run(
                               batch.number, [&] { Unwind(batch, unwinder); }, [&] { Add(batch); });
   }
 
@@ -112,7 +112,7 @@ class Pipeline {
   std::mutex reading_;
   std::size_t batches_read_ = 0;
   bool ended_ = false;
-  Turnstile turnstile_;
+  OrderedCommits commits_;
 };
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "parsers/perf_data/container.h"
-#include "symbols/perf_event.h"
+#include "symbols/process/perf_event.h"
 
 namespace fg::perf_data {
 

@@ -13,7 +13,7 @@
 #include "parsers/perf_data/format.h"
 #include "symbols/fields.h"
 #include "symbols/find_object.h"
-#include "symbols/kernel_symbols.h"
+#include "symbols/runtimes/kernel_symbols.h"
 
 namespace fg::perf_data {
 namespace {

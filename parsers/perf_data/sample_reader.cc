@@ -8,7 +8,7 @@
 #include "base/checked.h"
 #include "base/text.h"
 #include "symbols/fields.h"
-#include "symbols/kernel_symbols.h"
+#include "symbols/runtimes/kernel_symbols.h"
 
 namespace fg::perf_data {
 namespace {
@@ -218,14 +218,17 @@ void SampleReader::Finish() {
     out_.Skip(ParseError(input_name_, {.byte = stream_.damage_offset()}, stream_.damage()));
   }
   if (container_.unfinished()) {
-    out_.Note("perf was killed, or the file was cut short; it is read as far as it goes");
+    out_.Report(DiagnosticCode::kTruncatedInput,
+                "perf was killed, or the file was cut short; it is read as far as it goes");
   }
   // Since Linux 6.0 perf writes both kinds of record about the same losses.
   out_.info().lost_samples = std::max(lost_records_, lost_samples_);
   if (throttles_ != 0) {
-    out_.Note(fmt::format(
-        "the kernel paused the sampling {} times because it was too frequent; lower perf's -F",
-        throttles_));
+    out_.Report(
+        DiagnosticCode::kLostEvents,
+        fmt::format(
+            "the kernel paused the sampling {} times because it was too frequent; lower perf's -F",
+            throttles_));
   }
 }
 

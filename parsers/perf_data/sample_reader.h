@@ -15,8 +15,8 @@
 #include "parsers/perf_data/record_stream.h"
 #include "parsers/perf_data/recording.h"
 #include "parsers/perf_data/time_order.h"
-#include "symbols/perf_event.h"
-#include "symbols/process_table.h"
+#include "symbols/process/perf_event.h"
+#include "symbols/process/process_table.h"
 
 namespace fg::perf_data {
 

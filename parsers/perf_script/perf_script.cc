@@ -56,12 +56,16 @@ class Collector {
   void Finish() {
     out_.info().thread_roots = true;
     if (has_samples_ && deepest_ <= 1) {
-      out_.Note(fmt::format("{}: no sample has more than one frame; record with -g to see callers",
-                            input_.name()));
+      out_.Report(
+          DiagnosticCode::kMissingDetail,
+          fmt::format("{}: no sample has more than one frame; record with -g to see callers",
+                      input_.name()));
     }
     if (messages_ > kQuotedMessages) {
-      out_.Note(
-          fmt::format("{}: {} lines in all are perf's own messages", input_.name(), messages_));
+      out_.Report(
+          DiagnosticCode::kProfilerMessage,
+          fmt::format("{}: {} lines in all are perf's own messages", input_.name(), messages_),
+          messages_ - kQuotedMessages);
     }
   }
 
@@ -84,11 +88,13 @@ class Collector {
         break;
       case ScannedChunk::Remark::Kind::kPerfMessage:
         if (++messages_ > kQuotedMessages) break;
-        out_.Note(at_line(fmt::format("perf said {}", Excerpt(Trim(remark.text)))).what());
+        out_.Report(DiagnosticCode::kProfilerMessage,
+                    at_line(fmt::format("perf said {}", Excerpt(Trim(remark.text)))));
         break;
       case ScannedChunk::Remark::Kind::kJoinedAcrossBlank:
         if (std::exchange(joined_, true)) break;
-        out_.Note(at_line("frames after a blank line are read as part of the sample above").what());
+        out_.Report(DiagnosticCode::kAmbiguousInput,
+                    at_line("frames after a blank line are read as part of the sample above"));
         break;
       case ScannedChunk::Remark::Kind::kTooDeep:
         throw at_line(
@@ -107,8 +113,8 @@ class Collector {
 
 class Worker final : public ChunkWorker {
  public:
-  Worker(const Layout& layout, Detail detail, std::size_t cache_bytes, Collector& collector)
-      : scanner_(layout, detail, cache_bytes), collector_(collector) {}
+  Worker(const SampleShape& shape, Detail detail, std::size_t cache_bytes, Collector& collector)
+      : scanner_(shape, detail, cache_bytes), collector_(collector) {}
 
   void OnUnfinishedLine() override { unfinished_ = true; }
 
@@ -129,13 +135,15 @@ class Worker final : public ChunkWorker {
 }  // namespace
 }  // namespace perf_script
 
-Confidence SniffPerfScript(std::string_view head) { return perf_script::Layout(head).confidence(); }
+Confidence SniffPerfScript(std::string_view head) {
+  return perf_script::SampleShape(head).confidence();
+}
 
 void ParsePerfScript(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   // Further than detection looks: on a large machine, side records can fill more than that.
   constexpr std::size_t kHeadBytes = 4 * kSniffBytes;
   const std::string_view head = input.Peek(kHeadBytes);
-  const perf_script::Layout layout(head);
+  const perf_script::SampleShape shape(head);
   const int threads = std::clamp(ResolveJobs(options.jobs), 2, kMostChunkThreads);
   const std::size_t cache_bytes =
       head.size() < kHeadBytes ? 2 * kHeadBytes : perf_script::kCacheBytes / threads;
@@ -143,10 +151,10 @@ void ParsePerfScript(Input& input, const ParseOptions& options, ProfileBuilder& 
   perf_script::Collector collector(input, options.detail, out);
   ProcessChunks(input, {.jobs = options.jobs,
                         .last_record_start =
-                            [&](std::string_view text) { return layout.LastSampleStart(text); },
+                            [&](std::string_view text) { return shape.LastSampleStart(text); },
                         .make_worker =
                             [&] {
-                              return std::make_unique<perf_script::Worker>(layout, options.detail,
+                              return std::make_unique<perf_script::Worker>(shape, options.detail,
                                                                            cache_bytes, collector);
                             }});
   collector.Finish();

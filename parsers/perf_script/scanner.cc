@@ -55,7 +55,7 @@ ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
       if (state_ == State::kInSample) {
         i += AddKnownFrames(&known[i]);
         if (i == count) break;
-        if (lines[i].empty() && !layout_.headerless()) {
+        if (lines[i].empty() && !shape_.headerless()) {
           state_ = State::kAfterBlank;
           continue;
         }
@@ -81,14 +81,14 @@ inline std::size_t Scanner::AddKnownFrames(const ParsedFrame* const* known) {
 
 void Scanner::ScanLine(std::string_view line) {
   if (TrimRight(line).empty()) {
-    if (layout_.headerless()) EndSample();
+    if (shape_.headerless()) EndSample();
     if (state_ == State::kInSample) state_ = State::kAfterBlank;
     return;
   }
   if (line.front() != '\t') {
     // Files joined with cat keep their byte-order marks.
     ConsumePrefix(line, "\xEF\xBB\xBF");
-    if (const std::optional<HeaderParts> header = layout_.SplitHeader(line)) {
+    if (const std::optional<HeaderParts> header = shape_.SplitHeader(line)) {
       StartSample(*header, line);
       return;
     }
@@ -121,8 +121,8 @@ const ParsedFrame* Scanner::FindOrParseFrame(std::string_view line) {
 }
 
 void Scanner::AddFrameOutOfPlace(const ParsedFrame& frame, std::string_view line) {
-  if (state_ == State::kIgnoring && !layout_.headerless()) return;
-  if (layout_.headerless()) {
+  if (state_ == State::kIgnoring && !shape_.headerless()) return;
+  if (shape_.headerless()) {
     StartSample({}, line);
   } else if (state_ == State::kBetweenSamples || header_damaged_) {
     EndSample();
@@ -168,7 +168,7 @@ void Scanner::ScanOtherLine(std::string_view line) {
     return;
   }
   Report(Kind::kDamage, line, "neither a sample's header nor a frame");
-  header_damaged_ |= state_ != State::kInSample && !layout_.headerless();
+  header_damaged_ |= state_ != State::kInSample && !shape_.headerless();
 }
 
 void Scanner::StartSample(const HeaderParts& parts, std::string_view line) {
@@ -208,11 +208,11 @@ void Scanner::DropIfUnfinished(std::string_view text) {
   if (state_ != State::kInSample) return;
   text.remove_suffix(1);
   const std::string_view line = text.substr(text.rfind('\n') + 1);
-  const std::optional<HeaderParts> header = layout_.SplitHeader(line);
+  const std::optional<HeaderParts> header = shape_.SplitHeader(line);
   const std::optional<FrameLine> frame =
       ParseFrameLine(header ? ParseWhat(header->what).frame : line);
   const bool lacks_module = frame ? !frame->complete : header.has_value();
-  if (!layout_.has_modules() || !lacks_module) return;
+  if (!shape_.has_modules() || !lacks_module) return;
   --chunk_.lines;
   Report(Kind::kDamage, line, "the input stops in the middle of a sample");
   ++chunk_.lines;

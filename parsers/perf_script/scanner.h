@@ -9,8 +9,8 @@
 #include "model/profile.h"
 #include "parsers/perf_script/frame_table.h"
 #include "parsers/perf_script/header_table.h"
-#include "parsers/perf_script/layout.h"
 #include "parsers/perf_script/line_cache.h"
+#include "parsers/perf_script/sample_shape.h"
 
 namespace fg::perf_script {
 
@@ -46,8 +46,8 @@ struct ScannedChunk {
 /// Turns chunks of text into samples. It shares nothing, so one runs on each thread.
 class Scanner {
  public:
-  Scanner(const Layout& layout, Detail detail, std::size_t cache_bytes)
-      : layout_(layout), frames_(detail), cache_(cache_bytes) {}
+  Scanner(const SampleShape& shape, Detail detail, std::size_t cache_bytes)
+      : shape_(shape), frames_(detail), cache_(cache_bytes) {}
 
   /// `unfinished` says that the input stopped within the chunk's last line.
   /// The result points into `text`, and lasts until the next call.
@@ -76,7 +76,7 @@ class Scanner {
   void Report(ScannedChunk::Remark::Kind kind, std::string_view line,
               std::string_view problem = {});
 
-  const Layout& layout_;
+  const SampleShape& shape_;
   FrameTable frames_;
   HeaderTable headers_;
   LineCache cache_;

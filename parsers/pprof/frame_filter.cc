@@ -32,7 +32,8 @@ FrameFilter::FrameFilter(const Message& message, ProfileBuilder& out) : profile_
       keep_.emplace(std::string(message.keep_frames), "keep_frames");
     drop_.emplace(std::string(message.drop_frames), "drop_frames");
   } catch (const UsageError& error) {
-    out.Note(fmt::format("no frames are dropped, because of the profile's {}", error.what()));
+    out.Report(DiagnosticCode::kUnusedOption,
+               fmt::format("no frames are dropped, because of the profile's {}", error.what()));
   }
 }
 

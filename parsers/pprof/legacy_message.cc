@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/text.h"
-#include "symbols/address_space.h"
+#include "symbols/process/address_space.h"
 
 namespace fg::pprof {
 namespace {

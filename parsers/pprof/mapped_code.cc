@@ -8,9 +8,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "model/advice.h"
-#include "symbols/call_sites.h"
-#include "symbols/file_age.h"
+#include "symbols/elf/file_age.h"
+#include "symbols/unwind/call_sites.h"
 
 namespace fg::pprof {
 namespace {
@@ -104,7 +103,8 @@ class Locator {
     const bool replaced = !options_.binary.empty() && path == replaced_path_;
     if (path.empty() && !replaced) {
       if (replaced_path_.empty()) {
-        out_.Note("the profile holds addresses but names no program; give it with --binary");
+        out_.Report(DiagnosticCode::kMissingSymbols,
+                    "the profile holds addresses but names no program; give it with --binary");
       }
       return;
     }
@@ -121,10 +121,13 @@ class Locator {
     if (vouched_for) file.inode = 0;
     std::string why = FindMismatch(*object, file);
     if (why.empty() && newer && !vouched_for) why = "it is newer than the profile";
-    if (why.empty() && newer) out_.Note(NewerBinaryWarning(object->path()));
+    if (why.empty() && newer)
+      out_.Report(DiagnosticCode::kUncheckedBinary, NewerBinaryWarning(object->path()));
     if (!why.empty()) {
-      out_.Note(UnusableBinaryNote(
-          fmt::format("{} is not the binary that was recorded, or was rebuilt since ({})",
+      out_.AddModule({.path = std::string(path), .unreadable = true});
+      out_.Report(DiagnosticCode::kUnusableBinary,
+                  UnusableBinaryNote(fmt::format(
+                      "{} is not the binary that was recorded, or was rebuilt since ({})",
                       object->path(), why)));
       for (const std::uint32_t i : file.locations) found_[i].reset();
     }

@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
+#include "fgkit/parser.h"
 #include "model/builder.h"
-#include "parsers/parser.h"
 #include "parsers/pprof/message.h"
 #include "symbols/code_module.h"
 

@@ -6,7 +6,7 @@
 #include "parsers/pprof/legacy_cpu.h"
 #include "parsers/pprof/legacy_text.h"
 #include "parsers/pprof/load.h"
-#include "symbols/file_age.h"
+#include "symbols/elf/file_age.h"
 
 namespace fg {
 

@@ -212,7 +212,7 @@ void ParseMassif(Input& input, const ParseOptions& options, ProfileBuilder& out)
       snapshot.number, chooser.Describe(), FormatValue(snapshot.overhead, bytes));
   if (snapshot.stacks > 0)
     note += fmt::format(", {} of stacks", FormatValue(snapshot.stacks, bytes));
-  out.Note(std::move(note));
+  out.Report(DiagnosticCode::kPartNotShown, std::move(note));
 }
 
 }  // namespace fg

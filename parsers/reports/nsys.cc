@@ -122,8 +122,9 @@ class NsysReader {
     if (delimiter_ != '\0') FindCsvColumns(header);
     if (kind_.empty()) {
       header_.clear();
-      out_.Note(fmt::format("{}: left out the NVTX ranges, which overlap and do not add up",
-                            input_.name()));
+      out_.Report(DiagnosticCode::kPartNotShown,
+                  fmt::format("{}: left out the NVTX ranges, which overlap and do not add up",
+                              input_.name()));
     }
     std::string_view rest =
         TrimLeft(line.substr(FindInAnyCase(line, kTotalHeading) + kTotalHeading.size()));
@@ -171,7 +172,8 @@ class NsysReader {
     if (headers_.try_emplace(kind, header_).first->second == header_) {
       summary_.Add(kind, row.name, *time, *calls);
     } else {
-      out_.Note(fmt::format("{}: left out a second table of {}-time", input_.name(), kind));
+      out_.Report(DiagnosticCode::kPartNotShown,
+                  fmt::format("{}: left out a second table of {}-time", input_.name(), kind));
     }
   }
 

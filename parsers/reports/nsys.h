@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "parsers/parser.h"
+#include "fgkit/parser.h"
 
 namespace fg {
 

@@ -88,8 +88,9 @@ class NvprofReader {
     kind_ = line == "API calls:" ? "api" : GpuSummary::kGpu;
     in_ranges_ = line.starts_with("NVTX");
     if (in_ranges_) {
-      out_.Note(fmt::format("{}: left out the NVTX ranges, which list the same kernels again",
-                            input_.name()));
+      out_.Report(DiagnosticCode::kPartNotShown,
+                  fmt::format("{}: left out the NVTX ranges, which list the same kernels again",
+                              input_.name()));
     }
   }
 

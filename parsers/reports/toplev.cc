@@ -9,9 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "base/apportion.h"
 #include "base/checked.h"
 #include "base/line_reader.h"
-#include "model/estimates/apportion.h"
 #include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
@@ -169,7 +169,9 @@ class TopDownTree {
       Accumulate(node.value, child->value);
     }
     if (node.unit.empty()) return;
-    out_.Note(fmt::format("toplev did not print {}, so it is drawn as the sum of its parts", path));
+    out_.Report(
+        DiagnosticCode::kEstimatedCosts,
+        fmt::format("toplev did not print {}, so it is drawn as the sum of its parts", path));
   }
 
   /// Adds `node`'s self cost, and decides on the metrics of its children.
@@ -296,10 +298,12 @@ void ParseToplev(Input& input, const ParseOptions&, ProfileBuilder& out) {
     if (measured.nodes().empty()) continue;
     const std::int64_t scopes = measured.ScopeCount(measured.nodes().begin()->second);
     if (scopes > 1) {
-      out.Note(fmt::format(
-          "{}: values are plain means over {} CPUs or intervals, however busy each was; toplev "
-          "--global --summary weighs them",
-          input.name(), scopes));
+      out.Report(
+          DiagnosticCode::kEstimatedCosts,
+          fmt::format(
+              "{}: values are plain means over {} CPUs or intervals, however busy each was; toplev "
+              "--global --summary weighs them",
+              input.name(), scopes));
     }
     TopDownTree(measured, i == 0 ? "" : fmt::format("{}.", kCoreKinds[i]), out).AddCosts();
   }

@@ -53,7 +53,8 @@ class FunctionGraphReader {
       } else if (const std::optional<TaskSwitch> change = ParseTaskSwitch(line)) {
         Switch(*change);
       } else if (Contains(line, "[LOST ") || Contains(line, "EVENTS DROPPED]")) {
-        out_.Note(fmt::format("{}: the tracer lost events; raise buffer_size_kb", input_.name()));
+        out_.Report(DiagnosticCode::kLostEvents,
+                    fmt::format("{}: the tracer lost events; raise buffer_size_kb", input_.name()));
       } else if (IsDamaged(line)) {
         out_.Skip(
             lines.ErrorHere(fmt::format("expected a call or its end, not {}", Excerpt(line))));
@@ -164,12 +165,16 @@ class FunctionGraphReader {
 
   void Report() {
     if (unbegun_ > 0) {
-      out_.Note(fmt::format("{}: left out {} whose start is not in the trace; callees are kept",
-                            input_.name(), Plural(unbegun_, "call")));
+      out_.Report(DiagnosticCode::kUnpairedRecord,
+                  fmt::format("{}: left out {} whose start is not in the trace; callees are kept",
+                              input_.name(), Plural(unbegun_, "call")),
+                  unbegun_);
     }
     if (unended_ > 0) {
-      out_.Note(fmt::format("{}: there is no self time for {} whose end is not in the trace",
-                            input_.name(), Plural(unended_, "call")));
+      out_.Report(DiagnosticCode::kUnpairedRecord,
+                  fmt::format("{}: there is no self time for {} whose end is not in the trace",
+                              input_.name(), Plural(unended_, "call")),
+                  unended_);
     }
   }
 

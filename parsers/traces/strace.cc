@@ -161,8 +161,10 @@ class StraceReader {
     EndCall();
     while (!suspended_.empty()) Add(*TakeSuspended(suspended_.begin()->first));
     if (foreign_lines > 0) {
-      out_.Note(fmt::format("{}: left out {} that strace did not write as a call", input_.name(),
-                            Plural(foreign_lines, "line")));
+      out_.Report(DiagnosticCode::kPartNotShown,
+                  fmt::format("{}: left out {} that strace did not write as a call", input_.name(),
+                              Plural(foreign_lines, "line")),
+                  foreign_lines);
     }
   }
 

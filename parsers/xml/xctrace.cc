@@ -210,7 +210,8 @@ class XctraceReader {
             definitions_.Get<FrameId>(node, Kind::kFrame, [&] { return AddFrame(node); });
         PushFrame(path_, frame ? *frame : AddPlace({}, detail_, out_));
       } else if (name == "text-addresses") {
-        out_.Note("this export has addresses but no names; xctrace adds them from Xcode 14.3 on");
+        out_.Report(DiagnosticCode::kMissingDetail,
+                    "this export has addresses but no names; xctrace adds them from Xcode 14.3 on");
       } else if (name == "process") {
         PidOf(node);
       }

@@ -15,7 +15,7 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "sampler/agent/post.h"
+#include "sampler/agent/mailbox_writer.h"
 
 namespace fg::agent {
 namespace {

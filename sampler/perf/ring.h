@@ -7,7 +7,7 @@
 #include "base/descriptor.h"
 #include "sampler/obstacles.h"
 #include "sampler/shared_mapping.h"
-#include "symbols/perf_event.h"
+#include "symbols/process/perf_event.h"
 
 namespace fg {
 

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "symbols/registers.h"
+#include "symbols/unwind/registers.h"
 
 namespace fg {
 

@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "model/timeline.h"
-#include "model/transform.h"
+#include "analysis/timeline.h"
+#include "fgkit/filter.h"
 #include "tests/support.h"
 
 namespace fg::chrome_test {

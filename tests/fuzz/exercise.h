@@ -5,10 +5,9 @@
 
 #include "base/errors.h"
 #include "emitters/emit_options.h"
-#include "emitters/table.h"
-#include "model/advice.h"
-#include "model/transform.h"
-#include "parsers/read.h"
+#include "fgkit/emitter.h"
+#include "fgkit/filter.h"
+#include "fgkit/read.h"
 
 namespace fg {
 
@@ -63,7 +62,6 @@ inline bool Exercise(std::string_view format, std::string_view bytes) {
         input,
         {.parse = {.detail = {detailed, detailed, detailed}, .jobs = 1}, .parsers = {&forced, 1}});
     read = true;
-    AdviseOn(profile, "");
     constexpr std::string_view kTypes[] = {"json",   "folded", "flame",     "dot",   "top",
                                            "chrome", "pprof",  "callgrind", "native"};
     // Emitting takes far longer than parsing, so most inputs stop here.

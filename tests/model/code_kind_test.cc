@@ -4,7 +4,27 @@
 
 #include <array>
 
+#include "model/builder.h"
+#include "model/facts.h"
+
 namespace fg::code_kind_test {
+
+/// A profile whose first frame is in this function, as a reader would give it.
+Profile ProfileOf(std::string_view name, std::string_view module, std::string_view file) {
+  ProfileBuilder out;
+  out.AddFrame({.function = out.AddFunction(name, out.AddModule(module), out.AddFile(file))});
+  Profile profile = std::move(out).Finish();
+  TakeMarksFromNames(profile);
+  return profile;
+}
+
+CodeKind KindOfCode(std::string_view name, std::string_view module, std::string_view file) {
+  return KindOfFrame(ProfileOf(name, module, file), FrameId{0});
+}
+
+bool IsOwnCode(std::string_view name, std::string_view module, std::string_view file) {
+  return IsOwnFunction(ProfileOf(name, module, file), FunctionId{0});
+}
 
 struct Case {
   CodeKind kind;

@@ -5,7 +5,6 @@
 #include <map>
 #include <set>
 
-#include "model/advice.h"
 #include "model/builder.h"
 #include "model/merge.h"
 #include "model/metrics.h"
@@ -125,18 +124,18 @@ TEST(Advice, NamesCutStacksUnknownSymbolsAndOtherEvents) {
       "a 1 2.000000: 3 cycles:\n\t1 main (/a)\n\na 1 3.000000: 3 faults:\n\t1 main (/a)\n",
       "perf");
   EXPECT_THAT(
-      AdviseOn(profile, ""),
+      Advice(profile, ""),
       ElementsAre(HasSubstr("faults"), HasSubstr("25.0% of the cost is in stacks that were cut"),
                   HasSubstr("Most is in /lib/z.so")));
-  EXPECT_THAT(AdviseOn(profile, "faults"), ElementsAre());
+  EXPECT_THAT(Advice(profile, "faults"), ElementsAre());
 }
 
 TEST(Advice, NamesStacksThatLackFramePointers) {
   const std::string root = "\t7 [unknown] ([unknown])\n\n";
   const std::string sound = "a 1 1.000000: 3 cycles:\n\t1 work (/a)\n\t2 main (/a)\n" + root;
   const std::string astray = "a 1 2.000000: 1 cycles:\n\t1 work (/a)\n" + root;
-  EXPECT_THAT(AdviseOn(Read(sound, "perf"), ""), ElementsAre());
-  EXPECT_THAT(AdviseOn(Read(sound + astray, "perf"), ""),
+  EXPECT_THAT(Advice(Read(sound, "perf"), ""), ElementsAre());
+  EXPECT_THAT(Advice(Read(sound + astray, "perf"), ""),
               ElementsAre(HasSubstr("25.0% of the cost is in stacks that lose their callers")));
 }
 

@@ -3,8 +3,8 @@
 #include <random>
 #include <set>
 
-#include "model/call_graph.h"
-#include "model/transform/match.h"
+#include "analysis/call_graph.h"
+#include "analysis/filters/match.h"
 #include "parsers/call_graphs/dot_graph.h"
 #include "tests/parsers/fixtures.h"
 

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "model/estimates/unfold.h"
+#include "analysis/estimates/unfold.h"
 #include "tests/parsers/known_calls.h"
 
 namespace fg::callgrind_test {

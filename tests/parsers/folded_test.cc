@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include "base/limits.h"
-#include "model/advice.h"
 #include "tests/support.h"
 
 namespace fg::folded_test {
@@ -33,7 +32,7 @@ TEST(Folded, TwoColumnsOnEveryLineGiveTheSecond) {
   const Profile profile = Read("a;b 1 7\na;c 4 2\n");
   EXPECT_EQ(StackCosts(profile), (Costs{{"a;b", 7}, {"a;c", 2}}));
   EXPECT_EQ(StackCosts(profile, "before"), (Costs{{"a;b", 1}, {"a;c", 4}}));
-  EXPECT_THAT(AdviseOn(profile, ""), testing::Contains(HasSubstr("two weights")));
+  EXPECT_THAT(Advice(profile, ""), testing::Contains(HasSubstr("two weights")));
 }
 
 TEST(Folded, NumberInANameIsNoColumn) {

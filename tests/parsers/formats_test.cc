@@ -6,9 +6,9 @@
 #include <random>
 #include <set>
 
-#include "emitters/table.h"
+#include "fgkit/emitter.h"
+#include "fgkit/parser.h"
 #include "model/metrics.h"
-#include "parsers/table.h"
 #include "tests/parsers/fixtures.h"
 
 namespace fg::formats_test {

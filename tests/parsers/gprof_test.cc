@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "model/estimates/unfold.h"
-#include "model/transform.h"
+#include "analysis/estimates/unfold.h"
+#include "fgkit/filter.h"
 #include "tests/parsers/known_calls.h"
 
 namespace fg::gprof_test {

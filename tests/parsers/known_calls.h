@@ -4,9 +4,9 @@
 
 #include <string>
 
-#include "model/call_graph.h"
+#include "analysis/call_graph.h"
+#include "fgkit/read.h"
 #include "model/metrics.h"
-#include "parsers/read.h"
 #include "tests/support.h"
 
 // For the tests that run real profilers on samples/programs/calls.c.

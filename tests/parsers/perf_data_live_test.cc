@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "fgkit/read.h"
 #include "model/metrics.h"
-#include "parsers/read.h"
 #include "tests/symbols/stack_dump.h"
 
 namespace fg::perf_data_live_test {

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "model/metrics.h"
-#include "symbols/address_space.h"
+#include "symbols/process/address_space.h"
 #include "tests/parsers/perf_data_writer.h"
 #include "tests/symbols/stack_dump.h"
 

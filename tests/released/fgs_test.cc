@@ -10,8 +10,8 @@
 #include <tuple>
 
 #include "base/input.h"
+#include "fgkit/filter.h"
 #include "model/metrics.h"
-#include "model/transform.h"
 #include "tests/support.h"
 
 namespace fg::released_fgs {

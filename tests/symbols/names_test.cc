@@ -8,9 +8,9 @@
 #include <random>
 
 #include "base/text.h"
-#include "symbols/jit_map.h"
-#include "symbols/kallsyms.h"
-#include "symbols/process_table.h"
+#include "symbols/process/process_table.h"
+#include "symbols/runtimes/jit_map.h"
+#include "symbols/runtimes/kallsyms.h"
 #include "tests/symbols/stack_dump.h"
 
 namespace fg::names_test {

@@ -10,7 +10,7 @@
 
 #include "base/descriptor.h"
 #include "symbols/fields.h"
-#include "symbols/unwinder.h"
+#include "symbols/unwind/unwinder.h"
 #include "tests/support.h"
 
 namespace fg {

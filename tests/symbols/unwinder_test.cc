@@ -1,4 +1,4 @@
-#include "symbols/unwinder.h"
+#include "symbols/unwind/unwinder.h"
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,8 +7,8 @@
 
 #include "base/parallel.h"
 #include "base/text.h"
-#include "symbols/cfi_table.h"
-#include "symbols/process_table.h"
+#include "symbols/process/process_table.h"
+#include "symbols/unwind/cfi_table.h"
 #include "tests/symbols/stack_dump.h"
 
 namespace fg::unwinder_test {

@@ -6,9 +6,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/apportion.h"
 #include "base/checked.h"
-#include "model/advice.h"
-#include "model/estimates/apportion.h"
 #include "model/metrics.h"
 #include "model/units.h"
 #include "parsers/common/numbers.h"
@@ -35,7 +34,11 @@ class SectionCosts {
       : report_(report), section_(section), input_(input), out_(out), chains_(section) {}
 
   void Add() {
-    if (!section_.names_symbols) out_.Note(std::string(kNoSymbolColumnNote));
+    if (!section_.names_symbols) {
+      out_.Report(DiagnosticCode::kNoSymbolColumn,
+                  "the report has no Symbol column, so its rows are not functions; add symbol to "
+                  "perf report's --sort");
+    }
     AddMetrics();
     const Row& top = *std::ranges::max_element(section_.rows, {}, &Row::inclusive);
     std::int64_t listed = 0;
@@ -45,11 +48,13 @@ class SectionCosts {
     }
     for (const Row& row : section_.rows) AddRow(row);
     if (listed < kWhole * 95 / 100) {
-      Note(fmt::format("the rows add up to {} of the event; the rest is not in the report",
+      Tell(DiagnosticCode::kUnreadData,
+           fmt::format("the rows add up to {} of the event; the rest is not in the report",
                        FormatPercent(listed, kWhole)));
     }
     if (has_chains_ && Percent(callerless_, listed) >= 1) {
-      Note(fmt::format("perf printed no callers for {} of the cost; -g graph,0 prints all",
+      Tell(DiagnosticCode::kMissingDetail,
+           fmt::format("perf printed no callers for {} of the cost; -g graph,0 prints all",
                        FormatPercent(callerless_, listed)));
     }
   }
@@ -95,9 +100,9 @@ class SectionCosts {
     }
     if (chains_.IsInexact(row)) {
       out_.info().estimated = true;
-      Note(
-          "self costs are shared among callers by estimate; --no-children -g graph gives them "
-          "exactly");
+      Tell(DiagnosticCode::kEstimatedCosts,
+           "self costs are shared among callers by estimate; --no-children -g graph gives them "
+           "exactly");
     }
 
     const std::vector<Path> paths = chains_.SelfPaths(row);
@@ -125,10 +130,10 @@ class SectionCosts {
 
   /// People paste the top of a report with children, where no row has much cost of its own.
   void AddCalleesOf(const Row& row) {
-    Note(
-        fmt::format("the rows that hold most self cost are missing, so this is the call graph "
-                    "under {}, where hidden callees count as self cost",
-                    Excerpt(report_.symbols[row.symbol].name)));
+    Tell(DiagnosticCode::kEstimatedCosts,
+         fmt::format("the rows that hold most self cost are missing, so this is the call graph "
+                     "under {}, where hidden callees count as self cost",
+                     Excerpt(report_.symbols[row.symbol].name)));
     out_.info().estimated = true;
     if (has_periods_ && !event_count_) throw Error("the report lacks its line \"Event count\"");
     for (const Path& path : chains_.AllPaths(row)) {
@@ -190,7 +195,9 @@ class SectionCosts {
     return entry->second;
   }
 
-  void Note(std::string_view text) { out_.Note(fmt::format("{}: {}", input_.name(), text)); }
+  void Tell(DiagnosticCode code, std::string_view text) {
+    out_.Report(code, fmt::format("{}: {}", input_.name(), text));
+  }
 
   static constexpr std::uint64_t kFramesPerByte = 4;
 

@@ -137,9 +137,9 @@ class ReportReader {
     };
     if (std::ranges::none_of(section.rows, is_unclear)) return;
     for (Row& row : section.rows) row.chains.clear();
-    out_.Note(
-        "call graphs under rows with no symbol were left out; --no-children -g callee "
-        "prints ones that can be read");
+    out_.Report(DiagnosticCode::kUnreadData,
+                "call graphs under rows with no symbol were left out; --no-children -g callee "
+                "prints ones that can be read");
   }
 
   void ReadHeader(std::string_view text) {

@@ -1,0 +1,5 @@
+fg_library(analysis API filter.h)
+target_link_libraries(
+  fg_analysis
+  PUBLIC fg_base fg_model
+  PRIVATE absl::flat_hash_map absl::flat_hash_set PkgConfig::FG_RE2 PkgConfig::FG_XXHASH)

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "analysis/diff/calibration.h"
+#include "analysis/diff/identity.h"
+
+namespace fg {
+
+/// How one function changed.
+struct FunctionDiff {
+  /// Means per run, as recorded, in the side's metric.
+  struct Recorded {
+    double self = 0;
+    double inclusive = 0;
+    std::optional<double> calls;
+  };
+
+  FunctionId function{};  ///< In the catalog.
+  Sides<Recorded> recorded;
+
+  /// In compared values: scaled for shares, and with an inlined function's self cost moved to its
+  /// caller.
+  Change self;
+  Change inclusive;
+
+  /// That of the inclusive cost if that changed, else that of the self cost.
+  Verdict verdict = Verdict::kSame;
+  bool inlined = false;    ///< On the side that lacks it. Its callers answer for its cost.
+  bool estimated = false;  ///< Of the inclusive cost, which then gives no verdict.
+
+  [[nodiscard]] Sides<std::optional<double>> calls() const {
+    return {recorded.before.calls, recorded.after.calls};
+  }
+};
+
+/// A frame or call that carries all of a changed function's cost is that same change, and gets its
+/// verdict, so that pictures agree with the table.
+void ShareVerdict(const FunctionDiff& function, Change& part);
+
+/// Two sets of runs, and what differs between them.
+struct Comparison {
+  DiffOptions options;
+  std::vector<Run> runs;
+  Calibration calibration;
+  Catalog catalog;
+  NoiseTest noise;
+
+  Sides<double> totals;  ///< Means per run, as recorded.
+  Change total;
+  double matched = 0;  ///< The share of all self cost that lies in functions on both sides.
+  Table<FunctionId, FunctionDiff> functions;  ///< A row for each in the catalog.
+
+  [[nodiscard]] const Metric& metric() const { return calibration.metrics.after; }
+  [[nodiscard]] const std::string& NameOf(FunctionId function) const {
+    return catalog.tables().functions[function].name;
+  }
+};
+
+/// Each side needs a run. Throws Error if their metrics cannot be compared.
+Comparison Compare(std::vector<Run> runs, const DiffOptions& options);
+
+/// A real rise in cost.
+struct Regression {
+  std::optional<FunctionId> function;  ///< Empty for the total.
+  double percent = 0;                  ///< Of the whole before the change; infinite if that is 0.
+  std::optional<FunctionId> origin;    ///< Whose self cost really rose the most, if any did.
+};
+
+/// The largest one, if there is any.
+std::optional<Regression> WorstRegression(const Comparison& comparison);
+
+}  // namespace fg

@@ -1,0 +1,125 @@
+#include "analysis/diff/identity.h"
+
+#include <utility>
+
+#include "analysis/diff/pairing.h"
+#include "base/parallel.h"
+#include "model/builder.h"
+
+namespace fg {
+namespace {
+
+class CatalogBuilder {
+ public:
+  /// Rows are not interned: two that ended up with one name are still two.
+  FunctionId Add(const NamedFunction& symbol, Side side) {
+    Function function{.name = std::string(symbol.name), .verbatim = true};
+    if (!symbol.is_command) {
+      const Profile& origin = symbol.run->profile();
+      const Function& recorded = origin.functions[symbol.function];
+      function.module = paths_.AddModule(origin.modules[recorded.module]);
+      function.file = paths_.AddFile(origin.files[recorded.file]);
+      function.verbatim = recorded.verbatim;
+      function.marked = recorded.marked;
+      function.language = recorded.language;
+      function.origin = recorded.origin;
+    }
+    const FunctionId id = catalog_.entries.Add({.is_command = symbol.is_command});
+    catalog_.entries[id].is_on[side] = true;
+    return tables_.functions.Add(std::move(function));
+  }
+
+  void AddFormer(FunctionId id, const NamedFunction& symbol) {
+    Catalog::Entry& entry = catalog_.entries[id];
+    entry.is_on.before = true;
+    if (symbol.name != tables_.functions[id].name) entry.former_name = symbol.name;
+  }
+
+  /// For a function that holds several of the side after, which only its former name describes.
+  void KeepFormerName(FunctionId id) {
+    std::string& former = catalog_.entries[id].former_name;
+    if (!former.empty()) tables_.functions[id].name = std::exchange(former, {});
+  }
+
+  /// The runs must have their shared ids.
+  Catalog Finish(std::span<const Run> runs) && {
+    View::History history{.phrases = runs.back().view.history->phrases};
+    for (const Run& run : runs) {
+      for (const auto& [function, host] : run.view.history->hosts) {
+        if (run.shared_functions[host] == kNoFunction) continue;
+        history.hosts[run.shared_functions[function]] = run.shared_functions[host];
+      }
+    }
+    tables_.modules = paths_.profile().modules;
+    tables_.files = paths_.profile().files;
+    catalog_.view = {.profile = std::make_shared<const Profile>(std::move(tables_)),
+                     .name_style = runs.back().view.name_style,
+                     .history = std::make_shared<const View::History>(std::move(history))};
+    return std::move(catalog_);
+  }
+
+ private:
+  ProfileBuilder paths_;
+  Profile tables_;
+  Catalog catalog_;
+};
+
+template <typename Id>
+Table<Id, FunctionId> Translate(const Table<Id, SymbolId>& symbols,
+                                const Table<SymbolId, FunctionId>& shared) {
+  Table<Id, FunctionId> ids;
+  for (const SymbolId symbol : symbols) ids.Add(symbol == kNoSymbol ? kNoFunction : shared[symbol]);
+  return ids;
+}
+
+Table<StackId, FunctionId> SharedLeaves(const Run& run) {
+  if (!run.profile().has_stacks()) return {};
+  Table<FrameId, FunctionId> of_frame;
+  for (const Frame& frame : run.profile().frames)
+    of_frame.Add(run.shared_functions[frame.function]);
+  const auto& nodes = run.profile().stacks().nodes;
+  Table<StackId, FunctionId> leaves(nodes.size(), kNoFunction);
+  for (const StackId stack : nodes.ids()) {
+    if (stack != kRootStack) leaves[stack] = of_frame[nodes[stack].frame];
+  }
+  return leaves;
+}
+
+}  // namespace
+
+Catalog Identify(std::span<Run> runs, const DiffOptions& options) {
+  const Symbols symbols = CollectSymbols(runs, options);
+  const auto [partners, joins] = PairSymbols(runs, symbols, options);
+
+  CatalogBuilder catalog;
+  Sides<Table<SymbolId, FunctionId>> shared;
+  for (const SymbolId id : symbols.all.ids()) {
+    const NamedFunction& symbol = symbols.all[id];
+    const bool has_row = symbol.is_on.after && !joins.contains(id);
+    shared.after.Add(has_row ? catalog.Add(symbol, Side::kAfter) : kNoFunction);
+  }
+  for (const SymbolId id : symbols.all.ids()) {
+    const NamedFunction& symbol = symbols.all[id];
+    if (partners[id] == kNoSymbol) {
+      const bool has_row = symbol.is_on.before && !joins.contains(id);
+      shared.before.Add(has_row ? catalog.Add(symbol, Side::kBefore) : kNoFunction);
+    } else {
+      shared.before.Add(shared.after[partners[id]]);
+      catalog.AddFormer(shared.before[id], symbol);
+    }
+  }
+  for (const auto& [id, sibling] : joins) {
+    const Side side = symbols.all[id].is_on.after ? Side::kAfter : Side::kBefore;
+    shared[side][id] = shared[side][sibling];
+    if (side == Side::kAfter) catalog.KeepFormerName(shared.after[id]);
+  }
+  ParallelFor(runs.size(), options.jobs, [&](std::size_t i) {
+    Run& run = runs[i];
+    run.shared_functions = Translate(symbols.runs[i].functions, shared[run.side]);
+    run.shared_commands = Translate(symbols.runs[i].commands, shared[run.side]);
+    run.shared_leaves = SharedLeaves(run);
+  });
+  return std::move(catalog).Finish(runs);
+}
+
+}  // namespace fg

@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "analysis/diff/before_after.h"
+
+namespace fg {
+
+enum class Verdict : std::uint8_t { kSame, kSlower, kFaster, kNew, kGone };
+
+/// "same", "slower", "faster", "new" or "gone".
+std::string_view VerdictName(Verdict verdict);
+
+/// A cost in one run.
+struct Cost {
+  double value = 0;
+  double variance = 0;  ///< From sampling: the sum of the squares of its samples' weights.
+
+  Cost& operator+=(const Cost& other) {
+    value += other.value;
+    variance += other.variance;
+    return *this;
+  }
+};
+
+/// One cost over the runs of one side. A run that adds nothing counts as zero.
+struct Tally {
+  double sum = 0;
+  double sum_of_squares = 0;
+  double sampling_variance = 0;  ///< Of `sum`.
+
+  /// Call it at most once a run.
+  void AddRun(const Cost& cost) {
+    sum += cost.value;
+    sum_of_squares += cost.value * cost.value;
+    sampling_variance += cost.variance;
+  }
+};
+
+/// How one cost moved. Values are means per run.
+struct Change {
+  double before = 0;
+  double after = 0;
+  double margin = 0;  ///< The true difference lies within this of delta().
+  Verdict verdict = Verdict::kSame;
+
+  [[nodiscard]] double delta() const { return after - before; }
+};
+
+/// A real change must also reach both of these to get a verdict. They are fractions.
+struct LeastEffect {
+  double of_itself = 0;
+  double of_total = 0;
+};
+
+/// Tells changes from noise. A margin is the wider of two: Student's, from the spread between
+/// runs, and the normal one from Poisson sampling error. The first needs three runs in all. The
+/// second guards against runs that agree by luck.
+class NoiseTest {
+ public:
+  /// `total` is the mean cost of a run before the change.
+  NoiseTest(Sides<std::size_t> runs, LeastEffect least, double total);
+
+  /// With probability at most `risk`, noise alone gives a verdict other than kSame.
+  [[nodiscard]] Change Judge(const Sides<Tally>& cost, double risk) const;
+
+  /// Judges many costs so that `risk` bounds the chance of any false verdict among them. Each gets
+  /// a part of the risk in proportion to its size, so the long tail of tiny costs in a profile
+  /// does not blunt the test of the large ones.
+  [[nodiscard]] std::vector<Change> JudgeAll(const std::vector<Sides<Tally>>& costs,
+                                             double risk) const;
+
+ private:
+  struct CriticalValues {
+    double normal = 0;
+    double student = 0;
+  };
+
+  [[nodiscard]] const CriticalValues& CriticalValuesFor(double risk) const;
+  [[nodiscard]] double SpreadVariance(const Sides<Tally>& cost) const;
+  [[nodiscard]] double SamplingVariance(const Sides<Tally>& cost) const;
+  [[nodiscard]] Verdict VerdictOf(const Change& change) const;
+
+  Sides<double> runs_;
+  LeastEffect least_;
+  double total_;
+  std::vector<CriticalValues> critical_values_;  ///< For risks of 2^(-index/2).
+};
+
+}  // namespace fg

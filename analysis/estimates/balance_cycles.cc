@@ -1,0 +1,130 @@
+#include "analysis/estimates/balance_cycles.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/estimates/max_flow.h"
+#include "base/apportion.h"
+
+namespace fg {
+namespace {
+
+using Arc = CostFlow::Arc;
+using Node = CostFlow::Node;
+
+/// Lowering a call moves its caller's shortfall on to its callee, so this is a matter of moving
+/// shortfalls along calls until they meet a surplus. A way exists if the costs are those of a real
+/// run: its stacks, with their loops cut out, are a balanced flow that exceeds no recorded cost.
+class CycleBalancer {
+ public:
+  CycleBalancer(CostFlow& flow, std::vector<WideCost> shortfalls, std::vector<bool> entered,
+                const std::vector<bool>& spared)
+      : flow_(flow),
+        spared_(spared),
+        components_(flow),
+        shortfalls_(std::move(shortfalls)),
+        roots_(std::move(entered)),
+        network_(flow.self.size()) {}
+
+  void Run() {
+    const std::vector<Node> members = ChooseMembers();
+    if (members.empty()) return;
+    for (Arc& arc : flow_.arcs) {
+      if (!components_.InCycle(arc) || !has_root_[components_.Of(arc.caller)]) continue;
+      calls_.emplace_back(&arc, network_.AddLink(arc.caller, arc.callee, 0));
+    }
+    MoveShortfalls(members);
+    for (const auto& [arc, link] : calls_) arc->cost -= network_.Carried(link);
+  }
+
+ private:
+  /// The members of the cycles to balance, each of which then has a root. A surplus shows that a
+  /// cycle's costs overlap; its likeliest root is the caller of its costliest call.
+  std::vector<Node> ChooseMembers() {
+    std::vector<const Arc*> costliest(components_.size());
+    for (const Arc& arc : flow_.arcs) {
+      const Arc*& best = costliest[components_.Of(arc.caller)];
+      if (components_.InCycle(arc) && (best == nullptr || arc.cost > best->cost)) best = &arc;
+    }
+    std::vector<Node> chosen;
+    has_root_.resize(components_.size());
+    for (std::uint32_t cycle = 0; cycle < components_.size(); ++cycle) {
+      if (costliest[cycle] == nullptr) continue;
+      const auto members = components_.Members(cycle);
+      if (std::ranges::none_of(members, [this](Node node) -> bool { return roots_[node]; })) {
+        if (std::ranges::none_of(members, [this](Node node) { return shortfalls_[node] < 0; })) {
+          continue;
+        }
+        roots_[costliest[cycle]->caller] = true;
+      }
+      has_root_[cycle] = true;
+      chosen.insert(chosen.end(), members.begin(), members.end());
+    }
+    return chosen;
+  }
+
+  MaxFlow::LinkId AddShortfall(Node node) {
+    return network_.AddLink(network_.source(), node, ClampCost(shortfalls_[node]));
+  }
+
+  /// At once, a move would empty the first calls that it meets. So all calls may be lowered by a
+  /// growing share of their cost, and those of spared nodes only after the others.
+  void MoveEvenly() {
+    constexpr int kShares = 8;
+    for (int round = 1; round <= 2 * kShares; ++round) {
+      for (const auto& [arc, link] : calls_) {
+        const bool is_spared = !spared_.empty() && (spared_[arc->caller] || spared_[arc->callee]);
+        const int shares = std::clamp(is_spared ? round - kShares : round, 0, kShares);
+        network_.SetCapacity(link, ClampCost(WideCost{arc->cost} * shares / kShares));
+      }
+      network_.Move();
+    }
+  }
+
+  /// Surpluses go to the other members first, then to roots. Roots take on what is still short.
+  void MoveShortfalls(const std::vector<Node>& members) {
+    std::vector<Node> roots;
+    for (const Node node : members) {
+      if (shortfalls_[node] < 0) {
+        network_.AddLink(node, network_.sink(), ClampCost(-shortfalls_[node]));
+      }
+      if (roots_[node]) {
+        roots.push_back(node);
+      } else if (shortfalls_[node] > 0) {
+        AddShortfall(node);
+      }
+    }
+    MoveEvenly();
+
+    std::vector<MaxFlow::LinkId> of_roots(roots.size());
+    std::ranges::transform(roots, of_roots.begin(), [this](Node n) { return AddShortfall(n); });
+    MoveEvenly();
+
+    for (const MaxFlow::LinkId link : of_roots) network_.SetCapacity(link, 0);
+    for (const Node root : roots) network_.AddLink(root, network_.sink(), INT64_MAX);
+    MoveEvenly();
+  }
+
+  CostFlow& flow_;
+  const std::vector<bool>& spared_;
+  Components components_;
+  std::vector<WideCost> shortfalls_;
+  std::vector<bool> roots_;
+  std::vector<bool> has_root_;  // By component.
+  MaxFlow network_;
+  std::vector<std::pair<Arc*, MaxFlow::LinkId>> calls_;
+};
+
+}  // namespace
+
+void BalanceCycles(CostFlow& flow, const std::vector<bool>& entered,
+                   const std::vector<bool>& spared) {
+  std::vector<WideCost> shortfalls = Shortfalls(flow);
+  for (Node node = 0; node < entered.size(); ++node) {
+    if (entered[node] || shortfalls[node] < 0) {
+      return CycleBalancer(flow, std::move(shortfalls), entered, spared).Run();
+    }
+  }
+}
+
+}  // namespace fg

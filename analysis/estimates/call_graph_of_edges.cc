@@ -1,0 +1,256 @@
+#include "analysis/estimates/call_graph_of_edges.h"
+
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+
+#include "analysis/estimates/edges_flow.h"
+#include "analysis/estimates/unfold_parcels.h"
+#include "base/apportion.h"
+#include "base/checked.h"
+#include "model/stack_tree.h"
+
+namespace fg {
+namespace {
+
+struct Estimate {
+  WideCost cost = 0;
+  bool estimated = false;
+};
+
+/// Joins the nodes of each function, and the calls between them.
+class GraphAssembler {
+ public:
+  GraphAssembler(const Profile& profile, MetricId metric)
+      : edges_(profile.edges()),
+        costs_(edges_.costs[metric]),
+        flow_(FlowOf(edges_, metric)),
+        components_(flow_),
+        has_levels_(HasLevels(edges_)),
+        is_flat_(IsFlat(edges_, metric)) {
+    graph_.estimated = profile.info.estimated;
+    AddNodes(profile.functions.size());
+  }
+
+  CallGraph Run() && {
+    SetCallCosts();
+    SetInclusiveCosts();
+    AddCalls();
+    return std::move(graph_);
+  }
+
+ private:
+  struct Levels {
+    std::uint32_t outermost = UINT32_MAX;
+    std::uint32_t outermost_nodes = 0;
+  };
+
+  void AddNodes(std::size_t functions) {
+    constexpr std::uint32_t kUnused = UINT32_MAX;
+    Table<FunctionId, std::uint32_t> index(functions, kUnused);
+    for (const Edges::Node& node : edges_.nodes) index[node.function] = 0;
+    for (const FunctionId function : index.ids()) {
+      if (index[function] == kUnused) continue;
+      index[function] = graph_.nodes.size();
+      graph_.nodes.push_back({.function = function});
+    }
+    levels_.resize(graph_.nodes.size());
+    for (const NodeId id : edges_.nodes.ids()) {
+      const Edges::Node& node = edges_.nodes[id];
+      owner_.Add(index[node.function]);
+      CallGraph::Node& joined = graph_.nodes[owner_[id]];
+      joined.self += costs_.self[id];
+      if (node.outside_calls != 0) AddCount(joined.calls, node.outside_calls);
+      graph_.total += costs_.self[id];
+      ceiling_ += std::max<std::int64_t>(costs_.self[id], 0);
+
+      Levels& levels = levels_[owner_[id]];
+      if (node.level < levels.outermost) levels = {.outermost = node.level};
+      if (node.level == levels.outermost) ++levels.outermost_nodes;
+    }
+  }
+
+  static void AddCount(std::optional<std::int64_t>& sum, std::optional<std::int64_t> count) {
+    if (count) sum = CheckedAdd(sum.value_or(0), *count);
+  }
+
+  bool IsOutermost(NodeId id) const {
+    return edges_.nodes[id].level == levels_[owner_[id]].outermost;
+  }
+
+  /// Takes each call's recorded cost, else the one that follows from counts outside cycles, and
+  /// sums what each node spends.
+  void SetCallCosts() {
+    call_costs_ = costs_.calls;
+    spent_.assign(flow_.self.begin(), flow_.self.end());
+    spent_is_estimate_.resize(spent_.size());
+    auto arc = flow_.arcs.begin();
+    for (const CallId id : edges_.calls.ids()) {
+      const Edges::Call& call = edges_.calls[id];
+      if (call.caller == call.callee) continue;
+      spent_[arc->caller] += call_costs_[id].value_or(arc->cost);
+      if (!call_costs_[id] && arc->cost != 0) spent_is_estimate_[arc->caller] = true;
+      if (!call_costs_[id] && call.count && !components_.InCycle(*arc)) call_costs_[id] = arc->cost;
+      ++arc;
+    }
+  }
+
+  Estimate InclusiveCost(NodeId id) {
+    const CostFlow::Node node = Index(id);
+    if (is_flat_) return {costs_.inclusive[id].value_or(costs_.self[id]), ceiling_ != 0};
+    // A profiler that tells levels of recursion apart never has level 0 twice on the stack, so
+    // its costs hold in a cycle too. All others count nested calls again.
+    const bool nests = components_.InCycle(node) && (!has_levels_ || edges_.nodes[id].level > 0);
+    if (costs_.inclusive[id] && !(nests && costs_.shared_by_calls)) return {*costs_.inclusive[id]};
+    if (!nests) return {spent_[node], spent_is_estimate_[node]};
+    if (unfolded_.empty()) {
+      CostFlow acyclic = flow_;
+      CancelLoops(acyclic);
+      unfolded_ = Outflows(acyclic);
+    }
+    return {unfolded_[node], ceiling_ != 0};
+  }
+
+  /// For each function, the cost that its outermost nodes would count twice, since one runs under
+  /// another. Only stacks can tell.
+  std::vector<WideCost> NestedCosts() const {
+    std::vector<WideCost> nested(graph_.nodes.size());
+    const auto is_joined = [](const Levels& levels) { return levels.outermost_nodes > 1; };
+    if (std::ranges::none_of(levels_, is_joined)) return nested;
+
+    StackTree tree;  // Its "frames" are nodes.
+    Table<StackId, std::int64_t> costs;
+    const auto extend = [&](std::uint32_t stack, CostFlow::Node node) {
+      return Index(tree.Add(StackId{stack}, FrameId{node}));
+    };
+    const auto charge = [&](std::uint32_t stack, std::int64_t cost) {
+      costs.resize(tree.nodes().size());
+      costs[StackId{stack}] += cost;
+    };
+    UnfoldFlow(flow_, {Index(kRootStack), extend, charge});
+    for (auto i = static_cast<std::uint32_t>(costs.size()); i-- > 1;) {
+      costs[tree.nodes()[StackId{i}].parent] += costs[StackId{i}];
+    }
+
+    std::vector<std::uint32_t> open(graph_.nodes.size());
+    const auto node_of = [&](StackId stack) { return NodeId{Index(tree.nodes()[stack].frame)}; };
+    const auto enter = [&](StackId stack) {
+      const NodeId node = node_of(stack);
+      if (IsOutermost(node) && open[owner_[node]]++ > 0) nested[owner_[node]] += costs[stack];
+    };
+    const auto leave = [&](StackId stack) {
+      if (IsOutermost(node_of(stack))) --open[owner_[node_of(stack)]];
+    };
+    StackChildren(tree.nodes()).Walk(enter, leave);
+    return nested;
+  }
+
+  void SetInclusiveCosts() {
+    const std::vector<WideCost> nested = NestedCosts();
+    std::vector<WideCost> sums(graph_.nodes.size());
+    for (const NodeId id : edges_.nodes.ids()) {
+      if (!IsOutermost(id)) continue;
+      const Estimate inclusive = InclusiveCost(id);
+      sums[owner_[id]] += inclusive.cost;
+      graph_.nodes[owner_[id]].estimated |= inclusive.estimated;
+    }
+    const bool has_negatives = graph_.total != ceiling_;
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      CallGraph::Node& node = graph_.nodes[i];
+      const std::int64_t least = has_negatives ? graph_.total - ceiling_ : node.self;
+      node.inclusive =
+          static_cast<std::int64_t>(std::clamp<WideCost>(sums[i] - nested[i], least, ceiling_));
+      node.estimated |= nested[i] != 0;
+      graph_.estimated |= node.estimated;
+    }
+  }
+
+  /// The cost of the calls from one function to another. Calls that leave the caller's outermost
+  /// level never nest, nor do those that enter the callee's, so each sum counts nothing twice.
+  std::optional<std::int64_t> JoinedCost(std::span<const CallId> parts, std::int64_t most) const {
+    WideCost leaving = 0;
+    WideCost entering = 0;
+    WideCost deeper = 0;
+    bool known = false;
+    for (const CallId id : parts) {
+      const Edges::Call& call = edges_.calls[id];
+      if (!call_costs_[id] || call.caller == call.callee) continue;
+      known = true;
+      const bool leaves = IsOutermost(call.caller);
+      const bool enters = IsOutermost(call.callee);
+      if (leaves) leaving += *call_costs_[id];
+      if (enters) entering += *call_costs_[id];
+      if (!leaves && !enters) deeper += *call_costs_[id];
+    }
+    if (!known) return std::nullopt;
+    const WideCost cost = parts.size() == 1 ? WideCost{*call_costs_[parts[0]]}
+                                            : std::max({leaving, entering, deeper});
+    return static_cast<std::int64_t>(std::min<WideCost>(cost, most));
+  }
+
+  void AddCall(std::span<const CallId> parts) {
+    const Edges::Call& first = edges_.calls[parts[0]];
+    CallGraph::Call call{.caller = owner_[first.caller], .callee = owner_[first.callee]};
+    CallGraph::Node& callee = graph_.nodes[call.callee];
+    const bool may_nest =
+        parts.size() > 1 || !IsOutermost(first.caller) ||
+        components_.Of(Index(first.caller)) == components_.Of(Index(first.callee));
+    call.cost =
+        JoinedCost(parts, may_nest ? std::min(graph_.nodes[call.caller].inclusive, callee.inclusive)
+                                   : ceiling_);
+    for (const CallId id : parts) AddCount(call.count, edges_.calls[id].count);
+    AddCount(callee.calls, call.count);
+    graph_.calls.push_back(call);
+  }
+
+  /// Sorts `calls` stably by the function at one end, in linear time.
+  void SortBy(NodeId Edges::Call::*end, std::vector<CallId>& calls) const {
+    std::vector<std::uint32_t> next(graph_.nodes.size() + 1);
+    for (const Edges::Call& call : edges_.calls) ++next[owner_[call.*end] + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    std::vector<CallId> sorted(calls.size());
+    for (const CallId id : calls) sorted[next[owner_[edges_.calls[id].*end]]++] = id;
+    calls = std::move(sorted);
+  }
+
+  void AddCalls() {
+    std::vector<CallId> calls;
+    for (const CallId id : edges_.calls.ids()) calls.push_back(id);
+    SortBy(&Edges::Call::callee, calls);
+    SortBy(&Edges::Call::caller, calls);
+    const auto ends = [this](CallId id) {
+      return std::pair(owner_[edges_.calls[id].caller], owner_[edges_.calls[id].callee]);
+    };
+    graph_.calls.reserve(calls.size());
+    for (auto first = calls.begin(); first != calls.end();) {
+      const auto last =
+          std::find_if(first, calls.end(), [&](CallId id) { return ends(id) != ends(*first); });
+      AddCall({first, last});
+      first = last;
+    }
+  }
+
+  const Edges& edges_;
+  const Edges::Costs& costs_;
+  CostFlow flow_;
+  Components components_;
+  bool has_levels_;
+  bool is_flat_;
+  CallGraph graph_;
+  Table<NodeId, std::uint32_t> owner_;  // The index of its function in the graph.
+  std::vector<Levels> levels_;          // By that index.
+  std::int64_t ceiling_ = 0;            // The sum of the positive self costs.
+  Table<CallId, std::optional<std::int64_t>> call_costs_;
+  std::vector<WideCost> spent_;  // By node: its self cost and its calls.
+  std::vector<bool> spent_is_estimate_;
+  std::vector<std::int64_t> unfolded_;  // By node: the same without loops. Filled when needed.
+};
+
+}  // namespace
+
+CallGraph GraphOfEdges(const Profile& profile, MetricId metric) {
+  return GraphAssembler(profile, metric).Run();
+}
+
+}  // namespace fg

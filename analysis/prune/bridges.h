@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "analysis/call_graph.h"
+#include "model/profile.h"
+
+namespace fg {
+
+/// A bridged call for each pair of `kept` nodes of `graph` that a path through other nodes joins.
+/// From stacks its cost is exact; otherwise a node's costs are shared among its callers.
+std::vector<CallGraph::Call> FindBridges(const Profile& profile, MetricId metric,
+                                         const CallGraph& graph, const std::vector<bool>& kept);
+
+}  // namespace fg

@@ -1,0 +1,202 @@
+#include "sampler/agent/mailbox_writer.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <ctime>
+
+#include "sampler/timer/mailbox.h"
+
+// Files are read through syscall(): the C library's wrappers are cancellation points, and the
+// program may have replaced them.
+namespace fg::agent {
+namespace {
+
+Mailbox* mailbox = nullptr;
+std::int32_t own_pid = 0;
+std::atomic<bool> sampled_since_maps{false};
+
+enum class Introduction : std::uint8_t { kNotMade, kUnderWay, kMade };
+std::atomic<Introduction> introduction{Introduction::kNotMade};
+
+/// A claimed slot, which is handed to the recorder at the end of the scope.
+class Slot {
+ public:
+  explicit Slot(Message::Kind kind) {
+    for (std::size_t slot = 0; slot < mailbox->layout.slots; ++slot) {
+      std::int32_t state = mailbox->states[slot].load(std::memory_order_relaxed);
+      if (state != Mailbox::kFree) continue;
+      if (!mailbox->states[slot].compare_exchange_strong(state, own_pid)) continue;
+      state_ = &mailbox->states[slot];
+      message_ = reinterpret_cast<Message*>(reinterpret_cast<char*>(mailbox) +
+                                            mailbox->layout.SlotOffset(slot));
+      message_->kind = kind;
+      message_->sequence = mailbox->next_sequence++;
+      message_->pid = own_pid;
+      message_->time = ReadClock(CLOCK_MONOTONIC);
+      return;
+    }
+  }
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+  ~Slot() {
+    if (state_ != nullptr) *state_ = Mailbox::kFull;
+  }
+
+  /// Null if every slot is taken.
+  Message* message() const { return message_; }
+
+ private:
+  std::atomic<std::int32_t>* state_ = nullptr;
+  Message* message_ = nullptr;
+};
+
+/// Whether a maps line, "START-END rwxp ...", has its x.
+bool IsExecutable(const char* line, const char* end) {
+  const char* space = std::find(line, end, ' ');
+  return end - space > 3 && space[3] == 'x';
+}
+
+/// Reads the executable lines of the process's maps, as many as fit, and returns their size.
+std::size_t ReadExecutableMaps(char* buffer, std::size_t room) {
+  const long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return 0;
+  char* line = buffer;  // Where the line being read starts.
+  char* end = buffer;
+  for (long size = 0; (size = syscall(SYS_read, file, end, buffer + room - end)) > 0;) {
+    for (const char *next = end, *stop = end + size; next != stop; ++next) {
+      *end++ = *next;
+      if (end[-1] != '\n') continue;
+      if (!IsExecutable(line, end)) end = line;
+      line = end;
+    }
+  }
+  syscall(SYS_close, file);
+  return static_cast<std::size_t>(line - buffer);
+}
+
+bool PostMaps(Message::Kind kind) {
+  const Slot slot(kind);
+  Message* message = slot.message();
+  if (message == nullptr) return false;
+  message->payload_size = static_cast<std::uint32_t>(
+      ReadExecutableMaps(message->payload(), mailbox->layout.payload_bytes));
+  return true;
+}
+
+/// Sends the mappings before a process's first sample: it may be gone before the recorder looks.
+bool Introduce() {
+  Introduction state = Introduction::kNotMade;
+  if (!introduction.compare_exchange_strong(state, Introduction::kUnderWay)) {
+    return state == Introduction::kMade;
+  }
+  const bool sent = PostMaps(Message::Kind::kNewProgram);
+  introduction = sent ? Introduction::kMade : Introduction::kNotMade;
+  return sent;
+}
+
+/// Returns the lowest address that the interrupted code may be using.
+std::uintptr_t SaveRegisters(const mcontext_t& machine, Message& message) {
+#if defined(__x86_64__)
+  constexpr std::uintptr_t kRedZone = 128;
+  for (int i = 0; i <= REG_RIP; ++i) message.registers[i] = machine.gregs[i];
+  return machine.gregs[REG_RSP] - kRedZone;
+#elif defined(__aarch64__)
+  for (int i = 0; i < 31; ++i) message.registers[i] = machine.regs[i];
+  message.registers[31] = machine.sp;
+  message.registers[32] = machine.pc;
+  return machine.sp;
+#else
+#error "The agent supports x86-64 and aarch64."
+#endif
+}
+
+std::size_t CopyStack(std::uintptr_t from, StackBounds stack, char* to) {
+  const std::size_t most = mailbox->layout.stack_bytes;
+  if (from < stack.low || from >= stack.high) {
+    // A coroutine's stack, or a signal handler's. Its end is unknown, so let the kernel find it.
+    const iovec local{to, most};
+    const iovec remote{reinterpret_cast<void*>(from), most};
+    return std::max(0L, syscall(SYS_process_vm_readv, own_pid, &local, 1, &remote, 1, 0));
+  }
+  // Not memcpy, which a sanitizer in the program replaces with one that checks the stack's gaps.
+  const std::size_t words = std::min(most, stack.high - from) / sizeof(std::uint64_t);
+  const auto* source = reinterpret_cast<const volatile std::uint64_t*>(from);
+  auto* destination = reinterpret_cast<std::uint64_t*>(to);
+  for (std::size_t i = 0; i < words; ++i) destination[i] = source[i];
+  return words * sizeof(std::uint64_t);
+}
+
+}  // namespace
+
+bool OpenMailbox() {
+  const char* path = std::getenv(kMailboxVariable);
+  // Once the recorder has ended, the path may name anything.
+  struct stat info {};
+  if (path == nullptr || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_nlink != 0) {
+    return false;
+  }
+  const auto size = static_cast<std::size_t>(info.st_size);
+  const int file = size >= sizeof(Mailbox) ? open(path, O_RDWR | O_CLOEXEC) : -1;
+  if (file < 0) return false;
+  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+  close(file);
+  if (memory == MAP_FAILED) return false;
+
+  auto* found = static_cast<Mailbox*>(memory);
+  if (found->version != Mailbox::kVersion || found->layout.TotalBytes() != size) {
+    munmap(memory, size);
+    return false;
+  }
+  madvise(memory, size, MADV_DONTDUMP);
+  mailbox = found;
+  own_pid = getpid();
+  return true;
+}
+
+std::int64_t SamplingPeriod() { return mailbox->period; }
+
+bool IsSampling() { return mailbox->sampling; }
+
+void NoteFork() {
+  own_pid = getpid();
+  introduction = Introduction::kNotMade;
+  sampled_since_maps = false;
+}
+
+bool PostSample(const ucontext_t& context, StackBounds stack, std::int64_t cpu_time) {
+  if (!Introduce()) return false;
+  const Slot slot(Message::Kind::kSample);
+  Message* message = slot.message();
+  if (message == nullptr) {
+    ++mailbox->lost;
+    return true;
+  }
+  message->tid = static_cast<std::int32_t>(syscall(SYS_gettid));
+  message->cpu_time = cpu_time;
+  syscall(SYS_prctl, PR_GET_NAME, message->thread_name.data(), 0, 0, 0);
+  message->stack_address = SaveRegisters(context.uc_mcontext, *message);
+  message->payload_size =
+      static_cast<std::uint32_t>(CopyStack(message->stack_address, stack, message->payload()));
+  sampled_since_maps = true;
+  return true;
+}
+
+void PostMapsIfNeeded() {
+  if (sampled_since_maps.exchange(false)) PostMaps(Message::Kind::kMaps);
+}
+
+std::int64_t ReadClock(int clock) {
+  timespec time{};
+  clock_gettime(clock, &time);
+  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
+}
+
+}  // namespace fg::agent

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
+
+#include "symbols/code_module.h"
+#include "symbols/process/address_space.h"
+
+namespace fg {
+
+/// Follows the mappings and thread names of many processes. Feed it events in
+/// time order, from one thread.
+class ProcessTable {
+ public:
+  explicit ProcessTable(ModuleSet& modules) : modules_(modules) {}
+
+  /// In a live recording: how long ago the events that follow took place.
+  void set_event_age(std::chrono::nanoseconds age) { event_age_ = age; }
+
+  /// Anonymous regions become the process's JIT module, /tmp/perf-PID.map.
+  void Map(std::int32_t pid, const MappedRegion& region);
+  /// Replaces all of a process's mappings by the text of its /proc/PID/maps.
+  void SetMaps(std::int32_t pid, std::string_view maps);
+  /// A new thread, or if the pids differ, a new process with a copy of its
+  /// parent's mappings.
+  void Fork(std::int32_t parent_pid, std::int32_t parent_tid, std::int32_t pid, std::int32_t tid);
+  /// Drops the process's mappings.
+  void Exec(std::int32_t pid);
+  /// A thread's last samples come after its exit, so it is forgotten (and its process, with the
+  /// last thread) only once many more have exited.
+  void Exit(std::int32_t pid, std::int32_t tid);
+  void SetName(std::int32_t pid, std::int32_t tid, std::string_view name);
+
+  /// The thread's command name, else ":TID" as in perf.
+  const std::string& Name(std::int32_t pid, std::int32_t tid);
+
+  /// The mappings as they are now, never null. Later events leave the snapshot
+  /// alone, so another thread can unwind with it.
+  std::shared_ptr<const AddressSpace> Snapshot(std::int32_t pid);
+
+  /// The kernel's code; until it is mapped, one module covers every address.
+  void MapKernel(const MappedRegion& region);
+  std::shared_ptr<const AddressSpace> KernelSnapshot();
+
+ private:
+  struct Space {
+    std::shared_ptr<AddressSpace> mappings = std::make_shared<AddressSpace>();
+    bool shared = false;  // Must be copied before it changes.
+
+    AddressSpace& Edit();
+  };
+  struct Task {
+    std::string name;
+    bool exited = false;
+  };
+  struct Process {
+    Space space;
+    std::unordered_map<std::int32_t, Task> threads;
+  };
+
+  ModuleSet& modules_;
+  std::unordered_map<std::int32_t, Process> processes_;
+  std::deque<std::pair<std::int32_t, std::int32_t>> exits_;
+  Space kernel_;
+  std::chrono::nanoseconds event_age_{};
+};
+
+}  // namespace fg

@@ -1,0 +1,26 @@
+#pragma once
+
+// The three ways from a frame to its caller's. Each turns `registers` into the
+// caller's and returns nothing, or returns why the stack ends here.
+
+#include <optional>
+
+#include "symbols/unwind/frame_rule.h"
+#include "symbols/unwind/registers.h"
+#include "symbols/unwind/unwinder.h"
+
+namespace fg {
+
+std::optional<StackEnd> StepByRule(const FrameRule& rule, const StackMemory& memory,
+                                   Registers& registers);
+
+std::optional<StackEnd> StepByFramePointer(const StackMemory& memory, Registers& registers);
+
+/// Whether `code`, the eight bytes at a pc, begin the call of rt_sigreturn that
+/// a signal handler returns to. On aarch64 and with musl, it has no useful CFI.
+bool IsSignalReturn(Arch arch, std::uint64_t code);
+
+/// Takes the interrupted registers from the frame that the kernel pushed.
+std::optional<StackEnd> StepOverSignal(const StackMemory& memory, Registers& registers);
+
+}  // namespace fg

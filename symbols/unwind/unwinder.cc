@@ -1,0 +1,133 @@
+#include "symbols/unwind/unwinder.h"
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_set.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "symbols/fields.h"
+#include "symbols/unwind/cfi_table.h"
+#include "symbols/unwind/unwind_step.h"
+
+namespace fg {
+namespace {
+
+const ObjectFile* ObjectAt(const CodeLocation& location) {
+  return location.module == nullptr ? nullptr : location.module->object();
+}
+
+std::span<const std::byte> CodeAt(const CodeLocation& location, std::size_t size) {
+  const ObjectFile* const object = ObjectAt(location);
+  if (object == nullptr) return {};
+  return AsBytes(object->Bytes(location.module->Address(location.offset), size));
+}
+
+bool AtSignalReturn(const AddressSpace& space, const Registers& registers,
+                    const StackMemory& memory) {
+  FieldReader in_file(CodeAt(space.Locate(registers.pc()), sizeof(std::uint64_t)));
+  const std::uint64_t code =
+      in_file.rest().empty() ? memory.Word(registers.pc()).value_or(0) : in_file.Word();
+  return IsSignalReturn(registers.arch(), code);
+}
+
+// glibc's clone and clone3 have no CFI around their system call, where they have pushed nothing.
+// That is taken to be so if the top word returns from a call to just before the pc.
+bool StepOutOfStub(const AddressSpace& space, const StackMemory& memory, Registers& registers) {
+  constexpr std::uint64_t kCallSize = 5;
+  constexpr std::uint8_t kCall = 0xe8;
+  constexpr std::uint64_t kLongestStub = 128;
+  if (registers.arch() != Arch::kX86_64) return false;
+  const std::uint64_t top = memory.Word(registers.sp()).value_or(0);
+  FieldReader call(CodeAt(space.Locate(top - kCallSize), kCallSize));
+  if (call.Read<std::uint8_t>() != kCall) return false;
+  const std::uint64_t target = top + static_cast<std::uint64_t>(call.Read<std::int32_t>());
+  if (!call.ok() || registers.pc() - target >= kLongestStub) return false;
+  registers.set_pc(top);
+  registers.Set(registers.sp_number(), registers.sp() + sizeof top);
+  return true;
+}
+
+// Entry points whose CFI does not say so: the dynamic linker's, musl's and Go's.
+bool IsUnmarkedEntry(const CodeLocation& location) {
+  constexpr std::uint64_t kEntryStubSize = 64;
+  constexpr std::array<std::string_view, 7> kNames = {"_dl_start_user",     "__clone",
+                                                      "runtime.goexit",     "runtime.goexit.abi0",
+                                                      "runtime.mstart",     "runtime.mstart.abi0",
+                                                      "runtime.rt0_go.abi0"};
+  const ObjectFile* const object = ObjectAt(location);
+  if (object == nullptr) return false;
+  const std::uint64_t address = location.module->Address(location.offset);
+  if (address - object->entry() < kEntryStubSize) return true;
+  return std::ranges::count(kNames, object->NameAt(address)) != 0;
+}
+
+}  // namespace
+
+// A big program has a few hundred distinct rules, which stay in the processor's cache.
+class Unwinder::RuleCache {
+ public:
+  const FrameRule* Find(const CodeLocation& location, Arch arch) {
+    if (location.module == nullptr) return nullptr;
+    const auto [entry, added] = rules_.try_emplace(location);
+    if (added) {
+      const ObjectFile* const object = location.module->object();
+      if (object != nullptr && object->arch() == arch) {
+        auto rule = object->cfi().Find(location.module->Address(location.offset));
+        if (rule) entry->second = &*distinct_.insert(std::move(*rule)).first;
+      }
+    }
+    return entry->second;
+  }
+
+ private:
+  absl::flat_hash_map<CodeLocation, const FrameRule*> rules_;
+  absl::node_hash_set<FrameRule> distinct_;
+};
+
+Unwinder::Unwinder() : rules_(std::make_unique<RuleCache>()) {}
+Unwinder::Unwinder(Unwinder&&) noexcept = default;
+Unwinder& Unwinder::operator=(Unwinder&&) noexcept = default;
+Unwinder::~Unwinder() = default;
+
+StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
+                          const StackMemory& memory, std::vector<CodeLocation>& stack) {
+  Registers frame = registers;
+  CodeLocation location = space.Locate(frame.pc());
+  stack.push_back(location);
+  if (frame.arch() == Arch::kOther) return StackEnd::kBroken;
+
+  for (std::size_t depth = 1; depth < kMaxFrames; ++depth) {
+    const FrameRule* const rule = rules_->Find(location, frame.arch());
+    bool interrupted = rule != nullptr && rule->signal_frame;
+    std::optional<StackEnd> end;
+    if ((rule == nullptr || interrupted) && AtSignalReturn(space, frame, memory)) {
+      interrupted = true;
+      stack.back() = space.Locate(frame.pc());  // Nothing called it.
+      end = StepOverSignal(memory, frame);
+    } else if (rule != nullptr) {
+      end = StepByRule(*rule, memory, frame);
+    } else if (IsUnmarkedEntry(location)) {
+      end = StackEnd::kComplete;
+    } else if (depth != 1 || !StepOutOfStub(space, memory, frame)) {
+      end = StepByFramePointer(memory, frame);
+    }
+
+    if (!end) {
+      location = space.Locate(frame.pc() - (interrupted ? 0 : 1));
+      // A caller outside all code is garbage, but for a kernel's trampoline.
+      if (location.module == nullptr && !AtSignalReturn(space, frame, memory)) {
+        end = StackEnd::kBroken;
+      }
+    }
+    if (end) {
+      return *end == StackEnd::kBroken && IsUnmarkedEntry(stack.back()) ? StackEnd::kComplete
+                                                                        : *end;
+    }
+    stack.push_back(location);
+  }
+  return StackEnd::kCut;
+}
+
+}  // namespace fg
