@@ -1,6 +1,6 @@
 #include "fgkit/filter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "base/chunk_pipeline.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <exception>

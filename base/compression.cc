@@ -1,6 +1,6 @@
 #include "base/compression.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <libdeflate.h>
 #include <zlib.h>
 #include <zstd.h>

@@ -1,6 +1,6 @@
 #include "cli/binary_finder.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "cli/writing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.h"
 #include "base/text.h"

@@ -1,6 +1,6 @@
 #include "emitters/exported_metrics.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "analysis/estimates/unfold.h"
 

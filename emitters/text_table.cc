@@ -1,5 +1,7 @@
 #include "emitters/text_table.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <string_view>

@@ -1,5 +1,7 @@
 #include "emitters/top.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <numeric>
 #include <span>

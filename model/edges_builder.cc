@@ -1,7 +1,7 @@
 #include "model/edges_builder.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 #include <utility>

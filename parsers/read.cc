@@ -1,6 +1,6 @@
 #include "fgkit/read.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "parsers/unread.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

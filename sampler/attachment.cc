@@ -1,6 +1,6 @@
 #include "sampler/attachment.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "sampler/perf/perf_backend.h"
 #include "sampler/ptrace/ptrace_backend.h"

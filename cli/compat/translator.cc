@@ -1,6 +1,6 @@
 #include "cli/compat/translator.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "base/errors.h"
 

@@ -1,6 +1,6 @@
 #include "cli/convert/job.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/reading.h"
 #include "cli/write_flags.h"

@@ -1,6 +1,6 @@
 #include "cli/diff/read_runs.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

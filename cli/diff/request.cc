@@ -1,6 +1,6 @@
 #include "cli/diff/request.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

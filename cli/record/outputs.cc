@@ -1,7 +1,7 @@
 #include "cli/record/outputs.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include <cstdio>

@@ -1,5 +1,7 @@
 #include "emitters/diff/diff_graph.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>

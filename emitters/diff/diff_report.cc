@@ -1,5 +1,7 @@
 #include "emitters/html/diff_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "analysis/labels.h"

@@ -1,6 +1,6 @@
 #include "emitters/diff/words.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "emitters/dot/call_graph_artist.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <fmt/printf.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "emitters/dot/dot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

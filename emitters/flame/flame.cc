@@ -1,5 +1,7 @@
 #include "emitters/flame/flame.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <pugixml.hpp>

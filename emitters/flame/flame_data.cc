@@ -1,6 +1,6 @@
 #include "emitters/flame/flame_data.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>

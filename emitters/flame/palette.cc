@@ -1,6 +1,7 @@
 #include "emitters/flame/palette.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <xxhash.h>
 
 #include <algorithm>

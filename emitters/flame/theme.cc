@@ -1,6 +1,7 @@
 #include "emitters/flame/theme.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,6 @@
 #include "emitters/listing/listing_text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "emitters/listing/objdump.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

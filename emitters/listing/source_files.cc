@@ -1,6 +1,6 @@
 #include "emitters/listing/source_files.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 

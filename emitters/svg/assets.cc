@@ -1,6 +1,6 @@
 #include "emitters/svg/assets.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

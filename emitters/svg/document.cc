@@ -1,6 +1,6 @@
 #include "emitters/svg/document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 #include <cstdint>

@@ -1,6 +1,6 @@
 #include "emitters/svg/raster.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <utility>

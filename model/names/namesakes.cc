@@ -1,7 +1,7 @@
 #include "model/names/namesakes.h"
 
 #include <absl/container/flat_hash_set.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <tuple>
 #include <utility>

@@ -1,6 +1,6 @@
 #include <absl/container/flat_hash_map.h>
 #include <cgraph.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "parsers/call_graphs/marshal.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstdlib>

@@ -1,7 +1,7 @@
 #include "parsers/call_graphs/vtune_gprof_cc.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

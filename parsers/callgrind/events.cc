@@ -1,6 +1,6 @@
 #include "parsers/callgrind/events.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 

@@ -1,7 +1,7 @@
 #include "parsers/common/code_frames.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <vector>

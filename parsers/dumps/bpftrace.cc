@@ -1,6 +1,6 @@
 #include "parsers/dumps/bpftrace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

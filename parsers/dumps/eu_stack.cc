@@ -1,6 +1,6 @@
 #include "parsers/dumps/eu_stack.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <string>

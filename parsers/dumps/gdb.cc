@@ -1,6 +1,6 @@
 #include "parsers/dumps/gdb.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

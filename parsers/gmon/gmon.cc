@@ -1,6 +1,6 @@
 #include "parsers/gmon/gmon.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,6 +1,6 @@
 #include "parsers/json/definitions.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

@@ -1,6 +1,6 @@
 #include "parsers/json/gprof2dot.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

@@ -1,6 +1,6 @@
 #include "parsers/json/indexed_stacks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

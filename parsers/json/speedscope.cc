@@ -1,6 +1,6 @@
 #include "parsers/json/speedscope.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <string>

@@ -1,6 +1,6 @@
 #include "parsers/json/v8_profile.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <tuple>

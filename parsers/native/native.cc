@@ -1,6 +1,6 @@
 #include "parsers/native/native.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

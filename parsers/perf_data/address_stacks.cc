@@ -1,6 +1,6 @@
 #include "parsers/perf_data/address_stacks.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iterator>

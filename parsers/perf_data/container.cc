@@ -1,6 +1,6 @@
 #include "parsers/perf_data/container.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

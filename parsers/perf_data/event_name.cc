@@ -1,6 +1,6 @@
 #include "parsers/perf_data/event_name.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdint>

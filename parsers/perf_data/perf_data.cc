@@ -1,6 +1,6 @@
 #include "parsers/perf_data/perf_data.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

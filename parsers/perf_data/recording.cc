@@ -1,6 +1,6 @@
 #include "parsers/perf_data/recording.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/utsname.h>
 
 #include <algorithm>

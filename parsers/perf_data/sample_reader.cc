@@ -1,6 +1,6 @@
 #include "parsers/perf_data/sample_reader.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

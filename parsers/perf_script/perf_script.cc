@@ -1,6 +1,6 @@
 #include "parsers/perf_script/perf_script.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <span>

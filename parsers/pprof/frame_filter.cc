@@ -1,6 +1,6 @@
 #include "parsers/pprof/frame_filter.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string>
 

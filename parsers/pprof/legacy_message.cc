@@ -1,6 +1,6 @@
 #include "parsers/pprof/legacy_message.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "parsers/pprof/mapped_code.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "parsers/pprof/stack_list.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

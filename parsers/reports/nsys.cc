@@ -1,6 +1,6 @@
 #include "parsers/reports/nsys.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "parsers/reports/nvprof.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <string>

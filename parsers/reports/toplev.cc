@@ -1,6 +1,6 @@
 #include "parsers/reports/toplev.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

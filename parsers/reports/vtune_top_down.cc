@@ -1,6 +1,6 @@
 #include "parsers/reports/vtune_top_down.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "parsers/traces/function_graph.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "parsers/traces/strace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <optional>

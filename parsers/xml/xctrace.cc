@@ -1,6 +1,6 @@
 #include "parsers/xml/xctrace.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <string>

@@ -1,7 +1,7 @@
 #include "sampler/ptrace/ptrace_backend.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
 #include <sys/wait.h>

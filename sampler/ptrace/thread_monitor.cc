@@ -1,7 +1,7 @@
 #include "sampler/ptrace/thread_monitor.h"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

@@ -1,5 +1,5 @@
 // Seeded simulations of profiling one program twice, through the whole comparison.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <algorithm>

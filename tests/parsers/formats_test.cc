@@ -1,5 +1,5 @@
 // What must hold for all formats alike. tests/data/NAME holds files of the format NAME.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

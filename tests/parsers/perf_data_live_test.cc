@@ -1,5 +1,6 @@
 // Records with the real perf, and compares our reading of its file with `perf script`.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
 // Each tool records a small program afresh, and its output is held against another account of it.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

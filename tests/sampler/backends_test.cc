@@ -1,6 +1,6 @@
 // What every back end must get right, on real programs.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

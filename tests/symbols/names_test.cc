@@ -1,5 +1,6 @@
 // From an address to its names: tables, mappings, binaries and their debug files.
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 
 // Builds and runs programs/dump_stack.c, whose stack is known, and reads what it wrote.
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <stdexcept>

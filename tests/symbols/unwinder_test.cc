@@ -1,5 +1,6 @@
 #include "symbols/unwind/unwinder.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include "parsers/reports/perf_report/table.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
