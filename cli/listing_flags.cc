@@ -1,7 +1,6 @@
 #include "base/errors.h"
 #include "base/pattern.h"
 #include "base/text.h"
-#include "cli/binary_finder.h"
 #include "cli/write_flags.h"
 
 namespace fg {
@@ -22,7 +21,6 @@ void ChooseListing(WriteRequest& request, const std::string& type, const std::st
 
 void AddListingFlags(Flags& flags, WriteRequest& request) {
   ListingOptions& listing = request.emit.listing;
-  listing.make_code_finder = MakeBinaryFinder;
   flags.Section("Listings");
   flags.Value("--list", "PATTERN", "Print the source of matching functions, with each line's cost",
               [&](const std::string& pattern) { ChooseListing(request, "list", pattern); });

@@ -1,14 +1,12 @@
 #pragma once
 
-#include <map>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "model/builder.h"
-#include "sampler/jit_names.h"
 #include "sampler/sample.h"
+#include "symbols/symbolizer.h"
 
 namespace fg {
 
@@ -30,24 +28,12 @@ class SampleTranslator {
   Moment Translate(const UnwoundSample& sample, std::vector<FrameId>& frames);
 
   /// Lets generated code that is newer than the last call be named.
-  void ExpireJitNames();
+  void ExpireJitNames() { symbolizer_.ExpireJitNames(); }
 
  private:
-  struct LocationHash {
-    std::size_t operator()(const CodeLocation& location) const {
-      return reinterpret_cast<std::uintptr_t>(location.module) * 31 + location.offset;
-    }
-  };
-
-  void AppendFrames(const CodeLocation& location, std::vector<FrameId>& frames);
-  std::vector<FrameId> Resolve(const CodeLocation& location);
-  FrameId ResolveGenerated(const CodeLocation& location);
-
   ProfileBuilder& builder_;
-  ProfileSettings settings_;
+  Symbolizer symbolizer_;
   std::vector<MetricId> metrics_;
-  std::unordered_map<CodeLocation, std::vector<FrameId>, LocationHash> known_;
-  std::map<const CodeModule*, JitNames> jit_names_;
 };
 
 }  // namespace fg

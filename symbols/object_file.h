@@ -51,6 +51,7 @@ struct SourceFrame {
   std::string_view line_file;    ///< What `line` counts in; nearly always `file`.
   std::uint32_t line = 0;        ///< Zero if unknown.
   std::uint32_t start_line = 0;  ///< The function's first line, in `file`.
+  int language = 0;              ///< As in DW_AT_language; not positive if unknown.
   bool inlined = false;          ///< Into the next frame.
 };
 

@@ -19,15 +19,15 @@ using CostByFile = std::map<std::string, CostByLine>;
 
 // The line that the profile records, else the one that the binary has for the address.
 SourcePosition PositionOf(const Profile& profile, const Frame& frame, bool calling,
-                          CodeFinder* finder, std::string& problem) {
+                          CodeFinder& finder, std::string& problem) {
   const Function& function = profile.functions[frame.function];
   if (frame.line != 0) {
     return {profile.files[frame.file != kNoFile ? frame.file : function.file], frame.line};
   }
-  if (finder == nullptr || frame.address_kind == AddressKind::kNone) return {};
-  const std::optional<CodeSite> site = finder->Find(profile, frame, calling, problem);
+  if (frame.address_kind == AddressKind::kNone) return {};
+  const std::optional<CodeSite> site = finder.Find(profile, frame, calling, problem);
   if (!site) return {};
-  return finder->LineAt(site->binary, site->address, frame.inlined ? function.name : "");
+  return finder.LineAt(site->binary, site->address, frame.inlined ? function.name : "");
 }
 
 // What each of `functions` costs, by file and line.
@@ -36,8 +36,7 @@ std::vector<CostByFile> SumLines(const View& view, const ListingOptions& options
   const Profile& profile = *view.profile;
   Table<FunctionId, std::optional<std::size_t>> index_of(profile.functions.size());
   for (std::size_t i = 0; i < functions.size(); ++i) index_of[functions[i].function] = i;
-  const std::unique_ptr<CodeFinder> finder =
-      options.make_code_finder != nullptr ? options.make_code_finder(options) : nullptr;
+  CodeFinder finder(options);
 
   std::map<std::tuple<std::size_t, std::string, std::uint32_t>, std::size_t> places;
   const std::vector<PlaceCost> costs =
@@ -45,7 +44,7 @@ std::vector<CostByFile> SumLines(const View& view, const ListingOptions& options
         const std::optional<std::size_t> index = index_of[frame.function];
         if (!index) return std::nullopt;
         const SourcePosition at =
-            PositionOf(profile, frame, calling, finder.get(), functions[*index].problem);
+            PositionOf(profile, frame, calling, finder, functions[*index].problem);
         if (at.line == 0) return std::nullopt;
         return places.try_emplace({*index, at.file, at.line}, places.size()).first->second;
       });

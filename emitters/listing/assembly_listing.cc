@@ -32,7 +32,7 @@ class AssemblyListing {
       : view_(view),
         profile_(*view.profile),
         options_(options),
-        finder_(options.listing.make_code_finder(options.listing)),
+        finder_(options.listing),
         sources_(options.listing) {}
 
   void Emit(Output& out) {
@@ -50,7 +50,7 @@ class AssemblyListing {
  private:
   std::optional<CodeSite> Find(const Frame& frame, bool calling, std::string& problem) {
     if (frame.address_kind == AddressKind::kNone) return std::nullopt;
-    return finder_->Find(profile_, frame, calling, problem);
+    return finder_.Find(profile_, frame, calling, problem);
   }
 
   void FindRoutines() {
@@ -136,7 +136,7 @@ class AssemblyListing {
     SourcePosition shown;
     const PlaceCost* cost = &costs_[routine.first_place];
     for (const Instruction& instruction : routine.instructions) {
-      const SourcePosition at = finder_->LineAt(routine.site.binary, instruction.address, {});
+      const SourcePosition at = finder_.LineAt(routine.site.binary, instruction.address, {});
       if (at.line != 0 && at != shown) {
         writer.Aside("", fmt::format("{}:{}  {}", Basename(at.file), at.line,
                                      TrimLeft(sources_.Get(at.file).Line(at.line))));
@@ -149,7 +149,7 @@ class AssemblyListing {
   const View& view_;
   const Profile& profile_;
   const EmitOptions& options_;
-  std::unique_ptr<CodeFinder> finder_;
+  CodeFinder finder_;
   SourceFiles sources_;
   std::vector<Routine> routines_;
   std::map<std::pair<std::string, std::uint64_t>, std::size_t> routine_at_;
@@ -161,9 +161,6 @@ class AssemblyListing {
 }  // namespace
 
 void EmitAssemblyListing(const View& view, const EmitOptions& options, Output& out) {
-  if (options.listing.make_code_finder == nullptr) {
-    throw Error("cannot disassemble: ListingOptions gives no way to find binaries");
-  }
   AssemblyListing(view, options).Emit(out);
 }
 

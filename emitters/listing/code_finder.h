@@ -1,11 +1,17 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
+#include <utility>
+#include <vector>
 
+#include "emitters/listing/listing_options.h"
 #include "model/profile.h"
+#include "symbols/code_module.h"
 
 namespace fg {
 
@@ -24,20 +30,33 @@ struct CodeSite {
   std::uint64_t address = 0;
 };
 
-/// Looks frames up in their binaries, which emitters cannot read themselves.
+/// Leads from frames back to their code, whichever profiler named them.
 class CodeFinder {
  public:
-  virtual ~CodeFinder() = default;
+  explicit CodeFinder(const ListingOptions& options);
 
   /// `frame` has an address; `calling` says that it may be a return address. Gives nothing, and
   /// sets `problem`, if the binary is missing or is not the one that was profiled.
-  virtual std::optional<CodeSite> Find(const Profile& profile, const Frame& frame, bool calling,
-                                       std::string& problem) = 0;
+  std::optional<CodeSite> Find(const Profile& profile, const Frame& frame, bool calling,
+                               std::string& problem);
 
   /// The line of an address in a binary that Find has named. It is a line of the inlined function
   /// `inlined` if that is there, and else of the symbol itself.
-  virtual SourcePosition LineAt(const std::string& binary, std::uint64_t address,
-                                std::string_view inlined) = 0;
+  SourcePosition LineAt(const std::string& binary, std::uint64_t address, std::string_view inlined);
+
+ private:
+  const ObjectFile* Open(const Module& module, std::string& problem);
+  std::optional<std::uint64_t> LinkedAddress(const ObjectFile& object, const Frame& frame,
+                                             const std::string& name);
+  const Symbol* OnlySymbolNamed(const ObjectFile& object, const std::string& name);
+  bool Fits(const ObjectFile& object, const Symbol& symbol, std::uint64_t address,
+            const Frame& frame, const std::string& name);
+
+  ModuleSet modules_;
+  std::map<std::string, const ObjectFile*> objects_;
+  std::map<const ObjectFile*, std::unordered_map<std::string, std::vector<const Symbol*>>>
+      symbols_by_name_;
+  std::map<std::pair<const Symbol*, FunctionId>, bool> fits_;
 };
 
 }  // namespace fg

@@ -19,7 +19,7 @@ struct ListingOptions {
   /// Told the path of each source file that is read.
   std::function<void(const std::string&)> on_source = [](const std::string&) {};
 
-  /// Gives access to binaries. Without it, only the lines that the profile records are listed.
+  /// Not used: listings find binaries by themselves.
   std::unique_ptr<CodeFinder> (*make_code_finder)(const ListingOptions& options) = nullptr;
 };
 

@@ -1,39 +1,23 @@
+// Sets symbols/ up as ParseOptions say, for formats that hold only addresses.
 #pragma once
-
-#include <cstddef>
-#include <memory>
-#include <span>
 
 #include "fgkit/parser.h"
 #include "model/builder.h"
-#include "symbols/code_module.h"
+#include "symbols/symbolizer.h"
 
 namespace fg {
 
-/// Where `options` say that binaries and symbols are.
-SymbolPaths SymbolPathsOf(const ParseOptions& options);
+inline SymbolPaths SymbolPathsOf(const ParseOptions& options) {
+  SymbolPaths paths = {.symfs = options.symfs, .kallsyms = options.kallsyms};
+  if (!options.binary.empty()) paths.binaries.push_back(options.binary);
+  return paths;
+}
 
-/// Turns places in native code into a profile's frames, for formats that hold only addresses. An
-/// address with no symbol goes to the function "[module]", and a note says why a module has no
-/// names at all.
-class CodeFrames {
+class CodeFrames : public Symbolizer {
  public:
-  CodeFrames(const ParseOptions& options, ProfileBuilder& out);
-  ~CodeFrames();
-
-  /// Optional: looks these up beforehand, several modules at a time. They may repeat. Functions of
-  /// one name among them get their files, even if the options ask for no debug information.
-  void Prepare(std::span<const CodeLocation> locations);
-
-  /// One frame, and one more for each inlined call, outermost first. Valid until the next call.
-  std::span<const FrameId> At(const CodeLocation& location);
-
-  /// `caller` with the frames at `location` on top.
-  StackId Push(StackId caller, const CodeLocation& location);
-
- private:
-  struct State;
-  std::unique_ptr<State> state_;
+  CodeFrames(const ParseOptions& options, ProfileBuilder& out)
+      : Symbolizer({.detail = options.detail, .inlines = options.inlines, .jobs = options.jobs},
+                   out) {}
 };
 
 }  // namespace fg

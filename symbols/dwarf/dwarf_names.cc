@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "symbols/dwarf/languages.h"
+
 namespace fg {
 namespace {
 
@@ -98,10 +100,9 @@ std::string SourcePath(Dwarf_Die unit, const char* path) {
   return full.lexically_normal().string();
 }
 
-bool IsCppUnit(Dwarf_Die unit) {
-  const int language = dwarf_srclang(&unit);
-  return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03 ||
-         language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
+int LanguageOf(Dwarf_Die die) {
+  Dwarf_Die unit;
+  return dwarf_diecu(&die, &unit, nullptr, nullptr) != nullptr ? dwarf_srclang(&unit) : 0;
 }
 
 std::string FunctionName(Dwarf_Die die) {
@@ -112,7 +113,7 @@ std::string FunctionName(Dwarf_Die die) {
   if (name == nullptr) return {};
   Dwarf_Die declaration = Declaration(die);
   Dwarf_Die unit;
-  if (dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr || !IsCppUnit(unit)) {
+  if (dwarf_diecu(&declaration, &unit, nullptr, nullptr) == nullptr || !IsCpp(LanguageOf(unit))) {
     return name;
   }
   return Qualifier(unit, declaration) + name;

@@ -21,7 +21,7 @@ std::string SourcePath(Dwarf_Die unit, const char* path);
 /// local to a file: those get their namespaces and classes written out.
 std::string FunctionName(Dwarf_Die die);
 
-/// Whether the unit's language is C++.
-bool IsCppUnit(Dwarf_Die unit);
+/// The DW_AT_language of the unit that holds `die`.
+int LanguageOf(Dwarf_Die die);
 
 }  // namespace fg

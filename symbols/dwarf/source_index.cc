@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "symbols/dwarf/dwarf_names.h"
+#include "symbols/dwarf/languages.h"
 #include "symbols/ranges.h"
 
 namespace fg {
@@ -77,7 +78,7 @@ void SourceIndex::Index(Unit& unit) {
     std::size_t scope;
     bool skip_types;
   };
-  std::vector<Parent> pending = {{unit.entries, kNoScope, IsCppUnit(unit.entries)}};
+  std::vector<Parent> pending = {{unit.entries, kNoScope, IsCpp(LanguageOf(unit.entries))}};
   while (!pending.empty()) {
     Parent parent = pending.back();
     pending.pop_back();
@@ -118,6 +119,7 @@ SourceFrame SourceIndex::Describe(Scope& scope) {
     function->second.name = Keep(FunctionName(origin));
     function->second.file = Keep(FileAttribute(origin, DW_AT_decl_file));
     function->second.start_line = LineAttribute(origin, DW_AT_decl_line);
+    function->second.language = LanguageOf(origin);
   }
   SourceFrame frame = function->second;
   frame.inlined = scope.caller != kNoScope;

@@ -152,6 +152,13 @@ TEST_F(ListingOfBinary, FromPerfDataPerfScriptAndOurOwnFormat) {
   ExpectCostsAtTheRightPlaces("kept.fgs");
 }
 
+TEST_F(ListingOfBinary, FromTheLibraryWithDefaultOptions) {
+  Prepare(kHostGcc);
+  const View view = ViewOf(Read(ReadFile(dir_.Path("script")), "", {.detail = kSourceDetail}));
+  EXPECT_THAT(Emit(view, "disasm"), ContainsRegex("10 ns +10 ns +[0-9a-f]+ +(mov|str)"));
+  EXPECT_THAT(Emit(view, "list"), ContainsRegex("10 ns +[0-9]+ +Inlined\\(\\);"));
+}
+
 TEST_F(ListingOfBinary, FromAnotherProcessor) {
   if (!kArmGcc.Installed(dir_)) GTEST_SKIP() << "needs the aarch64 compiler and qemu";
   Prepare(kArmGcc);

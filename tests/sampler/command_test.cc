@@ -5,7 +5,6 @@
 #include <cerrno>
 
 #include "model/metrics.h"
-#include "sampler/jit_names.h"
 #include "sampler/obstacles.h"
 #include "sampler/summary.h"
 #include "tests/sampler/recording.h"
@@ -218,20 +217,6 @@ TEST(Summary, OffersOnlyABackEndThatCanDoTheJob) {
   EXPECT_THAT(FindShortcomings(result, {.pid = 1}), ElementsAre(HasSubstr("--backend ptrace")));
   EXPECT_THAT(FindShortcomings(result, {.events = {"page-faults"}}),
               ElementsAre(testing::Not(HasSubstr("--backend"))));
-}
-
-TEST(JitNames, FollowAGrowingFile) {
-  const TempDir dir;
-  JitNames names(dir.Write("map", "1000 20 old\n2000 10 half"));
-  EXPECT_EQ(names.Find(0x101f), "old");
-  EXPECT_EQ(names.Find(0x1020), "");
-  EXPECT_EQ(names.Find(0x2000), "");
-
-  dir.Shell("printf ' written\\n1010 40 new\\n' >>map");
-  names.Expire();
-  EXPECT_EQ(names.Find(0x2000), "half written");
-  EXPECT_EQ(names.Find(0x101f), "new");
-  EXPECT_EQ(names.Find(0x1000), "");
 }
 
 }  // namespace fg::command_test

@@ -1,34 +1,59 @@
-#include "parsers/common/code_frames.h"
+#include "symbols/symbolizer.h"
 
 #include <absl/container/flat_hash_map.h>
-#include <fmt/format.h>
 
+#include <map>
 #include <optional>
-#include <vector>
 
 #include "base/parallel.h"
+#include "symbols/dwarf/languages.h"
+#include "symbols/runtimes/jit_names.h"
 
 namespace fg {
 namespace {
 
 constexpr std::size_t kMaxProblemsNamed = 8;
 
-SymbolDetail DetailFor(const ParseOptions& options) {
+SymbolDetail DetailFor(const SymbolizerOptions& options) {
   if (options.inlines) return SymbolDetail::kInlines;
-  return options.detail.lines ? SymbolDetail::kLines : SymbolDetail::kNames;
+  // A live recording cannot be prepared, so only files tell its namesakes apart.
+  return options.detail.lines || options.live ? SymbolDetail::kLines : SymbolDetail::kNames;
+}
+
+// Whose a file is, only its path suggests.
+ModuleKind KindOfCode(ModuleIdentity::Kind kind) {
+  switch (kind) {
+    case ModuleIdentity::Kind::kVdso:
+      return ModuleKind::kLibrary;
+    case ModuleIdentity::Kind::kJit:
+      return ModuleKind::kJit;
+    case ModuleIdentity::Kind::kKernel:
+      return ModuleKind::kKernel;
+    default:
+      return ModuleKind::kUnknown;
+  }
+}
+
+Language LanguageOfCode(int dwarf_language) {
+  switch (dwarf_language) {
+    case DW_LANG_C89:
+    case DW_LANG_C:
+    case DW_LANG_C99:
+    case DW_LANG_C11:
+    case kDwarfC17:
+      return Language::kC;
+    case DW_LANG_Rust:
+      return Language::kRust;
+    case DW_LANG_Go:
+      return Language::kGo;
+    default:
+      return IsCpp(dwarf_language) ? Language::kCpp : Language::kUnknown;
+  }
 }
 
 }  // namespace
 
-SymbolPaths SymbolPathsOf(const ParseOptions& options) {
-  SymbolPaths paths;
-  paths.symfs = options.symfs;
-  paths.kallsyms = options.kallsyms;
-  if (!options.binary.empty()) paths.binaries.push_back(options.binary);
-  return paths;
-}
-
-struct CodeFrames::State {
+struct Symbolizer::State {
   struct Place {
     std::optional<std::vector<SourceFrame>> found;
     std::size_t first_frame = 0;
@@ -37,7 +62,9 @@ struct CodeFrames::State {
 
   void NoteProblem(const CodeModule& module) {
     if (module.problem().empty()) return;
-    if (++problems > kMaxProblemsNamed) {
+    if (options.live) {
+      out.Report(DiagnosticCode::kUnusableBinary, UnusableBinaryNote(module.problem(), false));
+    } else if (++problems > kMaxProblemsNamed) {
       out.Report(DiagnosticCode::kUnusableBinary,
                  "the files of more modules are missing or wrong, so they have no names either");
     } else if (module.identity().kind == ModuleIdentity::Kind::kFile) {
@@ -55,6 +82,7 @@ struct CodeFrames::State {
       entry->second = out.AddModule(
           {.path = module->path(),
            .build_id = object != nullptr ? object->build_id() : module->identity().build_id,
+           .kind = KindOfCode(module->identity().kind),
            .unreadable = !module->problem().empty()});
       NoteProblem(*module);
     }
@@ -63,14 +91,17 @@ struct CodeFrames::State {
 
   void AddFrame(const CodeLocation& location, const SourceFrame& source) {
     Frame frame;
-    frame.function =
-        out.AddFunction(source.name, ModuleOf(location.module), out.AddFile(source.file));
+    frame.function = out.AddFunction({.name = std::string(source.name),
+                                      .module = ModuleOf(location.module),
+                                      .file = out.AddFile(source.file),
+                                      .language = LanguageOfCode(source.language)});
     frame.inlined = source.inlined;
     if (options.detail.lines && source.line != 0) {
       frame.file = out.AddFile(source.line_file);
       frame.line = source.line;
     }
-    if (options.detail.addresses && location.module != nullptr) {
+    if (options.detail.addresses && location.module != nullptr &&
+        (!options.live || location.module->object() != nullptr)) {
       const bool linked = location.module->object() != nullptr ||
                           location.module->identity().kind != ModuleIdentity::Kind::kFile;
       frame.address_kind = linked ? AddressKind::kLinked : AddressKind::kFileOffset;
@@ -110,20 +141,33 @@ struct CodeFrames::State {
     for (std::size_t i = sources.size(); i-- > 0;) AddFrame(location, sources[i]);
   }
 
-  const ParseOptions& options;
+  // Never cached: a JIT compiler uses its addresses again.
+  FrameId GeneratedFrame(const CodeLocation& location) {
+    const std::string& path = location.module->path();
+    const std::string_view name =
+        jit_names.try_emplace(location.module, path).first->second.Find(location.offset);
+    // Without a name, the same function in every process.
+    const ModuleId module =
+        out.AddModule({.path = name.empty() ? "[anon]" : path, .kind = ModuleKind::kJit});
+    return out.AddFrame({.function = out.AddFunction(name, module)});
+  }
+
+  SymbolizerOptions options;
   ProfileBuilder& out;
   absl::flat_hash_map<CodeLocation, Place> places;
   absl::flat_hash_map<const CodeModule*, ModuleId> modules;
   std::vector<FrameId> frames;
   std::size_t problems = 0;
+  std::map<const CodeModule*, JitNames> jit_names;
+  FrameId generated{};  // What At last gave for generated code.
 };
 
-CodeFrames::CodeFrames(const ParseOptions& options, ProfileBuilder& out)
+Symbolizer::Symbolizer(const SymbolizerOptions& options, ProfileBuilder& out)
     : state_(new State{options, out}) {}
 
-CodeFrames::~CodeFrames() = default;
+Symbolizer::~Symbolizer() = default;
 
-void CodeFrames::Prepare(std::span<const CodeLocation> locations) {
+void Symbolizer::Prepare(std::span<const CodeLocation> locations) {
   absl::flat_hash_map<const CodeModule*, std::size_t> group_of;
   std::vector<std::vector<CodeLocation>> groups;
   for (const CodeLocation& location : locations) {
@@ -141,15 +185,27 @@ void CodeFrames::Prepare(std::span<const CodeLocation> locations) {
   });
 }
 
-std::span<const FrameId> CodeFrames::At(const CodeLocation& location) {
-  State::Place& place = state_->places[location];
+std::span<const FrameId> Symbolizer::At(const CodeLocation& location) {
+  if (state_->options.live && location.module != nullptr &&
+      location.module->identity().kind == ModuleIdentity::Kind::kJit) {
+    state_->generated = state_->GeneratedFrame(location);
+    return {&state_->generated, 1};
+  }
+  // Unmapped addresses are all alike, and seldom the same twice.
+  State::Place& place = state_->places[location.module != nullptr ? location : CodeLocation{}];
   if (place.frame_count == 0) state_->MakeFrames(location, place);
   return std::span(state_->frames).subspan(place.first_frame, place.frame_count);
 }
 
-StackId CodeFrames::Push(StackId caller, const CodeLocation& location) {
-  for (const FrameId frame : At(location)) caller = state_->out.AddStack(caller, frame);
-  return caller;
+void Symbolizer::AppendStack(std::span<const CodeLocation> stack, std::vector<FrameId>& frames) {
+  for (std::size_t i = stack.size(); i-- > 0;) {
+    const std::span<const FrameId> here = At(stack[i]);
+    frames.insert(frames.end(), here.begin(), here.end());
+  }
+}
+
+void Symbolizer::ExpireJitNames() {
+  for (auto& [module, names] : state_->jit_names) names.Expire();
 }
 
 }  // namespace fg

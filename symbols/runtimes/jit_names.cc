@@ -1,4 +1,4 @@
-#include "sampler/jit_names.h"
+#include "symbols/runtimes/jit_names.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
