@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "analysis/estimates/call_graph_of_edges.h"
-#include "model/metrics.h"
 
 namespace fg {
 namespace {
@@ -35,12 +34,15 @@ struct OncePerStack {
 /// Works in a few sweeps over arrays, since a walk of a large tree spends its time on cache misses.
 class StackGraphAssembler {
  public:
-  StackGraphAssembler(const Profile& profile, MetricId metric)
+  StackGraphAssembler(const Profile& profile, MetricId metric, std::span<const Sample> samples)
       : profile_(profile),
         stacks_(profile.stacks()),
+        samples_(samples),
         metric_(metric),
         subtrees_(stacks_.nodes.size()),
-        graph_{.samples = SampleCountOf(profile, metric), .estimated = profile.info.estimated} {}
+        graph_{.estimated = profile.info.estimated} {
+    if (profile.metrics[metric].sampled) graph_.samples = 0;
+  }
 
   CallGraph Run(double least_for_calls) && {
     SumSubtrees();
@@ -65,7 +67,7 @@ class StackGraphAssembler {
   };
 
   void SumSubtrees() {
-    for (const Sample& sample : stacks_.samples) {
+    for (const Sample& sample : samples_) {
       if (sample.metric != metric_) continue;
       subtrees_[sample.stack].cost += sample.value;
       subtrees_[sample.stack].visits = 1;
@@ -98,11 +100,13 @@ class StackGraphAssembler {
       if (graph_.samples) graph_.nodes.back().self_samples = 0;
     }
     for (const Frame& frame : profile_.frames) node_of_.Add(index[frame.function]);
-    for (const Sample& sample : stacks_.samples) {
+    for (const Sample& sample : samples_) {
       if (sample.metric != metric_) continue;
       CallGraph::Node& node = graph_.nodes[NodeOf(sample.stack)];
       node.self += sample.value;
-      if (graph_.samples) *node.self_samples += sample.count;
+      if (!graph_.samples) continue;
+      *node.self_samples += sample.count;
+      *graph_.samples += sample.count;
     }
   }
 
@@ -156,6 +160,7 @@ class StackGraphAssembler {
 
   const Profile& profile_;
   const Stacks& stacks_;
+  std::span<const Sample> samples_;
   MetricId metric_;
   Table<StackId, Subtree> subtrees_;
   Table<FrameId, std::uint32_t> node_of_;
@@ -170,7 +175,12 @@ CallGraph BuildCallGraph(const Profile& profile, MetricId metric) {
 
 CallGraph BuildCallGraphToPrune(const Profile& profile, MetricId metric, double least_inclusive) {
   if (!profile.has_stacks()) return GraphOfEdges(profile, metric);
-  return StackGraphAssembler(profile, metric).Run(least_inclusive);
+  return StackGraphAssembler(profile, metric, profile.stacks().samples).Run(least_inclusive);
+}
+
+CallGraph BuildCallGraphOfSamples(const Profile& profile, MetricId metric,
+                                  std::span<const Sample> samples) {
+  return StackGraphAssembler(profile, metric, samples).Run(0);
 }
 
 }  // namespace fg

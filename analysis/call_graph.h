@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "model/profile.h"
@@ -44,5 +45,9 @@ CallGraph BuildCallGraph(const Profile& profile, MetricId metric);
 /// The same, for a caller that will prune functions whose inclusive cost is under `least_inclusive`
 /// in size. Their nodes are there, but in a graph of stacks their calls, often nearly all, are not.
 CallGraph BuildCallGraphToPrune(const Profile& profile, MetricId metric, double least_inclusive);
+
+/// The graph of only some of a profile's samples.
+CallGraph BuildCallGraphOfSamples(const Profile& profile, MetricId metric,
+                                  std::span<const Sample> samples);
 
 }  // namespace fg

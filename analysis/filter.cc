@@ -6,24 +6,21 @@
 #include <utility>
 
 #include "analysis/advice.h"
-#include "analysis/estimates/call_site_costs.h"
-#include "analysis/filters/edges.h"
+#include "analysis/filters/body_filters.h"
 #include "analysis/filters/match.h"
+#include "analysis/filters/owners.h"
 #include "analysis/filters/rename.h"
 #include "analysis/filters/samples.h"
-#include "analysis/filters/stacks.h"
-#include "analysis/timeline.h"
+#include "analysis/own_code.h"
+#include "analysis/pools.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "model/metrics.h"
-#include "model/names/code_kind.h"
 
 namespace fg {
 namespace {
 
 using Patterns = Transforms::Patterns;
-
-constexpr std::string_view kHidden = "[hidden]";
 
 bool SelectsSamples(const Transforms& t) {
   return t.from || t.to ||
@@ -66,32 +63,30 @@ std::vector<std::string> Describe(const Transforms& t) {
   return phrases;
 }
 
-/// Applies transforms to either kind of body.
+/// Finds the functions that the transforms name, and has the body filtered by them.
 class Transformer {
  public:
-  Transformer(Profile& profile, const Transforms& transforms)
-      : profile_(profile), transforms_(transforms) {}
+  Transformer(Profile& profile, BodyFilters& body, const Transforms& transforms)
+      : profile_(profile), body_(body), transforms_(transforms) {}
 
   void Select() {
     SelectTime(profile_, transforms_);
     SelectThreads(profile_, transforms_);
-    if (const auto focus = Find(transforms_.focus, "--focus", Need::kMatch)) Through(*focus, true);
+    if (const auto focus = Find(transforms_.focus, "--focus", Need::kMatch))
+      body_.Through(*focus, true);
     if (const auto ignored = Find(transforms_.ignore, "--ignore", Need::kNothing)) {
-      Through(*ignored, false);
+      body_.Through(*ignored, false);
     }
-    if (const auto roots = Find(transforms_.show_from, "--show-from", Need::kMatch)) Reroot(*roots);
+    if (const auto roots = Find(transforms_.show_from, "--show-from", Need::kMatch))
+      body_.Reroot(*roots);
     SelectRootsAndLeaves();
     if (const auto leaves = Find(transforms_.prune_from, "--prune-from", Need::kNothing)) {
-      if (profile_.has_stacks()) {
-        CutStacksBelow(profile_, *leaves);
-      } else {
-        SelectEdges(profile_, *leaves, Selection::kNotBelow);
-      }
+      body_.CutBelow(*leaves);
     }
   }
 
   void HideFrames() {
-    if (!transforms_.inlined_frames && profile_.has_stacks()) HideInlinedFrames(profile_);
+    if (!transforms_.inlined_frames) body_.HideInlined();
     if (const auto hidden = Find(transforms_.hide, "--hide", Need::kNothing)) Hide(*hidden);
     if (const auto shown = Find(transforms_.show, "--show", Need::kMatch)) Hide(Complement(*shown));
     if (!transforms_.paths.empty()) Hide(Complement(MatchPaths(profile_, transforms_.paths)));
@@ -122,99 +117,45 @@ class Transformer {
     return Checked(MatchGlobs(profile_, globs), globs, flag, Need::kMatch);
   }
 
-  void Through(const FunctionSet& functions, bool wanted) {
-    if (profile_.has_stacks()) return SelectStacks(profile_, functions, wanted);
-    SelectEdges(profile_, functions, wanted ? Selection::kThrough : Selection::kNotThrough);
-  }
-
-  void Reroot(const FunctionSet& roots) {
-    if (profile_.has_stacks()) return RerootStacks(profile_, roots);
-    SelectEdges(profile_, roots, Selection::kBelow);
-  }
-
-  void Hide(const FunctionSet& hidden, std::string_view placeholder = kHidden) {
-    if (profile_.has_stacks()) return HideInStacks(profile_, hidden, placeholder);
-    HideInEdges(profile_, hidden, placeholder);
-  }
-
-  void KeepNear(const FunctionSet& start, Direction direction, std::uint32_t depth) {
-    if (CutEdgesAtDepth(profile_, start, direction, depth)) return;
-    Hide(Complement(FunctionsNear(profile_, start, direction, depth)));
-  }
+  void Hide(const FunctionSet& hidden) { body_.Hide(hidden, kHiddenPlaceholder); }
 
   void SelectRootsAndLeaves() {
     const std::optional<std::uint32_t> depth = transforms_.depth;
     const std::optional<FunctionSet> roots = FindGlobs(transforms_.roots, "--root");
-    if (roots) Reroot(*roots);
-    if (depth && (roots || transforms_.leaves.empty())) {
-      if (profile_.has_stacks()) {
-        KeepOuterFrames(profile_.stacks(), *depth);
-      } else {
-        KeepNear(roots ? *roots : RootFunctions(profile_), Direction::kToCallees, *depth);
-      }
-    }
-    const std::optional<FunctionSet> leaves = FindGlobs(transforms_.leaves, "--leaf");
-    if (!leaves) return;
-    if (!profile_.has_stacks()) {
-      SelectEdges(profile_, *leaves, Selection::kAbove);
-      if (depth) KeepNear(*leaves, Direction::kToCallers, *depth);
-      return;
-    }
-    SelectStacks(profile_, *leaves, true);
-    CutStacksBelow(profile_, *leaves);
-    if (!depth) return;
-    KeepInnerFrames(profile_.stacks(), *depth);
-    profile_.info.thread_roots = false;
+    if (roots) body_.Reroot(*roots);
+    if (depth && (roots || transforms_.leaves.empty())) body_.KeepOuter(roots, *depth);
+    if (const auto leaves = FindGlobs(transforms_.leaves, "--leaf"))
+      body_.KeepLeaves(*leaves, depth);
   }
 
   void KeepOwnCode() {
-    constexpr std::string_view kOtherCode = "[other code]";
-    FunctionSet own;
-    for (const FunctionId id : profile_.functions.ids()) own.Add(IsOwnFunction(profile_, id));
+    const FunctionSet own = OwnFunctions(profile_);
     if (IsEmpty(own) && !transforms_.allow_no_match) {
       throw Error(
           "--my-code finds only library, runtime and kernel code; "
           "name your own with --show or --path instead");
     }
-    if (profile_.has_stacks()) return KeepOwnFrames(profile_, own, kOtherCode);
-    Hide(Complement(own), kOtherCode);
+    body_.KeepOwn(own, "[other code]");
   }
 
   Profile& profile_;
+  BodyFilters& body_;
   const Transforms& transforms_;
 };
 
-bool HasNothing(const Profile& profile, MetricId metric) {
-  if (!profile.has_stacks()) return profile.edges().nodes.empty();
-  return std::ranges::none_of(profile.stacks().samples,
-                              [metric](const Sample& sample) { return sample.metric == metric; });
-}
-
-void NoteMissingDetail(Profile& profile, Grouping grouping) {
-  if (grouping != Grouping::kLine) return;
-  const auto has_line = [](const Frame& frame) { return frame.line != 0; };
-  if (std::none_of(profile.frames.begin(), profile.frames.end(), has_line) ||
-      (!profile.has_stacks() && profile.edges().frame_costs.empty())) {
+void Regroup(Profile& profile, BodyFilters& body, const Transforms& transforms,
+             View::History& history) {
+  if (transforms.grouping == Grouping::kLine && !body.HasLines()) {
     Report(profile, {DiagnosticCode::kMissingDetail,
                      "the profile records no source lines, so its frames are shown as they are"});
   }
-}
-
-void Regroup(Profile& profile, const Transforms& transforms, View::History& history) {
-  NoteMissingDetail(profile, transforms.grouping);
+  if (transforms.grouping >= Grouping::kThread) return GroupByOwner(profile, transforms);
   Regroup(profile, transforms.grouping);
   history.hosts = SeparateInlinedOperators(profile);
-
   // Calls within a file or a module are not recursion worth seeing.
-  const RecursionFolding folding =
-      std::max(transforms.recursion,
-               IsCoarse(transforms.grouping) ? RecursionFolding::kDirect : RecursionFolding::kNone);
-  if (profile.has_stacks()) {
-    FoldRecursion(profile, folding);
-  } else {
-    history.recursion = folding;
-  }
-  SplitSamples(profile, transforms);
+  const auto least =
+      IsCoarse(transforms.grouping) ? RecursionFolding::kDirect : RecursionFolding::kNone;
+  body.Fold(std::max(transforms.recursion, least), history);
 }
 
 }  // namespace
@@ -236,24 +177,22 @@ View MakeView(Profile profile, const Transforms& transforms) {
     for (const MetricId id : profile.metrics.ids()) history.wholes.Add(TotalOf(profile, id));
   }
 
-  if (selects && profile.has_stacks() && !profile.stacks().timeline.empty()) {
-    for (const MetricId id : profile.metrics.ids()) {
-      history.sample_gaps.Add(UsualSampleGap(profile, id));
-    }
-  }
-
-  if (!profile.has_stacks()) EstimateCallSiteCosts(profile);
+  const std::unique_ptr<BodyFilters> body = BodyFilters::For(profile);
+  body->Begin(history, selects);
   if (transforms.demangle) TidyNames(profile);
-  Transformer transformer(profile, transforms);
+  FindUnplacedLibraryCode(profile);
+  Transformer transformer(profile, *body, transforms);
   transformer.Select();
-  if (selects && HasNothing(profile, metric) && !transforms.allow_no_match) {
+  if (selects && body->HasNothing(metric) && !transforms.allow_no_match) {
     throw Error(fmt::format("no sample of {} is left by these filters: {}",
                             profile.metrics[metric].name, Join(history.phrases, "; ")));
   }
   transformer.HideFrames();
-  Regroup(profile, transforms, history);
+  Regroup(profile, *body, transforms, history);
+  SplitSamples(profile, transforms);
+  if (transforms.merge_pools && profile.info.thread_roots) history.pools = FindPools(profile);
   const bool reshaped = !history.phrases.empty() || transforms.grouping != Grouping::kAsRecorded;
-  if (reshaped && profile.has_stacks()) DropUnusedStacks(profile.stacks());
+  if (reshaped) body->Compact();
 
   return WithMetric({.profile = std::make_shared<const Profile>(std::move(profile)),
                      .thresholds = {.node = transforms.node_threshold.value_or(0),

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/estimates/unfold.h"
+#include "analysis/filters/owners.h"
 #include "analysis/filters/stacks.h"
 #include "analysis/prune/prune.h"
 #include "model/metrics.h"
@@ -26,7 +27,6 @@ void Prune(const View& view, const PruneLimits& limits, Profile& profile) {
   const CallGraph graph = WholeGraphOf(view, limits.edge > 0 ? 0 : limits.node);
   if (limits.edge > 0 && profile.has_stacks()) CutLightCalls(profile, graph, limits.edge);
   KeepFunctions(profile, ChooseFunctions(profile, graph, limits));
-  if (profile.has_stacks()) DropUnusedStacks(profile.stacks());
 }
 
 void AddPruning(const View& view, std::vector<std::string>& phrases) {
@@ -110,6 +110,12 @@ std::vector<std::string> Caption(const View& view) {
       fmt::format("{}: {}", metric.name, FormatValueWithUnit(total, metric))};
   const std::optional<std::int64_t> samples = SampleCountOf(profile, view.metric);
   if (samples && metric.unit != "samples") phrases.push_back(Plural(*samples, "sample"));
+  if (metric.kind == MetricKind::kWall || metric.kind == MetricKind::kWait) {
+    const std::size_t threads = CountThreads(profile, view.metric);
+    if (threads > 1) phrases.push_back("summed over " + Plural(threads, "thread"));
+  }
+  if (profile.info.inputs > 1)
+    phrases.push_back("sum of " + Plural(profile.info.inputs, "profile"));
   if (total != view.whole) {
     phrases.push_back(fmt::format("{} of the whole profile", FormatPercent(total, view.whole)));
   }
@@ -128,6 +134,11 @@ std::vector<std::string> Caption(const View& view) {
   }
   if (!profile.info.finding.empty()) phrases.push_back(profile.info.finding);
   return phrases;
+}
+
+const std::string& RootName(const View& view, const std::string& thread_name) {
+  const auto pool = view.history->pools.find(thread_name);
+  return pool == view.history->pools.end() ? thread_name : pool->second;
 }
 
 std::vector<Diagnostic> DiagnosticsOf(const View& view) {

@@ -44,6 +44,8 @@ struct View {
     bool edge_threshold_given = false;
     /// What would mislead a reader, judged before any filter. It is not stored with the profile.
     std::vector<Diagnostic> advice;
+    /// For the name of each thread in a pool, the pool's: "worker-*" for "worker-3".
+    std::map<std::string, std::string> pools;
   };
 
   std::shared_ptr<const Profile> profile;
@@ -80,6 +82,10 @@ CallGraph WholeGraphOf(const View& view, double least_inclusive = 0);
 /// Phrases that say what the view shows: first the metric and total, as in "cpu-clock: 1.10 s",
 /// then the number of samples, and whatever is filtered, pruned, cut, lost or estimated.
 std::vector<std::string> Caption(const View& view);
+
+/// The root frame that a picture or table gives to threads of this name. Outputs for programs,
+/// such as folded stacks, use the name itself.
+const std::string& RootName(const View& view, const std::string& thread_name);
 
 /// All that the user should hear: the profile's diagnostics, then the advice.
 std::vector<Diagnostic> DiagnosticsOf(const View& view);

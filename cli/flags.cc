@@ -215,7 +215,8 @@ bool Flags::Parse(const Arguments& arguments) {
     // CLI11 compares each new flag with all others, so it is told only of those in use.
     const auto is_used = [&](const std::string& flag) { return Find(flag) == &spec; };
     if (std::none_of(flags.begin(), flags.end(), is_used)) continue;
-    const auto apply = [&spec](const CLI::results_t& values) {
+    const auto apply = [this, &spec](const CLI::results_t& values) {
+      given_.push_back(&spec);
       spec.apply(values.empty() ? "" : values.back());
       return true;
     };

@@ -85,6 +85,9 @@ class Flags {
   /// Throws UsageError.
   bool Parse(const Arguments& arguments);
 
+  /// The flags that Parse met, in their order.
+  const std::vector<const FlagSpec*>& given() const { return given_; }
+
   const CommandInfo& command() const { return command_; }
   const std::vector<FlagSpec>& specs() const { return specs_; }
 
@@ -99,6 +102,7 @@ class Flags {
 
   CommandInfo command_;
   std::vector<FlagSpec> specs_;
+  std::vector<const FlagSpec*> given_;
   std::string section_;
   Arguments* operands_ = nullptr;
   bool operand_ends_flags_ = false;

@@ -9,6 +9,10 @@ namespace fg {
 
 void AddTableFlags(Flags& flags, WriteRequest& request) {
   TopOptions& top = request.emit.top;
+  const auto sort_by = [&top](TopOrder order) {
+    top.order = order;
+    top.sorted = true;
+  };
   flags.Section("Tables");
   flags.Choice("--table", "FORM", "text, markdown or csv; by default the extension tells",
                {"text", "markdown", "csv"}, [&](const std::string& form) {
@@ -16,12 +20,12 @@ void AddTableFlags(Flags& flags, WriteRequest& request) {
                               : form == "markdown" ? TableFormat::kMarkdown
                                                    : TableFormat::kCsv;
                });
-  flags.Choice("--sort", "COST", "Rank functions by self (the default) or inclusive cost",
-               {"self", "inclusive"}, [&](const std::string& cost) {
-                 top.order = cost == "self" ? TopOrder::kSelf : TopOrder::kInclusive;
+  flags.Choice("--sort", "COST", "Rank all functions by self or inclusive cost, not yours first",
+               {"self", "inclusive"}, [=](const std::string& cost) {
+                 sort_by(cost == "self" ? TopOrder::kSelf : TopOrder::kInclusive);
                });
-  flags.Switch("--flat", "", [&] { top.order = TopOrder::kSelf; });
-  flags.Switch("--cum", "", [&] { top.order = TopOrder::kInclusive; });
+  flags.Switch("--flat", "", [=] { sort_by(TopOrder::kSelf); });
+  flags.Switch("--cum", "", [=] { sort_by(TopOrder::kInclusive); });
   flags.Integer("--rows", "N",
                 "List at most N functions, or all for 0; by default 30 on a terminal", 0,
                 std::numeric_limits<int>::max(), [&](int rows) { top.rows = rows; });
@@ -29,11 +33,17 @@ void AddTableFlags(Flags& flags, WriteRequest& request) {
 
 void AddTopFlags(Flags& flags, WriteRequest& request) {
   AddTableFlags(flags, request);
-  flags.Value("--peek", "REGEX", "List the callers and callees of the functions that match",
-              [&](const std::string& expression) {
-                request.emit.top.peek = expression;
-                static_cast<void>(Pattern(expression, "--peek"));  // Fails before a long read.
-              });
+  const auto add_peek = [&](const std::string& name, std::string help, bool callers) {
+    flags.Value(name, "REGEX", std::move(help),
+                [=, &top = request.emit.top](const std::string& expression) {
+                  static_cast<void>(Pattern(expression, name));  // Fails before a long read.
+                  top.peek = expression;
+                  top.callers = callers;
+                });
+  };
+  add_peek("--peek", "List the callers and callees of the functions that match", false);
+  add_peek("--callers", "The same; with -t tree, all the paths that lead to them", true);
+  add_peek("--callees", "The same; with -t tree, all that they call", false);
 }
 
 }  // namespace fg

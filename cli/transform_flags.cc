@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <climits>
 #include <map>
 
@@ -129,17 +131,32 @@ void AddPruningFlags(Flags& flags, Transforms& transforms, bool short_e) {
                 [&](int count) { transforms.node_count = static_cast<std::size_t>(count); });
 }
 
+/// In the order of Grouping.
+constexpr std::array kGroupings{"",       "function", "line",    "file",
+                                "module", "thread",   "process", "label:"};
+
+void ParseGrouping(std::string_view what, Transforms& transforms) {
+  if (what == "label" || what == "label:")
+    throw UsageError("--group-by label:KEY needs the label's key");
+  if (ConsumePrefix(what, "label:")) {
+    transforms.group_label = what;
+    what = "label:";
+  }
+  const auto found = std::find(kGroupings.begin() + 1, kGroupings.end(), what);
+  if (found == kGroupings.end()) {
+    throw UnknownChoice("value for --group-by:", what, {kGroupings.begin() + 1, kGroupings.end()});
+  }
+  transforms.grouping = static_cast<Grouping>(found - kGroupings.begin());
+}
+
 void AddGroupingFlags(Flags& flags, Transforms& transforms, bool with_pid) {
-  const std::vector<std::pair<std::string, Grouping>> groupings = {
-      {"function", Grouping::kFunction},
-      {"line", Grouping::kLine},
-      {"file", Grouping::kFile},
-      {"module", Grouping::kModule}};
-  AddChoice(flags, "--group-by", "Make each function, line, file or module one node", groupings,
-            transforms.grouping);
-  for (const auto& [name, grouping] : groupings) {
+  flags.Value("--group-by", "WHAT",
+              "Make each function, line, file, module, thread, process or label:KEY one node",
+              [&](const std::string& what) { ParseGrouping(what, transforms); });
+  flags.Suggest({kGroupings.begin() + 1, kGroupings.end()});
+  for (const char* name : {"function", "line", "file", "module"}) {
     flags.Switch(fmt::format("--{}s", name), fmt::format("Short for --group-by {}", name),
-                 [&transforms, chosen = grouping] { transforms.grouping = chosen; });
+                 [&transforms, name] { ParseGrouping(name, transforms); });
   }
   flags.Switch("--srcline", "", [&transforms] { transforms.grouping = Grouping::kLine; });
   AddChoice<ThreadSplit>(flags, "--split",

@@ -1,6 +1,7 @@
 #include "cli/writing.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include "base/errors.h"
 #include "base/text.h"
@@ -8,14 +9,6 @@
 
 namespace fg {
 namespace {
-
-const Emitter& ChooseEmitter(const WriteRequest& request, const Destination& destination) {
-  if (!request.type.empty()) return FindEmitter(request.type, request.emitters);
-  if (const Emitter* named = EmitterForFile(destination.type_hint, request.emitters)) return *named;
-  const TopOptions& top = request.emit.top;
-  return FindEmitter(destination.is_terminal || top.peek || top.format ? "top" : "dot",
-                     request.emitters);
-}
 
 /// Readers and listings open the binaries that a profile names, so those are inputs too.
 void RefuseOverwritingBinaries(const Destination& destination, const Profile& profile) {
@@ -28,19 +21,36 @@ void RefuseOverwritingBinaries(const Destination& destination, const Profile& pr
 
 }  // namespace
 
-WritePlan::WritePlan(WriteRequest request, const Arguments& inputs)
-    : request_(std::move(request)), destinations_(FindDestinations(request_.outputs, inputs)) {
-  for (const Destination& destination : destinations_) {
-    emitters_.push_back(&ChooseEmitter(request_, destination));
-    const Emitter* named = EmitterForFile(destination.type_hint, request_.emitters);
-    if (request_.type.empty() && destination.path != "-" && named == nullptr) {
-      PrintNote(
-          fmt::format("{}: the name does not tell the type, so {} is written; -t chooses another",
-                      destination.path, emitters_.back()->name));
-    } else if (emitters_.back()->name == "dot" && named != nullptr && named != emitters_.back()) {
+const Emitter& ChooseEmitter(const WriteRequest& request, const Destination& destination,
+                             const Emitter* named) {
+  if (!request.type.empty()) {
+    const Emitter& emitter = FindEmitter(request.type, request.emitters);
+    if (emitter.name == "dot" && named != nullptr && named != &emitter) {
       PrintNote(fmt::format("{}: dot's text is written, whatever the name; -t graph draws it",
                             destination.type_hint));
     }
+    return emitter;
+  }
+  if (named != nullptr) return *named;
+  const TopOptions& top = request.emit.top;
+  const bool is_table = destination.is_terminal || top.peek || top.format || top.rows || top.sorted;
+  const Emitter& emitter = FindEmitter(is_table ? "top" : "dot", request.emitters);
+  if (destination.path != "-") {
+    PrintNote(
+        fmt::format("{}: the name does not tell the type, so {} is written; -t chooses another",
+                    destination.path, emitter.name));
+  } else if (!is_table && isatty(STDERR_FILENO) != 0) {
+    PrintNote(
+        "writing the call graph for Graphviz; -t top gives a table, and -t dot hides this note");
+  }
+  return emitter;
+}
+
+WritePlan::WritePlan(WriteRequest request, const Arguments& inputs)
+    : request_(std::move(request)), destinations_(FindDestinations(request_.outputs, inputs)) {
+  for (const Destination& destination : destinations_) {
+    const Emitter* named = EmitterForFile(destination.type_hint, request_.emitters);
+    emitters_.push_back(&ChooseEmitter(request_, destination, named));
   }
 }
 
@@ -56,14 +66,10 @@ void WritePlan::Write(Profile profile) const {
   for (const Destination& destination : destinations_) {
     RefuseOverwritingBinaries(destination, profile);
   }
-  const Transforms& transforms = request_.transforms;
-  View view = MakeView(std::move(profile), transforms);
+  const View view = MakeView(std::move(profile), request_.transforms);
   for (const Diagnostic& diagnostic : DiagnosticsOf(view)) PrintNote(diagnostic.message);
   WriteDestinations(destinations_, [&](std::size_t index, Output& out) {
-    const Emitter& emitter = *emitters_[index];
-    view.thresholds.node = transforms.node_threshold.value_or(emitter.thresholds.node);
-    view.thresholds.edge = transforms.edge_threshold.value_or(emitter.thresholds.edge);
-    emitter.emit(view, OptionsFor(destinations_[index], request_.emit), out);
+    Render(view, *emitters_[index], OptionsFor(destinations_[index], request_.emit), out);
   });
 }
 

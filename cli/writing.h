@@ -5,21 +5,20 @@
 
 #include "cli/destination.h"
 #include "cli/flags.h"
-#include "emitters/emit_options.h"
-#include "fgkit/emitter.h"
-#include "fgkit/filter.h"
-#include "model/profile.h"
+#include "fgkit/render.h"
 
 namespace fg {
 
 /// What the user wants made of a profile.
-struct WriteRequest {
+struct WriteRequest : RenderOptions {
   Arguments outputs;
-  std::string type;  ///< Empty to follow each output's name.
-  Transforms transforms;
-  EmitOptions emit;
-  EmitterTable emitters = BuiltInEmitters();
 };
+
+/// The type that -t gave, else `named`, which is the one that the destination's name asks for or
+/// null. Failing both, it is a table on a terminal or after a table's flag, and else dot. Prints a
+/// note where the choice may surprise.
+const Emitter& ChooseEmitter(const WriteRequest& request, const Destination& destination,
+                             const Emitter* named);
 
 /// A request that has been checked, so that a slip shows before a long read or recording.
 class WritePlan {

@@ -19,6 +19,9 @@ struct TopOptions {
   std::optional<std::size_t> rows;
   /// A pattern: the callers and callees of the functions that match are listed instead.
   std::optional<std::string> peek;
+  bool callers = false;  ///< A tree of what `peek` matches goes to the callers, not the callees.
+  /// The user chose `order`, so it holds for all rows. Otherwise their own functions lead.
+  bool sorted = false;
 };
 
 }  // namespace fg

@@ -184,6 +184,16 @@ void RegroupTables(Profile& profile, Grouping grouping) {
   }
 }
 
+void RegroupEdges(Profile& profile, Grouping grouping) {
+  std::vector<FunctionId> owners;
+  for (const Edges::FrameCost& cost : profile.edges().frame_costs) {
+    owners.push_back(profile.frames[cost.frame].function);
+  }
+  RegroupTables(profile, grouping);
+  HangLinesUnderFunctions(profile, owners);
+  if (IsCoarse(grouping)) ForgetFunctionTotals(profile.edges());
+}
+
 bool IsBareOperator(const Function& function) {
   std::string_view name = function.name;
   return function.file == kNoFile && ConsumePrefix(name, "operator") && !name.empty() &&
@@ -210,17 +220,7 @@ void TidyNames(Profile& profile) {
 
 void Regroup(Profile& profile, Grouping grouping) {
   if (grouping == Grouping::kAsRecorded) return;
-  std::vector<FunctionId> owners;
-  if (!profile.has_stacks()) {
-    for (const Edges::FrameCost& cost : profile.edges().frame_costs) {
-      owners.push_back(profile.frames[cost.frame].function);
-    }
-  }
-  RegroupTables(profile, grouping);
-  if (!profile.has_stacks()) {
-    HangLinesUnderFunctions(profile, owners);
-    if (IsCoarse(grouping)) ForgetFunctionTotals(profile.edges());
-  }
+  profile.has_stacks() ? RegroupTables(profile, grouping) : RegroupEdges(profile, grouping);
   JoinEqualRows(profile);
 }
 

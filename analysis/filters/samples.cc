@@ -1,6 +1,5 @@
 #include "analysis/filters/samples.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -9,7 +8,9 @@
 #include <map>
 #include <set>
 
+#include "analysis/filters/owners.h"
 #include "analysis/filters/stacks.h"
+#include "analysis/time_window.h"
 #include "base/apportion.h"
 #include "base/errors.h"
 #include "base/pattern.h"
@@ -19,42 +20,6 @@ namespace fg {
 namespace {
 
 using ThreadTest = std::function<bool(const Thread&)>;
-
-/// "a, b, c", or what to say if there is nothing to choose from.
-std::string Choices(const std::set<std::string>& all) {
-  constexpr std::size_t kMostNamed = 12;
-  if (all.empty()) return "none";
-  std::vector<std::string> named(all.begin(), all.end());
-  if (named.size() > kMostNamed) {
-    named[kMostNamed] = fmt::format("and {} more", named.size() - kMostNamed);
-    named.resize(kMostNamed + 1);
-  }
-  return Join(named, ", ");
-}
-
-std::string IdText(std::optional<std::int64_t> id) { return id ? std::to_string(*id) : "?"; }
-
-/// perf script prints one number by default, which is the thread's.
-std::optional<std::int64_t> ProcessId(const Thread& thread) {
-  return thread.pid ? thread.pid : thread.tid;
-}
-
-std::string ThreadChoices(const Profile& profile, bool processes) {
-  std::set<std::string> all;
-  for (const Thread& thread : profile.threads) {
-    const std::optional<std::int64_t> id = processes ? ProcessId(thread) : thread.tid;
-    if (id || !thread.name.empty()) all.insert(fmt::format("{} ({})", thread.name, IdText(id)));
-  }
-  return Choices(all);
-}
-
-std::string LabelChoices(const Profile& profile) {
-  std::set<std::string> all;
-  for (const Thread& thread : profile.threads) {
-    for (const auto& [key, value] : thread.labels) all.insert(fmt::format("{}={}", key, value));
-  }
-  return Choices(all);
-}
 
 /// The numbers in "12,13"; none if `text` is anything else.
 std::set<std::int64_t> ParseIds(std::string_view text) {
@@ -152,8 +117,6 @@ bool KeepThreads(Profile& profile, const Transforms::Patterns& patterns, bool wa
   return std::find(passes.begin(), passes.end(), true) != passes.end();
 }
 
-WideCost EndOf(const Moment& moment) { return WideCost{moment.time} + moment.duration; }
-
 /// An event may have no times while others do, as with the sums of perf record --off-cpu.
 void DropMomentsWithoutClock(Profile& profile) {
   if (!profile.has_stacks()) return;
@@ -173,107 +136,6 @@ WideCost TimeAt(const TimeBound& bound, WideCost first, WideCost last) {
   if (bound.kind == TimeBound::Kind::kClock) return bound.nanoseconds;
   if (bound.kind == TimeBound::Kind::kSinceStart) return first + bound.nanoseconds;
   return first + static_cast<WideCost>(static_cast<double>(last + 1 - first) * bound.percent / 100);
-}
-
-/// Cuts a moment to the window, and says whether any of it is left.
-bool Clip(Moment& moment, WideCost from, WideCost to) {
-  if (moment.duration <= 0) return moment.time >= from && moment.time < to;
-  const WideCost start = std::max<WideCost>(moment.time, from);
-  const WideCost end = std::min(EndOf(moment), to);
-  if (start >= end) return false;
-  // As a difference of two roundings, so that neighbouring windows add up exactly.
-  const auto cost_until = [&](WideCost time) {
-    return moment.sample.value * (time - moment.time) / moment.duration;
-  };
-  moment.sample.value = static_cast<std::int64_t>(cost_until(end) - cost_until(start));
-  moment.time = static_cast<std::int64_t>(start);
-  moment.duration = static_cast<std::int64_t>(end - start);
-  return true;
-}
-
-void NoteMissingPids(Profile& profile, std::string_view consequence) {
-  const auto has_only_tid = [](const Thread& thread) { return thread.tid && !thread.pid; };
-  if (std::count_if(profile.threads.begin(), profile.threads.end(), has_only_tid) < 2) return;
-  Report(profile, {DiagnosticCode::kMissingDetail,
-                   fmt::format("the profile does not tell which threads share a process, so {}; "
-                               "`perf script -F +pid` does",
-                               consequence)});
-}
-
-/// By pid: the last name of the main thread, else the first of any other.
-std::map<std::int64_t, std::string> ProcessNames(const Profile& profile) {
-  std::map<std::int64_t, std::string> names;
-  for (const Thread& thread : profile.threads) {
-    if (thread.pid && (thread.pid == thread.tid || !names.contains(*thread.pid))) {
-      names[*thread.pid] = thread.name;
-    }
-  }
-  return names;
-}
-
-/// In the form that stackcollapse-perf gives with --pid and --tid.
-std::string ThreadFrameName(std::string name, const Thread& thread, ThreadSplit split) {
-  if (name.empty()) name = "[unnamed]";
-  std::ranges::replace(name, ' ', '_');
-  if (split == ThreadSplit::kName) return name;
-  if (split != ThreadSplit::kThread) return fmt::format("{}-{}", name, IdText(thread.pid));
-  return fmt::format("{}-{}/{}", name, IdText(thread.pid), IdText(thread.tid));
-}
-
-/// The frames that go around the stacks of each thread.
-class ThreadFrames {
- public:
-  explicit ThreadFrames(Profile& profile) : profile_(profile), frames_(profile.threads.size()) {}
-
-  void Add(ThreadId thread, const std::string& name) {
-    const auto [entry, added] = by_name_.try_emplace(name);
-    if (added) {
-      const FunctionId function = profile_.functions.Add({.name = name, .verbatim = true});
-      entry->second = profile_.frames.Add({.function = function});
-    }
-    frames_[thread].push_back(entry->second);
-  }
-
-  void AddLabels(const std::vector<std::string>& keys) {
-    for (const std::string& key : keys) {
-      bool found = false;
-      for (const ThreadId id : frames_.ids()) {
-        const auto& labels = profile_.threads[id].labels;
-        const auto label =
-            std::ranges::find(labels, key, [](const auto& row) { return row.first; });
-        found |= label != labels.end();
-        Add(id, fmt::format("{}={}", key, label != labels.end() ? label->second : "(none)"));
-      }
-      if (found) continue;
-      Report(profile_, {DiagnosticCode::kNoMatch,
-                        fmt::format("no sample has the label {}; the profile has: {}", Excerpt(key),
-                                    LabelChoices(profile_))});
-    }
-  }
-
-  const std::vector<FrameId>& operator[](ThreadId thread) const { return frames_[thread]; }
-
- private:
-  Profile& profile_;
-  Table<ThreadId, std::vector<FrameId>> frames_;
-  absl::flat_hash_map<std::string, FrameId> by_name_;
-};
-
-void WrapStacks(Stacks& stacks, const ThreadFrames& roots, const ThreadFrames& leaves) {
-  StackTree tree;
-  absl::flat_hash_map<std::pair<StackId, ThreadId>, StackId> wrapped;
-  std::vector<FrameId> frames;
-  ChangeSamples(stacks, [&](Sample& sample) {
-    const auto [entry, added] = wrapped.try_emplace({sample.stack, sample.thread});
-    if (added) {
-      FramesOf(stacks.nodes, sample.stack, frames);
-      frames.insert(frames.begin(), roots[sample.thread].begin(), roots[sample.thread].end());
-      frames.insert(frames.end(), leaves[sample.thread].begin(), leaves[sample.thread].end());
-      entry->second = tree.Add(frames);
-    }
-    sample.stack = entry->second;
-  });
-  stacks.nodes = std::move(tree).TakeNodes();
 }
 
 }  // namespace
@@ -334,37 +196,6 @@ void SelectTime(Profile& profile, const Transforms& transforms) {
   }
   stacks.timeline = std::move(inside);
   ChangeSamples(stacks, [](Sample&) {});
-}
-
-void SplitSamples(Profile& profile, const Transforms& transforms) {
-  if (transforms.split == ThreadSplit::kNone) profile.info.thread_roots = false;
-  bool by_thread = transforms.split > ThreadSplit::kNone;
-  const auto is_known = [](const Thread& thread) {
-    return !thread.name.empty() || ProcessId(thread);
-  };
-  if (by_thread && std::none_of(profile.threads.begin(), profile.threads.end(), is_known)) {
-    Report(profile, {DiagnosticCode::kMissingDetail,
-                     "the profile records no processes or threads to split by"});
-    by_thread = false;
-  }
-  if (!by_thread && transforms.tag_roots.empty() && transforms.tag_leaves.empty()) return;
-
-  ThreadFrames roots(profile);
-  ThreadFrames leaves(profile);
-  if (by_thread) {
-    const bool by_process = transforms.split == ThreadSplit::kProcess;
-    if (by_process) NoteMissingPids(profile, "they are split by name");
-    const std::map<std::int64_t, std::string> processes = ProcessNames(profile);
-    for (const ThreadId id : profile.threads.ids()) {
-      const Thread& thread = profile.threads[id];
-      const std::string& name = by_process && thread.pid ? processes.at(*thread.pid) : thread.name;
-      roots.Add(id, ThreadFrameName(name, thread, transforms.split));
-    }
-    profile.info.thread_roots = false;
-  }
-  roots.AddLabels(transforms.tag_roots);
-  leaves.AddLabels(transforms.tag_leaves);
-  if (profile.has_stacks()) WrapStacks(profile.stacks(), roots, leaves);
 }
 
 }  // namespace fg

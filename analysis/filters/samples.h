@@ -1,4 +1,4 @@
-// Transforms that go by who took a sample and when, not by its stack.
+// Filters that go by who took a sample and when, not by its stack.
 #pragma once
 
 #include "fgkit/filter.h"
@@ -11,9 +11,6 @@ void SelectThreads(Profile& profile, const Transforms& transforms);
 
 /// Keeps what lies in the time window, and sums the totals anew from it.
 void SelectTime(Profile& profile, const Transforms& transforms);
-
-/// Turns processes, threads and labels into frames.
-void SplitSamples(Profile& profile, const Transforms& transforms);
 
 /// Throws UsageError if `filter` is not a label filter's value.
 void CheckTagFilter(const std::string& filter, std::string_view flag);

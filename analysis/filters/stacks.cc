@@ -240,7 +240,7 @@ void HideInlinedFrames(Profile& profile) {
   });
 }
 
-void KeepOwnFrames(Profile& profile, const FunctionSet& own, std::string_view placeholder) {
+Table<StackId, StackId> InnermostOwnFrames(const Profile& profile, const FunctionSet& own) {
   FunctionSet kernel(profile.functions.size());
   for (const FunctionId id : kernel.ids()) {
     kernel[id] = !own[id] && KindOfFunction(profile, id) == CodeKind::kKernel;
@@ -248,11 +248,19 @@ void KeepOwnFrames(Profile& profile, const FunctionSet& own, std::string_view pl
   // Without modules, only its way in shows that a frame is the kernel's. A signal handler that has
   // a module is the user's again.
   const StackMap under_kernel = InnermostMatches(profile, kernel);
-  KeepNodes(profile, placeholder, [&](StackId id) {
+  StackMap nearest(under_kernel.size());
+  ForEachNode(profile.stacks(), [&](StackId id, const StackNode& node) {
     const FunctionId function = profile.LeafFunction(id);
-    return own[function] &&
-           (under_kernel[id] == kRootStack || profile.functions[function].module != kNoModule);
+    const bool is_own = own[function] && (under_kernel[id] == kRootStack ||
+                                          profile.functions[function].module != kNoModule);
+    nearest[id] = is_own ? id : nearest[node.parent];
   });
+  return nearest;
+}
+
+void KeepOwnFrames(Profile& profile, const FunctionSet& own, std::string_view placeholder) {
+  const StackMap nearest = InnermostOwnFrames(profile, own);
+  KeepNodes(profile, placeholder, [&](StackId id) { return nearest[id] == id; });
 }
 
 void FoldRecursion(Profile& profile, RecursionFolding folding) {

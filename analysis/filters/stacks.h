@@ -48,7 +48,10 @@ void KeepInnerFrames(Stacks& stacks, std::uint32_t depth);
 void HideInStacks(Profile& profile, const FunctionSet& hidden, std::string_view placeholder);
 void HideInlinedFrames(Profile& profile);
 
-/// Like HideInStacks with all but `own`, but whatever the kernel calls is hidden too.
+/// Each stack up to its innermost frame of `own` that the kernel did not call; else the root.
+Table<StackId, StackId> InnermostOwnFrames(const Profile& profile, const FunctionSet& own);
+
+/// Hides all but those frames.
 void KeepOwnFrames(Profile& profile, const FunctionSet& own, std::string_view placeholder);
 
 void FoldRecursion(Profile& profile, RecursionFolding folding);

@@ -9,7 +9,7 @@
 #include <tuple>
 #include <utility>
 
-#include "analysis/filters/edges.h"
+#include "analysis/filters/body_filters.h"
 #include "analysis/filters/stacks.h"
 #include "analysis/prune/bridges.h"
 #include "model/metrics.h"
@@ -146,9 +146,9 @@ Table<FunctionId, bool> ChooseFunctions(const Profile& profile, const CallGraph&
 }
 
 void KeepFunctions(Profile& profile, const Table<FunctionId, bool>& keep) {
-  constexpr std::string_view kPlaceholder = "[pruned]";
-  if (!profile.has_stacks()) return HideInEdges(profile, Complement(keep), kPlaceholder);
-  HideInStacks(profile, Complement(keep), kPlaceholder);
+  const std::unique_ptr<BodyFilters> body = BodyFilters::For(profile);
+  body->Hide(Complement(keep), "[pruned]");
+  body->Compact();
 }
 
 void CutLightCalls(Profile& profile, const CallGraph& graph, double limit) {

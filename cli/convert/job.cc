@@ -41,7 +41,8 @@ CommandInfo Describe(const ReadOptions& read, const WriteRequest& write) {
 std::optional<ConvertJob> ConvertJob::Parse(const Arguments& arguments, ParserTable parsers,
                                             EmitterTable emitters) {
   ReadOptions read{.parsers = parsers};
-  WriteRequest write{.emitters = emitters};
+  WriteRequest write;
+  write.emitters = emitters;
   Arguments inputs;
   Flags flags(Describe(read, write));
   flags.Operands(inputs);

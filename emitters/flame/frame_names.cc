@@ -45,7 +45,11 @@ std::string FrameLabel(const View& view, FunctionId function) {
 }
 
 FrameNames::FrameNames(const View& view, bool by_function, std::vector<FlameName>& names)
-    : by_function_(by_function), names_(names), shared_(names.size()), functions_(names.size()) {
+    : view_(view),
+      by_function_(by_function),
+      names_(names),
+      shared_(names.size()),
+      functions_(names.size()) {
   const Profile& profile = *view.profile;
   names_.reserve(names_.size() + profile.functions.size());
   // A function has many frames where lines or addresses were kept, but only a few looks.
@@ -63,7 +67,7 @@ FrameNames::FrameNames(const View& view, bool by_function, std::vector<FlameName
 }
 
 std::uint32_t FrameNames::OfHeading(const std::string& text) {
-  return Intern({.text = text, .is_code = false}, std::nullopt);
+  return Intern({.text = RootName(view_, text), .is_code = false}, std::nullopt);
 }
 
 std::uint32_t FrameNames::Intern(FlameName name, std::optional<FunctionId> function) {

@@ -34,6 +34,7 @@ class FrameNames {
  private:
   std::uint32_t Intern(FlameName name, std::optional<FunctionId> function);
 
+  const View& view_;
   bool by_function_;
   std::vector<FlameName>& names_;
   RowIndex index_;

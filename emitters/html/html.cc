@@ -12,6 +12,7 @@
 #include "emitters/html/page.h"
 #include "emitters/html/report_stacks.h"
 #include "emitters/listing/annotate.h"
+#include "emitters/thresholds.h"
 #include "model/metrics.h"
 #include "model/units.h"
 
@@ -131,8 +132,7 @@ std::size_t WriteSources(const View& view, const EmitOptions& options, FunctionL
 }
 
 std::string CallGraphOf(View view, const EmitOptions& options) {
-  if (view.thresholds.node == 0) view.thresholds.node = kGraphThresholds.node;
-  if (view.thresholds.edge == 0) view.thresholds.edge = kGraphThresholds.edge;
+  view = WithUsualThresholds(std::move(view), kGraphThresholds);
   view.node_count = view.node_count.value_or(kGraphNodes);
   EmitOptions untitled = options;
   untitled.title.clear();

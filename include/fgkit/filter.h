@@ -13,7 +13,17 @@
 namespace fg {
 
 /// What counts as one node.
-enum class Grouping : std::uint8_t { kAsRecorded, kFunction, kLine, kFile, kModule };
+/// From kThread on, a node is whom the samples belong to, and their stacks are left out.
+enum class Grouping : std::uint8_t {
+  kAsRecorded,
+  kFunction,
+  kLine,
+  kFile,
+  kModule,
+  kThread,
+  kProcess,
+  kLabel
+};
 
 /// Whose samples get a root frame of their own.
 /// From kName on, each gives a root frame to every one of what it names.
@@ -78,7 +88,10 @@ struct Transforms {
   std::optional<double> edge_threshold;
   std::optional<std::size_t> node_count;
 
-  bool advise = true;  ///< Look for what would mislead a reader, such as missing symbols.
+  bool advise = true;       ///< Look for what would mislead a reader, such as missing symbols.
+  std::string group_label;  ///< The key, for Grouping::kLabel.
+  /// Pictures give the numbered threads of a pool one root: see RootName. A `split` undoes it.
+  bool merge_pools = true;
 };
 
 /// What the parser must keep for these transforms to work.

@@ -15,11 +15,16 @@ struct ReadOptions {
   ParserTable parsers = BuiltInParsers();
   ProgressHandler on_progress;
   bool keep_marks = false;  ///< A suffix such as `_[k]` stays part of its name.
+  /// In a sum, modules of one name but of different builds each have their own functions.
+  bool keep_builds_apart = false;
 };
 
 /// Reads one input. Throws Error if it is unreadable, of another format than the one named, or
 /// holds nothing.
 Profile ReadProfile(Input& input, const ReadOptions& options = {});
+
+/// Reads one file, keeping times, lines and addresses, so that any output can be made of it.
+Profile ReadProfile(const std::string& path);
 
 /// Reads files ("-" is standard input) and sums them, in memory that follows the sum. One that
 /// holds nothing is noted; it is an error if all do, or with `strict`.

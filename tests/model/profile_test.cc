@@ -87,7 +87,9 @@ RC_GTEST_PROP(Profile, SumOfTwoEqualsOneOfBoth, ()) {
   const Recording second = *Recordings();
   const Profile sum = Sum(Build(first), Build(second));
   first.insert(first.end(), second.begin(), second.end());
-  RC_ASSERT(sum == Build(first));
+  Profile whole = Build(first);
+  whole.info.inputs = 2;
+  RC_ASSERT(sum == whole);
 }
 
 TEST(Profile, SumRescalesToTheFinerDecimals) {
