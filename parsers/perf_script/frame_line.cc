@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/text.h"
+#include "parsers/perf_script/trailing_fields.h"
 
 namespace fg::perf_script {
 namespace {
@@ -37,18 +38,26 @@ std::size_t FindOffset(std::string_view text) {
   return kNowhere;
 }
 
+/// `module` without the `+0x1c` of -F dsoff.
+std::string_view WithoutOffset(std::string_view module) {
+  std::string_view rest = module;
+  while (!rest.empty() && IsHexDigit(rest.back())) rest.remove_suffix(1);
+  return rest.size() < module.size() && ConsumeSuffix(rest, "+0x") ? rest : module;
+}
+
 /// Where ` (MODULE)` starts. Both symbols and paths may hold spaces and parentheses.
 std::size_t FindModule(std::string_view text) {
   if (!text.ends_with(')')) return kNowhere;
   // An offset marks the symbol's end beyond doubt.
-  if (const std::size_t plus = FindOffset(text); plus != kNowhere) {
+  if (const std::size_t plus = FindOffset(WithoutOffset(text.substr(0, text.size() - 1)));
+      plus != kNowhere) {
     std::size_t end = plus + 3;
     while (IsHexDigit(text[end])) ++end;
     if (text.substr(end).starts_with(" (")) return end;
   }
   const std::size_t open = OpeningOfLast(text);
   if (open != kNowhere && open > 0 && text[open - 1] == ' ' &&
-      LooksLikeModule(text.substr(open + 1, text.size() - open - 2))) {
+      LooksLikeModule(WithoutOffset(text.substr(open + 1, text.size() - open - 2)))) {
     return open - 1;
   }
   return text.rfind(" (/");
@@ -71,7 +80,7 @@ std::optional<FrameLine> ParseFrameLine(std::string_view line) {
   if (!address) return std::nullopt;
   FrameLine frame{.address = *address};
   if (const std::size_t start = FindModule(line); start != kNowhere) {
-    frame.module = line.substr(start + 2, line.size() - start - 3);
+    frame.module = WithoutOffset(line.substr(start + 2, line.size() - start - 3));
     line = line.substr(0, start);
     frame.complete = true;
     frame.inlined = frame.module == "inlined";
@@ -88,7 +97,7 @@ std::optional<FrameLine> ParseFrameLine(std::string_view line) {
 }
 
 std::optional<SourceLine> ParseSourceLine(std::string_view line) {
-  line = TrimRight(line);
+  line = WithoutTrailingFields(line);
   if (!ConsumePrefix(line, "  ") || line.empty() || IsSpace(line.front())) return std::nullopt;
   SourceLine source{.inlined = ConsumeSuffix(line, " (inlined)")};
   const std::size_t colon = line.rfind(':');

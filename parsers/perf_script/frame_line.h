@@ -8,7 +8,7 @@
 // The lines of perf script that describe one frame.
 namespace fg::perf_script {
 
-/// `ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE)]`
+/// `ADDRESS [SYMBOL[+0xOFFSET]] [(MODULE[+0xOFFSET])]`
 struct FrameLine {
   std::uint64_t address = 0;
   std::string_view symbol;  ///< Empty if unknown.

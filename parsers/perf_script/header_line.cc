@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "parsers/perf_script/frame_line.h"
+#include "parsers/perf_script/trailing_fields.h"
 
 namespace fg::perf_script {
 namespace {
@@ -54,6 +55,17 @@ void DropTimeOfDay(std::string_view& who) {
   if (is_clock && date.size() == 10 && date[4] == '-' && IsDigits(date.substr(0, 4))) who = rest;
 }
 
+/// Removes the `VM: 1234 VCPU:001 ` of -F machine_pid,vcpu.
+std::string_view WithoutGuest(std::string_view line) {
+  for (const std::string_view label : {"VM:", "VCPU:"}) {
+    std::string_view rest = line;
+    if (ConsumePrefix(rest, label) && IsDigits(TakeWord(rest)) && ConsumePrefix(rest, " ")) {
+      line = rest;
+    }
+  }
+  return line;
+}
+
 /// Where the period starts, if `fields` ends in one and not in a thread's id; else its size.
 std::size_t FindTrailingPeriod(std::string_view fields) {
   std::string_view before = fields;
@@ -65,19 +77,46 @@ std::size_t FindTrailingPeriod(std::string_view fields) {
                                                                  : fields.size();
 }
 
-/// Cuts off what -F can add after a sample's only frame: registers, branches and instructions.
-std::string_view WithoutTrailingFields(std::string_view text) {
-  for (const std::string_view mark : {" ABI:", " ilen: ", " insn: ", " IPC: ", ") => ", ") 0x"}) {
-    const std::size_t at = text.find(mark);
-    if (at != std::string_view::npos) text = text.substr(0, at + (mark.front() == ')' ? 1 : 0));
+/// The spaces that perf puts after `word` to fill its field, where that is aligned to the left.
+std::size_t PaddingAfter(std::string_view text, std::string_view word) {
+  constexpr std::size_t kModeWidth = 5;
+  constexpr std::size_t kWidestId = 7;
+  if (IsMode(word)) return kModeWidth - word.size();
+  if (!IsIds(word) || !Contains(word, "/")) return 0;
+  const std::size_t id_width = std::min(FieldWidth(text, TakeUntil(word, '/')), kWidestId);
+  return id_width - std::min(id_width, word.size());
+}
+
+bool IsDateOrClock(std::string_view word) {
+  return word.size() >= 8 && IsDigit(word[0]) && (word[2] == ':' || word[4] == '-');
+}
+
+/// Where PERIOD, or the first of the later fields, starts in `fields`, which has no time or event.
+std::size_t EndOfWho(std::string_view fields) {
+  constexpr std::size_t kNarrowestId = 5;
+  constexpr std::size_t kShortestAddress = 8;  // Command names such as "dd" are hex too.
+  std::string_view previous;
+  bool after_ids = false;
+  std::string_view rest = WithoutGuest(fields);
+  for (std::string_view word = TakeWord(rest); !word.empty(); word = TakeWord(rest)) {
+    const bool is_first = previous.empty();
+    const std::size_t padding = after_ids ? PaddingAfter(fields, previous) : 0;
+    const std::size_t padded = FieldWidth(fields, word);
+    const std::size_t width = padded - std::min(padded, padding);
+    const bool is_number = IsDigits(word);
+    // addr, data_src, weight and the latencies are as wide as an address.
+    if (width >= kAddressWidth && ParseHex(word) &&
+        (!is_first || is_number || width > kCommWidth || word.size() >= kShortestAddress)) {
+      return FieldStart(fields, word);
+    }
+    const bool follows_ids = IsCpu(previous) || (IsIds(previous) && Contains(previous, "/"));
+    if (is_number && (follows_ids || width >= kPeriodWidth)) return OffsetIn(fields, word);
+    const bool is_who = IsIds(word) || IsCpu(word) || IsMode(word) || IsDateOrClock(word);
+    if (!is_first && !is_who && (after_ids || width > word.size())) return FieldStart(fields, word);
+    after_ids |= IsCpu(word) || (IsIds(word) && padded >= kNarrowestId);
+    previous = word;
   }
-  // -F phys_addr prints its number with no space in front, so the field is one short of an
-  // address's.
-  std::string_view rest = text;
-  const std::string_view last = TakeLastWord(rest);
-  const bool is_physical =
-      ParseHex(last) && !TrimRight(rest).empty() && FieldWidth(text, last) == kAddressWidth - 1;
-  return TrimRight(is_physical ? rest : text);
+  return fields.size();
 }
 
 /// The frame at the end of a line: it starts at the last hex number that is padded like an address,
@@ -136,7 +175,7 @@ std::optional<HeaderParts> SplitAtTime(std::string_view line) {
 
 std::optional<HeaderParts> SplitAtEvent(std::string_view line) {
   std::string_view event;
-  std::string_view rest = line;
+  std::string_view rest = WithoutGuest(WithoutTrailingFields(line));
   std::string_view previous;
   for (std::string_view word = TakeField(rest); !word.empty(); word = TakeField(rest)) {
     if (word.starts_with(kSideRecord) || IsEvent(word)) {
@@ -153,16 +192,20 @@ std::optional<HeaderParts> SplitAtEvent(std::string_view line) {
 }
 
 HeaderParts SplitBare(std::string_view line) {
-  const std::string_view frame = FindFrame(line);
-  const std::string_view fields = frame.empty() ? line : line.substr(0, FieldStart(line, frame));
-  const std::size_t cut = FindTrailingPeriod(fields);
+  // Text that was pasted may have lost the padding of the address that it starts with.
+  const bool is_frame = FindFrame(line).data() == TrimLeft(line).data();
+  const std::size_t cut = is_frame ? 0 : EndOfWho(WithoutTrailingFields(line));
   return {.who = line.substr(0, cut), .what = line.substr(cut)};
 }
 
 Who ParseWho(std::string_view who) {
+  who = WithoutGuest(who);
   DropTimeOfDay(who);
   std::string_view rest = who;
-  if (IsMode(TakeLastWord(rest)) && (IsCpu(LastWord(rest)) || IsIds(LastWord(rest)))) who = rest;
+  const bool is_padded = who.ends_with("   ");
+  if (IsMode(TakeLastWord(rest)) && (is_padded || IsCpu(LastWord(rest)) || IsIds(LastWord(rest)))) {
+    who = rest;
+  }
   if (IsCpu(LastWord(who))) TakeLastWord(who);
   Who parsed;
   if (IsIds(LastWord(who))) {
@@ -190,7 +233,7 @@ What ParseWhat(std::string_view what) {
       rest = after;
     }
   }
-  if (word.starts_with(kSideRecord)) {
+  if (word.starts_with(kSideRecord) || word == "metric:") {
     parsed.is_side_record = true;
     if (word == "PERF_RECORD_LOST") parsed.lost = ParseInteger(LastWord(rest)).value_or(0);
     return parsed;

@@ -6,8 +6,9 @@
 
 // The line that starts a sample. Any field may be absent; those present come in this order:
 //
-//   COMM PID/TID [CPU] MODE DATE CLOCK TIME: PERIOD EVENT: PAYLOAD ADDRESS SYMBOL (MODULE)
+//   GUEST COMM PID/TID [CPU] MODE DATE CLOCK TIME: PERIOD EVENT: PAYLOAD ADDRESS SYMBOL (MODULE)
 //
+// PAYLOAD stands for flags, trace, synth, addr, data_src, weight, the latencies and cgroup.
 // A command name may hold spaces, digits and colons, so fields are found from the time or the event
 // outwards. Where their shape leaves doubt, the width that perf pads them to decides.
 namespace fg::perf_script {
@@ -41,7 +42,7 @@ struct What {
   bool period_overflows = false;
   std::string_view event;
   std::string_view frame;       ///< From ADDRESS on, in a sample that has no call chain; or empty.
-  bool is_side_record = false;  ///< A PERF_RECORD_ line, which is no sample.
+  bool is_side_record = false;  ///< A PERF_RECORD_ or -F metric line, which is no sample.
   std::int64_t lost = 0;        ///< From PERF_RECORD_LOST.
 };
 

@@ -148,6 +148,10 @@ void ParsePerfScript(Input& input, const ParseOptions& options, ProfileBuilder& 
   const std::size_t cache_bytes =
       head.size() < kHeadBytes ? 2 * kHeadBytes : perf_script::kCacheBytes / threads;
 
+  if (!shape.ambiguity().empty()) {
+    out.Report(DiagnosticCode::kAmbiguousInput,
+               fmt::format("{}: {}", input.name(), shape.ambiguity()));
+  }
   perf_script::Collector collector(input, options.detail, out);
   ProcessChunks(input, {.jobs = options.jobs,
                         .last_record_start =

@@ -24,6 +24,9 @@ class SampleShape {
   /// Some samples have call chains, and their frames end with a module.
   bool has_modules() const { return has_modules_; }
 
+  /// What cannot be told from these fields, and the cure; usually empty.
+  std::string_view ambiguity() const { return ambiguity_; }
+
   std::optional<HeaderParts> SplitHeader(std::string_view line) const;
 
   /// See ChunkPlan.
@@ -36,6 +39,8 @@ class SampleShape {
   Headers headers_ = Headers::kTime;
   Confidence confidence_ = Confidence::kNo;
   bool has_modules_ = false;
+  bool payload_headers_ = false;  ///< Bare headers start with a field such as addr or weight.
+  std::string_view ambiguity_;
 };
 
 /// Whether perf itself wrote this line to standard error, which `2>&1` mixes in.

@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "parsers/perf_script/trailing_fields.h"
 
 namespace fg::perf_script {
 namespace {
@@ -17,19 +18,6 @@ std::string_view RecordedCommand(std::string_view comment) {
   const std::size_t start = comment.find(" -- ");
   if (!comment.starts_with("# cmdline") || start == std::string_view::npos) return {};
   return Trim(comment.substr(start + 4));
-}
-
-/// What -F can print below a call chain: registers, branches, instructions, page sizes and source.
-bool IsTrailingField(std::string_view line) {
-  if (line.starts_with('|')) return true;
-  if (!line.starts_with(' ')) return false;
-  std::string_view word = TakeWord(line);
-  if (word.starts_with("ABI:") || word == "ilen:" || word == "insn:" || word == "N/A") return true;
-  if (word.starts_with("0x") || std::count(word.begin(), word.end(), '/') >= 4)
-    return Contains(word, "/");
-  const bool is_page_size =
-      ConsumeSuffix(word, "K") || ConsumeSuffix(word, "M") || ConsumeSuffix(word, "G");
-  return is_page_size && IsDigits(word);
 }
 
 }  // namespace
@@ -106,11 +94,11 @@ void Scanner::ScanLine(std::string_view line) {
 const ParsedFrame* Scanner::FindOrParseFrame(std::string_view line) {
   if (const ParsedFrame* known = cache_.Find(line)) return known;
   const std::optional<FrameLine> frame = ParseFrameLine(line);
-  if (!frame) return nullptr;
+  if (!frame || (!frame->complete && IsTrailingLine(line))) return nullptr;
   if (!line.starts_with('\t') && !frame->complete) {
     // Prose can start with a word such as "add" or "1", and -F phys_addr prints a bare number.
     const bool has_symbol = !frame->symbol.empty() || Contains(line, "[unknown]");
-    if (!line.starts_with(' ') || !has_symbol || IsTrailingField(line) || ParseSourceLine(line)) {
+    if (!line.starts_with(' ') || !has_symbol || ParseSourceLine(line)) {
       return nullptr;
     }
   }
@@ -145,9 +133,9 @@ void Scanner::ScanOtherLine(std::string_view line) {
     Report(Kind::kPerfMessage, line);
     return;
   }
-  if (state_ == State::kIgnoring && IsSpace(line.front())) return;
+  if (state_ == State::kIgnoring && (IsSpace(line.front()) || line.front() == '|')) return;
   if (state_ == State::kInSample || state_ == State::kAfterBlank) {
-    if (IsTrailingField(line) || (line.starts_with(' ') && ParseHex(Trim(line)))) return;
+    if (IsTrailingLine(line)) return;
     if (const std::optional<SourceLine> source = ParseSourceLine(line)) {
       ParsedFrame* frame = !stack_.empty() ? &stack_.back()
                            : header_frame_ ? &*header_frame_

@@ -51,32 +51,47 @@ class RealPerfScript : public testing::Test {
   TempDir dir_;
 };
 
-const std::vector<std::string> kForms = {"--header --ns --show-task-events --show-mmap-events",
-                                         "-F +pid,+cpu,+misc",
-                                         "-F +addr",
-                                         "-F +insn,+insnlen",
-                                         "-F -time",
-                                         "-F -comm",
-                                         "-F -dso",
-                                         "-F -period,-event",
-                                         "-F ip,sym",
-                                         "-F comm,ip,sym,dso",
-                                         "-F period,ip,sym",
-                                         "-F event,ip,sym",
-                                         "-F tid,ip,sym,symoff",
-                                         "-F comm,pid,event,ip,sym",
-                                         "-F comm,tid,period,ip,sym",
-                                         "-F +phys_addr"};
+const std::vector<std::string> kForms = {
+    "--header --ns --show-task-events --show-mmap-events",
+    "-F +pid,+cpu,+misc",
+    "-F +addr",
+    "-F +insn,+insnlen",
+    "-F -time",
+    "-F -comm",
+    "-F -dso",
+    "-F -period,-event",
+    "-F ip,sym",
+    "-F comm,ip,sym,dso",
+    "-F period,ip,sym",
+    "-F event,ip,sym",
+    "-F tid,ip,sym,symoff",
+    "-F comm,pid,event,ip,sym",
+    "-F comm,tid,period,ip,sym",
+    "-F +phys_addr",
+    "-F +addr,+data_src,+weight,+ins_lat,+flags",
+    "-F +insn,+insnlen,+phys_addr,+data_page_size,+code_page_size",
+    "-F +iregs,+uregs,+code_page_size",
+    "-F +misc,+tod,+metric,+ipc",
+    "-F comm,period,addr,ip,sym,dso",
+    "-F comm,pid,tid,misc,period,flags,weight,ip,sym",
+    "-F comm,period,data_src,ip,sym,data_page_size",
+    "-F comm,period,ip,sym,dso,insnlen",
+    "-F comm,tid,ip,sym,insn,phys_addr",
+    "-F event,ip,sym,uregs,insnlen",
+    "-F weight,ip,sym",
+    "-F ip,sym,data_page_size"};
+
+constexpr std::string_view kAllFields =
+    "-e cpu-clock -F 999 -d --phys-data --sample-cpu -W --data-page-size --code-page-size -I "
+    "--user-regs -k mono";
 
 TEST_F(RealPerfScript, CallChainsInEveryForm) {
-  if (!Record("-e cpu-clock -F 999 -g -d --phys-data --sample-cpu"))
-    GTEST_SKIP() << "perf cannot record here";
+  if (!Record(std::string(kAllFields) + " -g")) GTEST_SKIP() << "perf cannot record here";
   ExpectSameInEveryForm(kForms);
 }
 
 TEST_F(RealPerfScript, NoCallChainsInEveryForm) {
-  if (!Record("-e cpu-clock -F 999 -d --phys-data --sample-cpu"))
-    GTEST_SKIP() << "perf cannot record here";
+  if (!Record(std::string(kAllFields))) GTEST_SKIP() << "perf cannot record here";
   ExpectSameInEveryForm(kForms);
 }
 
