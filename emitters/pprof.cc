@@ -17,6 +17,7 @@
 #include "emitters/exported_metrics.h"
 #include "model/merge.h"
 #include "model/schemas/pprof_fields.h"
+#include "model/schemas/pprof_period.h"
 #include "model/whole_units.h"
 
 namespace fg {
@@ -60,6 +61,13 @@ class PprofWriter {
     WriteMappings();
     WriteLocations();
     WriteFunctions();
+    WritePeriod();
+    if (profile_.info.start_time != 0) {
+      message_.add_int64(ProfileField::kTimeNanos, profile_.info.start_time);
+    }
+    if (profile_.info.elapsed != 0) {
+      message_.add_int64(ProfileField::kDurationNanos, profile_.info.elapsed);
+    }
     std::vector<std::int64_t> comments;
     if (profile_.info.estimated) comments.push_back(String(kEstimatedComment));
     message_.add_packed_int64(ProfileField::kComment, comments.begin(), comments.end());
@@ -83,21 +91,50 @@ class PprofWriter {
     return entry->second;
   }
 
-  void WriteSampleType(std::string_view type, std::string_view unit) {
-    Builder<ValueTypeField> record(message_, ProfileField::kSampleType);
+  static std::string UnitOf(const Metric& metric) {
+    const std::string unit = WholeUnitOf(metric).text;
+    return metric.decimals == 0 && KnownUnit(unit).empty() ? "count" : unit;
+  }
+
+  void WriteValueType(ProfileField field, std::string_view type, std::string_view unit) {
+    Builder<ValueTypeField> record(message_, field);
     record.add_int64(ValueTypeField::kType, String(type));
     record.add_int64(ValueTypeField::kUnit, String(unit));
   }
 
   void WriteSampleTypes() {
-    if (counts_samples_) WriteSampleType("samples", "count");
+    if (counts_samples_) WriteValueType(ProfileField::kSampleType, "samples", "count");
     for (const MetricId id : metrics_) {
       const Metric& metric = profile_.metrics[id];
-      const WholeUnit unit = WholeUnitOf(metric);
-      const bool is_count = metric.decimals == 0 && KnownUnit(unit.text).empty();
-      WriteSampleType(metric.name, is_count ? "count" : unit.text);
-      factors_.push_back(unit.factor);
+      WriteValueType(ProfileField::kSampleType, metric.name, UnitOf(metric));
+      factors_.push_back(WholeUnitOf(metric).factor);
     }
+  }
+
+  /// The mean cost of a sample of `metric`; zero if they were not counted.
+  std::int64_t MeanPeriod(MetricId metric) const {
+    std::int64_t value = 0;
+    std::int64_t count = 0;
+    for (const Sample& sample : stacks_.samples) {
+      if (sample.metric != metric || !profile_.metrics[metric].sampled) continue;
+      value += sample.value;
+      count += sample.count;
+    }
+    return count > 0 ? value / count : 0;
+  }
+
+  /// pprof compares or merges two profiles only if their period types are equal. So a stated period
+  /// is kept whichever metric is chosen, and none is made up for costs that were not sampled.
+  void WritePeriod() {
+    MetricId id = view_.metric;
+    for (const MetricId other : profile_.metrics.ids()) {
+      if (profile_.metrics[id].period == 0 && profile_.metrics[other].period != 0) id = other;
+    }
+    const Metric& metric = profile_.metrics[id];
+    const std::int64_t period = metric.period != 0 ? metric.period : MeanPeriod(id);
+    if (period <= 0) return;
+    WriteValueType(ProfileField::kPeriodType, PeriodTypeOf(metric.name), UnitOf(metric));
+    message_.add_int64(ProfileField::kPeriod, CheckedMultiply(period, WholeUnitOf(metric).factor));
   }
 
   bool IsInlined(StackId stack) const {
@@ -221,7 +258,21 @@ class PprofWriter {
     }
   }
 
+  /// The line of each function's frame at offset zero; failing that, its lowest line with a cost.
+  Table<FunctionId, std::uint32_t> StartLines() const {
+    Table<FunctionId, std::uint32_t> lines(profile_.functions.size());
+    Table<FunctionId, bool> exact(profile_.functions.size());
+    for (const Frame& frame : profile_.frames) {
+      const FunctionId id = frame.function;
+      if (frame.line == 0 || exact[id] || frame.file != profile_.functions[id].file) continue;
+      exact[id] = frame.address_kind == AddressKind::kFunctionOffset && frame.address == 0;
+      if (exact[id] || lines[id] == 0 || frame.line < lines[id]) lines[id] = frame.line;
+    }
+    return lines;
+  }
+
   void WriteFunctions() {
+    const Table<FunctionId, std::uint32_t> start_lines = StartLines();
     for (const FunctionId id : used_functions_.ids()) {
       if (!used_functions_[id]) continue;
       const Function& row = profile_.functions[id];
@@ -229,6 +280,7 @@ class PprofWriter {
       function.add_uint64(FunctionField::kId, Index(id) + 1);
       function.add_int64(FunctionField::kName, String(row.name));
       function.add_int64(FunctionField::kFilename, String(profile_.files[row.file]));
+      if (start_lines[id] != 0) function.add_int64(FunctionField::kStartLine, start_lines[id]);
     }
   }
 

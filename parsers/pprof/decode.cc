@@ -133,6 +133,7 @@ class Decoder {
   void SortFields() {
     std::uint64_t drop = 0, keep = 0, default_type = 0, start = 0, duration = 0;
     std::vector<std::uint64_t> comments;
+    std::string_view period_type = bytes_.substr(0, 0);
     for (Reader<ProfileField> field(bytes_.data(), bytes_.size());
          at_ = bytes_.data() + (bytes_.size() - field.length()), field.next();) {
       if (field.tag() <= ProfileField::kStringTable) {
@@ -147,6 +148,10 @@ class Decoder {
         start = Number(field);
       } else if (field.tag() == ProfileField::kDurationNanos) {
         duration = Number(field);
+      } else if (field.tag() == ProfileField::kPeriodType) {
+        period_type = Bytes(field);
+      } else if (field.tag() == ProfileField::kPeriod) {
+        out_.period = Signed(field);
       } else if (field.tag() == ProfileField::kComment) {
         ForEachNumber(field, [&](std::uint64_t index) { comments.push_back(index); });
       } else {
@@ -159,6 +164,8 @@ class Decoder {
         std::in_range<std::int64_t>(start + duration)) {
       out_.end_time = static_cast<std::int64_t>(start + duration);
     }
+    if (std::in_range<std::int64_t>(duration)) out_.duration = static_cast<std::int64_t>(duration);
+    out_.period_type = DecodeValueType({period_type.data(), period_type.size()});
     out_.drop_frames = String(drop);
     out_.keep_frames = String(keep);
     out_.default_sample_type = String(default_type);
@@ -187,7 +194,11 @@ class Decoder {
   }
 
   void DecodeSampleType(Reader<ValueTypeField> field) {
-    Message::ValueType& type = out_.sample_types.emplace_back();
+    out_.sample_types.push_back(DecodeValueType(field));
+  }
+
+  Message::ValueType DecodeValueType(Reader<ValueTypeField> field) {
+    Message::ValueType type;
     while (field.next()) {
       switch (field.tag()) {
         case ValueTypeField::kType:
@@ -200,6 +211,7 @@ class Decoder {
           field.skip();
       }
     }
+    return type;
   }
 
   void DecodeMapping(Reader<MappingField> field) {
@@ -250,6 +262,9 @@ class Decoder {
           break;
         case FunctionField::kFilename:
           function.file = String(Number(field));
+          break;
+        case FunctionField::kStartLine:
+          function.start_line = Signed(field);
           break;
         default:
           field.skip();

@@ -11,6 +11,7 @@
 
 #include "base/text.h"
 #include "model/schemas/pprof_fields.h"
+#include "model/schemas/pprof_period.h"
 #include "model/whole_units.h"
 #include "parsers/common/code_frames.h"
 #include "parsers/pprof/frame_filter.h"
@@ -51,6 +52,8 @@ class Loader {
     AddLocations();
     AddSamples();
     out_.info().estimated = std::ranges::count(message_.comments, kEstimatedComment) > 0;
+    out_.info().elapsed = message_.duration;
+    if (message_.end_time != 0) out_.info().start_time = message_.end_time - message_.duration;
   }
 
  private:
@@ -76,6 +79,11 @@ class Loader {
     for (const Message::ValueType& type : message_.sample_types) {
       Metric metric = MetricOf(type);
       metric.sampled = count_column_.has_value();
+      if (type.unit == message_.period_type.unit &&
+          (type.type == message_.period_type.type ||
+           PeriodTypeOf(type.type) == message_.period_type.type)) {
+        metric.period = std::max<std::int64_t>(message_.period, 0);
+      }
       // Two columns of one name must not be added together.
       while (Index(out_.AddMetric(metric)) < metrics_.size()) {
         metric.name += fmt::format("#{}", metrics_.size() + 1);
@@ -121,6 +129,15 @@ class Loader {
     return {entry->second, module, file};
   }
 
+  /// A function's first line is kept as the frame at its offset zero, which no stack uses.
+  void AddEntry(const KnownFunction& function, std::int64_t line) {
+    if (!options_.detail.lines || line <= 0 || line > UINT32_MAX) return;
+    out_.AddFrame({.function = *function.id,
+                   .address_kind = AddressKind::kFunctionOffset,
+                   .file = function.file,
+                   .line = static_cast<std::uint32_t>(line)});
+  }
+
   void AddRecordedFrames(const Message::Location& location) {
     const ModuleId module = ModuleOf(location);
     const std::span<const Message::Line> lines = location.lines.In(message_.lines);
@@ -131,6 +148,7 @@ class Loader {
       KnownFunction& known = functions_[lines[i].function];
       if (!known.id || known.module != module) {
         known = AddFunction(message_.functions[lines[i].function], module);
+        AddEntry(known, message_.functions[lines[i].function].start_line);
       }
       Frame frame = FrameAt(location, *known.id);
       frame.inlined = i + 1 < lines.size();

@@ -46,6 +46,7 @@ struct Message {
   struct Function {
     std::string_view name;
     std::string_view file;
+    std::int64_t start_line = 0;
   };
 
   struct Line {
@@ -78,6 +79,9 @@ struct Message {
   std::string_view keep_frames;
   std::vector<std::string_view> comments;
   std::int64_t end_time = 0;  ///< Of the recording, in nanoseconds since 1970; zero if unknown.
+  std::int64_t duration = 0;  ///< In nanoseconds; likewise.
+  ValueType period_type;
+  std::int64_t period = 0;  ///< Between two samples, in the unit of `period_type`.
 
   std::vector<Mapping> mappings;
   std::vector<Function> functions;
