@@ -36,6 +36,11 @@ bool IsPaddedFrame(std::string_view line) {
 
 std::string_view NextLine(std::string_view text) { return TakeLine(text); }
 
+/// A line of -F srccode, which may hold anything.
+bool IsSourceCode(std::string_view line) {
+  return line.size() > 1 && line[0] == '|' && IsDigit(line[1]);
+}
+
 bool StartsWithNumber(std::string_view line) {
   return line.starts_with(' ') && ParseHex(TakeWord(line));
 }
@@ -71,6 +76,7 @@ Census TakeCensus(std::string_view head) {
       if (last == Last::kFrame) last = Last::kBlank;
       continue;
     }
+    if (IsSourceCode(line)) continue;
     const std::optional<HeaderParts> timed = IsPaddedFrame(line) ? std::nullopt : SplitAtTime(line);
     if (!timed && line.starts_with('#')) {
       census.has_preamble |=
@@ -159,7 +165,7 @@ SampleShape::SampleShape(std::string_view head) {
 
 std::optional<HeaderParts> SampleShape::SplitHeader(std::string_view line) const {
   if (line.empty() || line.front() == '\t') return std::nullopt;
-  if (line.front() == '|' && line.size() > 1 && IsDigit(line[1])) return std::nullopt;
+  if (IsSourceCode(line)) return std::nullopt;
   if (const auto timed = SplitAtTime(line)) {
     const bool is_comment = line.starts_with("# ");
     return is_comment ? std::nullopt : timed;
