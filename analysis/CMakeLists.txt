@@ -1,4 +1,4 @@
-fg_library(analysis API filter.h query.h)
+fg_library(analysis API changes.h filter.h query.h)
 target_link_libraries(
   fg_analysis
   PUBLIC fg_base fg_model

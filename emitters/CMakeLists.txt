@@ -1,4 +1,4 @@
-fg_library(emitters API emitter.h render.h)
+fg_library(emitters API diff.h emitter.h render.h)
 fg_embed_assets(fg_emitters)
 target_link_libraries(
   fg_emitters

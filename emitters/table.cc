@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "emitters/callgrind/callgrind.h"
 #include "emitters/chrome.h"
+#include "emitters/diff/diff_emitters.h"
 #include "emitters/dot/dot.h"
 #include "emitters/flame/flame.h"
 #include "emitters/folded.h"
@@ -18,12 +19,34 @@
 #include "fgkit/emitter.h"
 
 namespace fg {
+namespace {
+
+constexpr Emitter WithDiff(Emitter emitter, DiffOutput diff) {
+  emitter.diff = diff;
+  return emitter;
+}
+
+}  // namespace
 
 EmitterTable BuiltInEmitters() {
+  constexpr bool kStacks = true;
   static constexpr std::array kTable = {
-      kFlameEmitter,  kDotEmitter,           kGraphEmitter,           kHtmlEmitter,   kTopEmitter,
-      kChromeEmitter, kSourceListingEmitter, kAssemblyListingEmitter, kFoldedEmitter, kJsonEmitter,
-      kPprofEmitter,  kCallgrindEmitter,     kNativeEmitter,
+      WithDiff(kFlameEmitter, {EmitDiffFlame, "differential flame graph", "", kStacks}),
+      WithDiff(kDotEmitter, {EmitDiffDot, "call graph as Graphviz text"}),
+      WithDiff(kGraphEmitter, {EmitDiffGraph, "the same, laid out as SVG, PNG or PDF"}),
+      WithDiff(kHtmlEmitter,
+               {EmitDiffReport, "one-file report: before, after and the difference", "", kStacks}),
+      WithDiff(kTopEmitter, {EmitDiffTable, "ranked table of changes"}),
+      kChromeEmitter,
+      kSourceListingEmitter,
+      kAssemblyListingEmitter,
+      WithDiff(kFoldedEmitter,
+               {EmitDiffFolded, "stacks with two counts, before and after", "", kStacks}),
+      WithDiff(kJsonEmitter,
+               {EmitDiffJson, "every function's costs and verdict, for scripts", ".json"}),
+      kPprofEmitter,
+      kCallgrindEmitter,
+      kNativeEmitter,
   };
   return kTable;
 }

@@ -68,7 +68,7 @@ std::pair<Sampling, double> SamplingOfEdges(const Run& run) {
 std::pair<Sampling, double> SamplingOf(const Run& run) {
   if (!run.profile().has_stacks()) return SamplingOfEdges(run);
   if (const auto samples = SampleCountOf(run.profile(), run.view.metric)) {
-    const double total = std::abs(TotalOf(run.profile(), run.view.metric));
+    const double total = std::abs(run.total);
     return {Sampling::kRecorded, total / std::max<std::int64_t>(*samples, 1)};
   }
   if (!IsPlainCount(run.metric())) return {Sampling::kUnknown, 0};
@@ -81,7 +81,7 @@ const Run& FirstOf(std::span<const Run> runs, Side side) {
 }
 
 Sides<Metric> ChooseMetrics(std::span<const Run> runs, bool normalize,
-                            std::vector<std::string>& notes) {
+                            std::vector<Diagnostic>& notes) {
   for (const Run& run : runs) {
     const Run& first = FirstOf(runs, run.side);
     if (AreComparable(run.metric(), first.metric())) continue;
@@ -98,7 +98,9 @@ Sides<Metric> ChooseMetrics(std::span<const Run> runs, bool normalize,
                     "--event, or compare shares with --normalize",
                     contrast));
   }
-  if (before.metric().name != after.metric().name || !comparable) notes.push_back(contrast);
+  if (before.metric().name != after.metric().name || !comparable) {
+    notes.push_back({.message = contrast});
+  }
   return {comparable ? after.metric() : before.metric(), after.metric()};
 }
 
@@ -118,6 +120,11 @@ void AgreeOnDefaultMetric(std::span<Profile> profiles) {
   }
 }
 
+void Survey(Run& run) {
+  run.total = TotalOf(run.profile(), run.view.metric);
+  std::tie(run.sampling, run.sample_weight) = SamplingOf(run);
+}
+
 Calibration Calibrate(std::span<Run> runs, const DiffOptions& options) {
   Calibration result;
   result.metrics = ChooseMetrics(runs, options.normalize, result.notes);
@@ -127,8 +134,10 @@ Calibration Calibrate(std::span<Run> runs, const DiffOptions& options) {
   for (Run& run : runs) {
     run.to_metric = StoredSize(run.metric()) / StoredSize(result.metrics[run.side]);
     wholes[run.side] += run.view.whole * run.to_metric / result.runs[run.side];
-    std::tie(run.sampling, run.sample_weight) =
-        options.exact ? std::pair(Sampling::kNone, 0.0) : SamplingOf(run);
+    if (options.exact) {
+      run.sampling = Sampling::kNone;
+      run.sample_weight = 0;
+    }
     result.sampling = std::max(result.sampling, run.sampling);
   }
   if (options.normalize) wholes.before = wholes.after;

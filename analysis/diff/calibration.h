@@ -1,16 +1,17 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <vector>
 
-#include "analysis/diff/diff_options.h"
 #include "analysis/diff/run.h"
 
 namespace fg {
 
 /// Makes one metric the default of all the profiles, if the default of one is in every other.
 void AgreeOnDefaultMetric(std::span<Profile> profiles);
+
+/// Notes the total and the sampling of a run that is not yet packed.
+void Survey(Run& run);
 
 /// The footing on which runs are compared.
 struct Calibration {
@@ -20,11 +21,11 @@ struct Calibration {
   Sides<std::size_t> runs;
   Sides<double> wholes;                 ///< What 100% of a mean run is, as a compared value.
   Sampling sampling = Sampling::kNone;  ///< Of the run of which the least is known.
-  std::vector<std::string> notes;
+  std::vector<Diagnostic> notes;
 };
 
-/// Brings the runs to one unit, or for shares to the mean whole of those after the change, and
-/// works out their sampling. Throws Error if their metrics cannot be compared.
+/// Brings the runs to one unit, or for shares to the mean whole of those after the change, which
+/// must have been surveyed. Throws Error if their metrics cannot be compared.
 Calibration Calibrate(std::span<Run> runs, const DiffOptions& options);
 
 }  // namespace fg

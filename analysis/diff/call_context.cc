@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/metrics.h"
-
 namespace fg {
 namespace {
 
@@ -113,11 +111,12 @@ std::map<SymbolId, Sides<CallContext>> FindCallContexts(std::span<const Run> run
   Sides<double> totals;
   Sides<double> counts;
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Run& run = runs[i];
+    const std::shared_ptr<const Run> open = Open(runs[i], Opening::kSubtrees);
+    const Run& run = *open;
     const RoleRecorder recorder(run, symbols, symbols.runs[i], by_symbol);
     run.profile().has_stacks() ? recorder.AddStacks() : recorder.AddEdges();
     ++counts[run.side];
-    totals[run.side] += std::abs(run.CostOf(TotalOf(run.profile(), run.view.metric)).value);
+    totals[run.side] += std::abs(run.CostOf(run.total).value);
   }
   for (auto& [symbol, context] : contexts) {
     for (const Side side : kSides) {

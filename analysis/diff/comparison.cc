@@ -8,21 +8,15 @@
 #include "analysis/diff/run_costs.h"
 #include "analysis/estimates/unfold.h"
 #include "base/parallel.h"
-#include "model/metrics.h"
 #include "model/units.h"
 
 namespace fg {
 namespace {
 
-Cost TotalCost(const Run& run) {
-  if (run.profile().has_stacks()) return run.subtrees[kRootStack];
-  return run.CostOf(TotalOf(run.profile(), run.view.metric));
-}
-
 /// A cost can rise from zero in a function that is not new.
 void RewordFor(Sides<bool> is_on, Change& change) {
-  if (change.verdict == Verdict::kNew && is_on.before) change.verdict = Verdict::kSlower;
-  if (change.verdict == Verdict::kGone && is_on.after) change.verdict = Verdict::kFaster;
+  if (change.verdict == Verdict::kNew && is_on.before) change.verdict = Verdict::kMore;
+  if (change.verdict == Verdict::kGone && is_on.after) change.verdict = Verdict::kLess;
 }
 
 void GiveVerdict(Sides<bool> is_on, FunctionDiff& function) {
@@ -53,17 +47,12 @@ class FunctionJudge {
     }
   }
 
-  /// Runs are measured side by side, a few at a time, but summed in order: the order of a sum of
-  /// doubles shows in its last digits.
   void AddRuns() {
     const std::vector<Run>& runs = comparison_.runs;
-    const auto batch = static_cast<std::size_t>(ResolveJobs(comparison_.options.jobs));
-    for (std::size_t first = 0; first < runs.size(); first += batch) {
-      std::vector<Table<FunctionId, RunCosts>> costs(std::min(batch, runs.size() - first));
-      ParallelFor(costs.size(), comparison_.options.jobs,
-                  [&](std::size_t i) { costs[i] = MeasureRun(runs[first + i], inlined_); });
-      for (std::size_t i = 0; i < costs.size(); ++i) Add(runs[first + i], costs[i]);
-    }
+    MeasureInTurn(
+        runs, comparison_.options.jobs,
+        [&](std::size_t i) { return MeasureRun(runs[i], inlined_); },
+        [&](std::size_t i, const RunMeasures& measures) { Add(runs[i], measures); });
   }
 
   void Judge() {
@@ -75,13 +64,17 @@ class FunctionJudge {
       GiveVerdict(comparison_.catalog.entries[function.function].is_on, function);
       for (const Side side : kSides) TakeMeans(side, function.recorded[side]);
     }
+    for (const Side side : kSides) comparison_.totals[side] /= comparison_.calibration.runs[side];
+    comparison_.total = comparison_.noise.Judge(total_, kTotalRisk);
   }
 
  private:
-  void Add(const Run& run, const Table<FunctionId, RunCosts>& costs) {
+  void Add(const Run& run, const RunMeasures& measures) {
+    total_[run.side].AddRun(measures.total);
+    comparison_.totals[run.side] += run.total * run.to_metric;
     const double to_recorded = run.to_metric / run.scale;
     for (FunctionDiff& function : comparison_.functions) {
-      const RunCosts& cost = costs[function.function];
+      const RunCosts& cost = measures.functions[function.function];
       self_[Index(function.function)][run.side].AddRun(cost.aligned_self);
       inclusive_[Index(function.function)][run.side].AddRun(cost.inclusive);
       FunctionDiff::Recorded& sums = function.recorded[run.side];
@@ -101,19 +94,10 @@ class FunctionJudge {
 
   Comparison& comparison_;
   const Table<FunctionId, bool> inlined_;
+  Sides<Tally> total_;
   std::vector<Sides<Tally>> self_;
   std::vector<Sides<Tally>> inclusive_;
 };
-
-void JudgeTotal(Comparison& comparison) {
-  Sides<Tally> tallies;
-  for (const Run& run : comparison.runs) {
-    tallies[run.side].AddRun(TotalCost(run));
-    comparison.totals[run.side] += TotalOf(run.profile(), run.view.metric) * run.to_metric;
-  }
-  for (const Side side : kSides) comparison.totals[side] /= comparison.calibration.runs[side];
-  comparison.total = comparison.noise.Judge(tallies, kTotalRisk);
-}
 
 double MatchedShare(const Comparison& comparison) {
   // Shares of unlike metrics can be added only once they are on one scale.
@@ -132,49 +116,27 @@ double MatchedShare(const Comparison& comparison) {
   return all > 0 ? matched / all : 1;
 }
 
-bool IsRise(const Change& change) { return change.verdict != Verdict::kSame && change.delta() > 0; }
-
-/// Self cost that only moved in from a callee is no regression, so a rise of it counts no further
-/// than the inclusive cost can have risen.
-double OwnRise(const FunctionDiff& function) {
-  if (!IsRise(function.self)) return 0;
-  if (function.estimated) return function.self.delta();
-  return std::min(function.self.delta(), function.inclusive.delta() + function.inclusive.margin);
-}
-
-std::optional<FunctionId> OriginOfRise(const Comparison& comparison) {
-  const auto most = std::ranges::max_element(comparison.functions, {}, OwnRise);
-  if (most == comparison.functions.end() || OwnRise(*most) <= 0) return std::nullopt;
-  return most->function;
-}
-
-/// A new function may be old code that was renamed, extracted or unwound further, so its cost is
-/// new only as far as the total rose. Shares have a fixed total: there it is as far as the
-/// functions that came outweigh those that went.
-double NewCost(const Comparison& comparison) {
-  if (!comparison.options.normalize) return comparison.total.delta();
-  double balance = 0;
-  for (const FunctionDiff& function : comparison.functions) {
-    const Sides<bool> is_on = comparison.catalog.entries[function.function].is_on;
-    if (is_on.before != is_on.after) balance += function.self.delta();
-  }
-  return std::max(balance, comparison.total.delta());
+/// The least effect must not hide a regression that the user asked to hear of.
+LeastEffect LeastEffectOf(const DiffOptions& options) {
+  const double limit = options.fail_over.value_or(HUGE_VAL) / 100;
+  return {std::min(options.least.of_itself, limit), std::min(options.least.of_total, limit)};
 }
 
 Comparison CompareFunctions(std::vector<Run> runs, const DiffOptions& options) {
   Calibration calibration = Calibrate(runs, options);
   ParallelFor(runs.size(), options.jobs, [&](std::size_t i) { SumSubtrees(runs[i]); });
   Catalog catalog = Identify(runs, options);
-  NoiseTest noise(calibration.runs, options.least, calibration.wholes.before);
+  NoiseTest noise(calibration.runs, LeastEffectOf(options), calibration.wholes.before);
   Comparison comparison{.options = options,
                         .runs = std::move(runs),
                         .calibration = std::move(calibration),
                         .catalog = std::move(catalog),
                         .noise = std::move(noise)};
+  comparison.words = VerdictWords(comparison.metric());
+  comparison.diagnostics = comparison.calibration.notes;
   FunctionJudge judge(comparison);
   judge.AddRuns();
   judge.Judge();
-  JudgeTotal(comparison);
   comparison.matched = MatchedShare(comparison);
   // The outputs can use their memory, which is quicker than fresh pages.
   for (Run& run : comparison.runs) {
@@ -186,6 +148,10 @@ Comparison CompareFunctions(std::vector<Run> runs, const DiffOptions& options) {
 
 }  // namespace
 
+double Comparison::PlainValue(double compared) const {
+  return options.normalize ? compared / calibration.wholes.after : InUnits(compared, metric());
+}
+
 void ShareVerdict(const FunctionDiff& function, Change& part) {
   const Change& whole = function.inclusive;
   const double rest = std::abs(whole.before - part.before) + std::abs(whole.after - part.after);
@@ -194,9 +160,9 @@ void ShareVerdict(const FunctionDiff& function, Change& part) {
 }
 
 Comparison Compare(std::vector<Run> runs, const DiffOptions& options) {
-  std::vector<View> graphs;
-  for (const Run& run : runs) {
-    if (options.stacks && !run.profile().has_stacks()) graphs.push_back(run.view);
+  std::vector<std::pair<std::size_t, View>> graphs;
+  for (std::size_t i = 0; options.prepare_stacks && i < runs.size(); ++i) {
+    if (!runs[i].profile().has_stacks()) graphs.emplace_back(i, runs[i].view);
   }
   if (graphs.empty()) return CompareFunctions(std::move(runs), options);
 
@@ -209,34 +175,15 @@ Comparison Compare(std::vector<Run> runs, const DiffOptions& options) {
       return;
     }
     ParallelFor(graphs.size(), options.jobs, [&](std::size_t i) {
-      unfolded[i] = std::make_shared<const Profile>(Unfold(*graphs[i].profile, graphs[i].metric));
+      const View& view = graphs[i].second;
+      unfolded[i] = std::make_shared<const Profile>(Unfold(*view.profile, view.metric));
     });
   });
   assert(comparison);
-  for (std::size_t next = 0; Run & run : comparison->runs) {
-    if (!run.profile().has_stacks()) run.unfolded = unfolded[next++];
+  for (std::size_t i = 0; i < graphs.size(); ++i) {
+    comparison->runs[graphs[i].first].unfolded = unfolded[i];
   }
   return std::move(*comparison);
-}
-
-std::optional<Regression> WorstRegression(const Comparison& comparison) {
-  std::optional<FunctionId> culprit;
-  double largest = IsRise(comparison.total) ? comparison.total.delta() : 0;
-  const double new_cost = NewCost(comparison);
-  const auto consider = [&](const FunctionDiff& function, double rise) {
-    if (function.inclusive.verdict == Verdict::kNew) rise = std::min(rise, new_cost);
-    if (rise <= largest) return;
-    largest = rise;
-    culprit = function.function;
-  };
-  for (const FunctionDiff& function : comparison.functions) consider(function, OwnRise(function));
-  for (const FunctionDiff& function : comparison.functions) {
-    if (IsRise(function.inclusive)) consider(function, function.inclusive.delta());
-  }
-  if (largest <= 0) return std::nullopt;
-  const double whole = std::abs(comparison.calibration.wholes.before);
-  return Regression{culprit, whole > 0 ? Percent(largest, whole) : HUGE_VAL,
-                    OriginOfRise(comparison)};
 }
 
 }  // namespace fg

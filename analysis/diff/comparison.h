@@ -6,6 +6,7 @@
 
 #include "analysis/diff/calibration.h"
 #include "analysis/diff/identity.h"
+#include "analysis/diff/verdict_words.h"
 
 namespace fg {
 
@@ -47,6 +48,8 @@ struct Comparison {
   Calibration calibration;
   Catalog catalog;
   NoiseTest noise;
+  VerdictWords words;
+  std::vector<Diagnostic> diagnostics;
 
   Sides<double> totals;  ///< Means per run, as recorded.
   Change total;
@@ -54,22 +57,14 @@ struct Comparison {
   Table<FunctionId, FunctionDiff> functions;  ///< A row for each in the catalog.
 
   [[nodiscard]] const Metric& metric() const { return calibration.metrics.after; }
+  /// A compared value in the metric's unit or, for shares, as a fraction of the whole.
+  [[nodiscard]] double PlainValue(double compared) const;
   [[nodiscard]] const std::string& NameOf(FunctionId function) const {
     return catalog.tables().functions[function].name;
   }
 };
 
-/// Each side needs a run. Throws Error if their metrics cannot be compared.
+/// Each side needs a run, and each run a survey. Throws Error if their metrics cannot be compared.
 Comparison Compare(std::vector<Run> runs, const DiffOptions& options);
-
-/// A real rise in cost.
-struct Regression {
-  std::optional<FunctionId> function;  ///< Empty for the total.
-  double percent = 0;                  ///< Of the whole before the change; infinite if that is 0.
-  std::optional<FunctionId> origin;    ///< Whose self cost really rose the most, if any did.
-};
-
-/// The largest one, if there is any.
-std::optional<Regression> WorstRegression(const Comparison& comparison);
 
 }  // namespace fg

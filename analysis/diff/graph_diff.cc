@@ -13,7 +13,8 @@ namespace {
 
 using Ends = std::pair<FunctionId, FunctionId>;
 
-/// The calls of `graph` among the functions in `keep`, direct and bridged.
+/// The calls of `graph` among the functions in `keep`, direct and bridged. Their ends are the
+/// functions' ids.
 std::vector<CallGraph::Call> KeptCalls(const Profile& profile, MetricId metric,
                                        const CallGraph& graph,
                                        const Table<FunctionId, bool>& keep) {
@@ -24,6 +25,10 @@ std::vector<CallGraph::Call> KeptCalls(const Profile& profile, MetricId metric,
   std::ranges::copy_if(graph.calls, std::back_inserter(calls), [&](const CallGraph::Call& call) {
     return kept[call.caller] && kept[call.callee];
   });
+  for (CallGraph::Call& call : calls) {
+    call.caller = Index(graph.nodes[call.caller].function);
+    call.callee = Index(graph.nodes[call.callee].function);
+  }
   return calls;
 }
 
@@ -32,21 +37,30 @@ std::vector<CallGraph::Call> KeptCalls(const Profile& profile, MetricId metric,
 GraphDiffer::GraphDiffer(const Comparison& comparison)
     : comparison_(comparison), graphs_(comparison.runs.size()) {
   ParallelFor(graphs_.size(), comparison.options.jobs, [&](std::size_t i) {
-    const Run& run = comparison.runs[i];
-    graphs_[i].profile = WithSharedIds(run, comparison.functions.size());
-    graphs_[i].graph = BuildCallGraph(graphs_[i].profile, run.view.metric);
+    if (!comparison.runs[i].packed) graphs_[i] = GraphOfRun(comparison.runs[i]);
   });
 }
 
+GraphDiffer::RunGraph GraphDiffer::GraphOfRun(const Run& run) const {
+  RunGraph result{.profile = WithSharedIds(*Open(run), comparison_.functions.size())};
+  result.graph = BuildCallGraph(result.profile, run.view.metric);
+  return result;
+}
+
 std::vector<CallDiff> GraphDiffer::AllCalls(const Table<FunctionId, bool>& keep) const {
-  std::map<Ends, std::pair<CallDiff, Sides<Tally>>> sums;
-  for (std::size_t i = 0; i < graphs_.size(); ++i) {
+  const auto measure = [&](std::size_t i) {
     const Run& run = comparison_.runs[i];
-    const CallGraph& graph = graphs_[i].graph;
+    const auto calls_of = [&](const RunGraph& of_run) {
+      return KeptCalls(of_run.profile, run.view.metric, of_run.graph, keep);
+    };
+    return run.packed ? calls_of(GraphOfRun(run)) : calls_of(graphs_[i]);
+  };
+  std::map<Ends, std::pair<CallDiff, Sides<Tally>>> sums;
+  const auto add = [&](std::size_t i, const std::vector<CallGraph::Call>& calls) {
+    const Run& run = comparison_.runs[i];
     std::map<Ends, Cost> costs;
-    for (const CallGraph::Call& call :
-         KeptCalls(graphs_[i].profile, run.view.metric, graph, keep)) {
-      const Ends ends(graph.nodes[call.caller].function, graph.nodes[call.callee].function);
+    for (const CallGraph::Call& call : calls) {
+      const Ends ends(FunctionId{call.caller}, FunctionId{call.callee});
       costs[ends] += run.CostOf(call.cost.value_or(0));
       CallDiff& diff = sums[ends].first;
       diff.bridged &= call.bridged;
@@ -54,7 +68,8 @@ std::vector<CallDiff> GraphDiffer::AllCalls(const Table<FunctionId, bool>& keep)
       if (call.count) count = count.value_or(0) + *call.count;
     }
     for (const auto& [ends, cost] : costs) sums[ends].second[run.side].AddRun(cost);
-  }
+  };
+  MeasureInTurn(comparison_.runs, comparison_.options.jobs, measure, add);
 
   std::vector<CallDiff> calls;
   std::vector<Sides<Tally>> tallies;

@@ -35,10 +35,11 @@ class GraphDiffer {
     CallGraph graph;
   };
 
+  [[nodiscard]] RunGraph GraphOfRun(const Run& run) const;
   [[nodiscard]] std::vector<CallDiff> AllCalls(const Table<FunctionId, bool>& keep) const;
 
   const Comparison& comparison_;
-  std::vector<RunGraph> graphs_;
+  std::vector<RunGraph> graphs_;  ///< Those of packed runs are made anew for each use.
 };
 
 }  // namespace fg

@@ -15,8 +15,8 @@ class CatalogBuilder {
   FunctionId Add(const NamedFunction& symbol, Side side) {
     Function function{.name = std::string(symbol.name), .verbatim = true};
     if (!symbol.is_command) {
-      const Profile& origin = symbol.run->profile();
-      const Function& recorded = origin.functions[symbol.function];
+      const auto [origin, id] = symbol.run->Locate(symbol.function);
+      const Function& recorded = origin.functions[id];
       function.module = paths_.AddModule(origin.modules[recorded.module]);
       function.file = paths_.AddFile(origin.files[recorded.file]);
       function.verbatim = recorded.verbatim;
@@ -72,19 +72,6 @@ Table<Id, FunctionId> Translate(const Table<Id, SymbolId>& symbols,
   return ids;
 }
 
-Table<StackId, FunctionId> SharedLeaves(const Run& run) {
-  if (!run.profile().has_stacks()) return {};
-  Table<FrameId, FunctionId> of_frame;
-  for (const Frame& frame : run.profile().frames)
-    of_frame.Add(run.shared_functions[frame.function]);
-  const auto& nodes = run.profile().stacks().nodes;
-  Table<StackId, FunctionId> leaves(nodes.size(), kNoFunction);
-  for (const StackId stack : nodes.ids()) {
-    if (stack != kRootStack) leaves[stack] = of_frame[nodes[stack].frame];
-  }
-  return leaves;
-}
-
 }  // namespace
 
 Catalog Identify(std::span<Run> runs, const DiffOptions& options) {
@@ -117,7 +104,7 @@ Catalog Identify(std::span<Run> runs, const DiffOptions& options) {
     Run& run = runs[i];
     run.shared_functions = Translate(symbols.runs[i].functions, shared[run.side]);
     run.shared_commands = Translate(symbols.runs[i].commands, shared[run.side]);
-    run.shared_leaves = SharedLeaves(run);
+    FindSharedLeaves(run);
   });
   return std::move(catalog).Finish(runs);
 }

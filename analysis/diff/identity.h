@@ -3,13 +3,9 @@
 #include <span>
 #include <string>
 
-#include "analysis/diff/diff_options.h"
 #include "analysis/diff/run.h"
 
 namespace fg {
-
-/// Stands for what has no place among the shared functions.
-inline constexpr FunctionId kNoFunction{UINT32_MAX};
 
 /// The functions that all runs share: one row for a function, whatever each build calls it.
 struct Catalog {

@@ -30,14 +30,18 @@ class InliningFinder {
   }
 
   Table<FunctionId, bool> Find(const NoiseTest& noise, int jobs) {
+    if (std::ranges::count(is_one_sided_, true) == 0) return is_one_sided_;
     std::vector<std::vector<Detour>> detours(runs_.size());
-    ParallelFor(runs_.size(), jobs, [&](std::size_t i) { detours[i] = FindDetours(runs_[i]); });
+    ParallelFor(runs_.size(), jobs, [&](std::size_t i) {
+      detours[i] = FindDetours(*Open(runs_[i], Opening::kSubtrees));
+    });
     for (std::size_t i = 0; i < runs_.size(); ++i) TallyDetours(runs_[i].side, detours[i]);
     if (!traffic_.empty()) TallyDirect(jobs);
 
     Table<FunctionId, Explained> functions(is_one_sided_.size());
     for (std::size_t i = 0; i < runs_.size(); ++i) {
-      Credit(runs_[i], detours[i], noise, functions);
+      if (detours[i].empty()) continue;
+      Credit(*Open(runs_[i], Opening::kSubtrees), detours[i], noise, functions);
     }
     Table<FunctionId, bool> inlined;
     for (const Explained& function : functions) inlined.Add(function.IsInlined());
@@ -108,18 +112,20 @@ class InliningFinder {
   }
 
   void TallyDirect(int jobs) {
-    std::vector<absl::flat_hash_map<Link, Cost>> costs(runs_.size());
-    ParallelFor(runs_.size(), jobs, [&](std::size_t i) {
-      ForEachExit(runs_[i], [&](StackId from, FunctionId callee, Cost cost) {
-        const Link link(runs_[i].shared_leaves[from], callee);
+    using LinkCosts = absl::flat_hash_map<Link, Cost>;
+    const auto measure = [&](std::size_t i) {
+      const std::shared_ptr<const Run> run = Open(runs_[i], Opening::kSubtrees);
+      LinkCosts costs;
+      ForEachExit(*run, [&](StackId from, FunctionId callee, Cost cost) {
+        const Link link(run->shared_leaves[from], callee);
         if (link.first == kNoFunction || !has_detour_[link.first]) return;
-        if (traffic_.contains(link)) costs[i][link] += cost;
+        if (traffic_.contains(link)) costs[link] += cost;
       });
+      return costs;
+    };
+    MeasureInTurn(runs_, jobs, measure, [&](std::size_t i, const LinkCosts& costs) {
+      for (const auto& [link, cost] : costs) traffic_.at(link).direct[runs_[i].side].AddRun(cost);
     });
-    for (std::size_t i = 0; i < runs_.size(); ++i) {
-      for (const auto& [link, cost] : costs[i])
-        traffic_.at(link).direct[runs_[i].side].AddRun(cost);
-    }
   }
 
   /// Whether the cost that takes a detour on `side` takes the direct way on the other.
@@ -140,7 +146,6 @@ class InliningFinder {
   /// Credits each one-sided frame with the detours at and below it.
   void Credit(const Run& run, const std::vector<Detour>& detours, const NoiseTest& noise,
               Table<FunctionId, Explained>& functions) const {
-    if (detours.empty()) return;
     const auto& nodes = run.profile().stacks().nodes;
     Table<StackId, Explained> frames(nodes.size());
     for (const Detour& detour : detours) {

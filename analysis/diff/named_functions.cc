@@ -62,21 +62,34 @@ class PathNumbering {
   Numbering numbers_;
 };
 
-Table<FunctionId, bool> FunctionsInUse(const Run& run) {
+/// What has a cost in a run.
+struct InUse {
+  Table<FunctionId, bool> functions;
+  std::vector<ThreadId> threads;  ///< In the order of their first samples.
+};
+
+InUse FindInUseOfEdges(const Profile& profile) {
+  InUse used{Table<FunctionId, bool>(profile.functions.size())};
+  for (const Edges::Node& node : profile.edges().nodes) used.functions[node.function] = true;
+  return used;
+}
+
+InUse FindInUse(const Run& run) {
   const Profile& profile = run.profile();
-  Table<FunctionId, bool> used(profile.functions.size());
-  if (!profile.has_stacks()) {
-    for (const Edges::Node& node : profile.edges().nodes) used[node.function] = true;
-    return used;
-  }
+  if (!profile.has_stacks()) return FindInUseOfEdges(profile);
+  InUse used{Table<FunctionId, bool>(profile.functions.size())};
+  Table<ThreadId, bool> is_listed(profile.threads.size());
   const auto& nodes = profile.stacks().nodes;
   std::vector<std::uint8_t> has_cost(nodes.size());
-  run.ForEachSample(profile.stacks(),
-                    [&](const Sample& sample, Cost) { has_cost[Index(sample.stack)] = 1; });
+  run.ForEachSample(profile.stacks(), [&](const Sample& sample, Cost) {
+    has_cost[Index(sample.stack)] = 1;
+    if (!is_listed[sample.thread]) used.threads.push_back(sample.thread);
+    is_listed[sample.thread] = true;
+  });
   for (auto i = static_cast<std::uint32_t>(nodes.size() - 1); i > 0; --i) {
     if (has_cost[i] == 0) continue;
     has_cost[Index(nodes[StackId{i}].parent)] = 1;
-    used[profile.LeafFunction(StackId{i})] = true;
+    used.functions[profile.LeafFunction(StackId{i})] = true;
   }
   return used;
 }
@@ -103,22 +116,24 @@ class Spellings {
 
   /// Gives kNoSpelling for a function that is not `used`.
   Table<FunctionId, SpellingId> Add(const Run& run, const Table<FunctionId, bool>& used) {
-    const Profile& profile = run.profile();
-    Table<ModuleId, std::uint32_t> modules;
-    for (const Module& module : profile.modules) modules.Add(modules_.Of(module.path));
-    Table<FileId, std::uint32_t> files;
-    for (const std::string& file : profile.files) files.Add(files_.Of(file));
-
+    absl::flat_hash_map<ModuleId, std::uint32_t> modules;
+    absl::flat_hash_map<FileId, std::uint32_t> files;
     Table<FunctionId, SpellingId> spellings(used.size(), kNoSpelling);
     for (const FunctionId id : used.ids()) {
       if (!used[id]) continue;
-      const Function& function = profile.functions[id];
+      const auto [tables, row] = run.Locate(id);
+      const Function& function = tables.functions[row];
+      const auto [module, is_new_module] = modules.try_emplace(function.module);
+      if (is_new_module) module->second = modules_.Of(tables.modules[function.module].path);
+      const auto [file, is_new_file] = files.try_emplace(function.file);
+      if (is_new_file) file->second = files_.Of(tables.files[function.file]);
       // An inlined operator that was told from its namesakes by its host stays apart from them.
       const auto host = run.view.history->hosts.find(id);
-      const std::uint32_t file = host == run.view.history->hosts.end()
-                                     ? files[function.file]
-                                     : files_.Of(StableName(profile.functions[host->second].name));
-      const auto [entry, added] = ids_.try_emplace({function.name, modules[function.module], file});
+      const std::uint32_t place =
+          host == run.view.history->hosts.end()
+              ? file->second
+              : files_.Of(StableName(tables.functions[run.Locate(host->second).second].name));
+      const auto [entry, added] = ids_.try_emplace({function.name, module->second, place});
       if (added) entry->second = all_.Add(entry->first);
       spellings[id] = entry->second;
     }
@@ -207,33 +222,34 @@ void AddRunOfSymbols(const Run& run, const Table<FunctionId, SpellingId>& spelli
   }
 }
 
-void AddCommandSymbols(std::span<const Run> runs, Symbols& symbols) {
+void AddCommandSymbols(std::span<const Run> runs, std::span<const InUse> used, Symbols& symbols) {
   absl::flat_hash_map<std::string_view, SymbolId> commands;
   for (std::size_t i = 0; i < runs.size(); ++i) {
     const Run& run = runs[i];
     auto& ids = symbols.runs[i].commands;
     ids.resize(run.profile().threads.size(), kNoSymbol);
-    run.ForEachSample(run.profile().stacks(), [&](const Sample& sample, Cost) {
-      if (ids[sample.thread] != kNoSymbol) return;
-      const std::string& name = run.profile().threads[sample.thread].name;
-      if (name.empty()) return;
+    for (const ThreadId thread : used[i].threads) {
+      const std::string& name = run.profile().threads[thread].name;
+      if (name.empty()) continue;
       const auto [entry, added] = commands.try_emplace(name);
       if (added) entry->second = symbols.all.Add({.name = name, .is_command = true});
-      ids[sample.thread] = entry->second;
+      ids[thread] = entry->second;
       symbols.all[entry->second].is_on[run.side] = true;
-    });
+    }
   }
 }
 
 }  // namespace
 
 Symbols CollectSymbols(std::span<const Run> runs, const DiffOptions& options) {
-  std::vector<Table<FunctionId, bool>> used(runs.size());
-  ParallelFor(runs.size(), options.jobs, [&](std::size_t i) { used[i] = FunctionsInUse(runs[i]); });
+  std::vector<InUse> used(runs.size());
+  ParallelFor(runs.size(), options.jobs,
+              [&](std::size_t i) { used[i] = FindInUse(*Open(runs[i])); });
   Spellings spellings(runs);
   std::vector<Table<FunctionId, SpellingId>> of_run;
   of_run.reserve(runs.size());
-  for (std::size_t i = 0; i < runs.size(); ++i) of_run.push_back(spellings.Add(runs[i], used[i]));
+  for (std::size_t i = 0; i < runs.size(); ++i)
+    of_run.push_back(spellings.Add(runs[i], used[i].functions));
 
   Symbols symbols;
   symbols.module_is_on.resize(spellings.modules());
@@ -244,7 +260,7 @@ Symbols CollectSymbols(std::span<const Run> runs, const DiffOptions& options) {
   const bool has_commands = std::ranges::all_of(runs, [](const Run& run) {
     return run.profile().has_stacks() && run.profile().info.thread_roots;
   });
-  if (has_commands) AddCommandSymbols(runs, symbols);
+  if (has_commands) AddCommandSymbols(runs, used, symbols);
   return symbols;
 }
 

@@ -7,7 +7,6 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/diff/diff_options.h"
 #include "analysis/diff/run.h"
 
 namespace fg {

@@ -1,7 +1,6 @@
 #include "analysis/diff/noise.h"
 
 #include <algorithm>
-#include <array>
 #include <cassert>
 #include <cmath>
 
@@ -20,11 +19,6 @@ double SquaredDeviations(const Tally& tally, double runs) {
 }
 
 }  // namespace
-
-std::string_view VerdictName(Verdict verdict) {
-  constexpr std::array<std::string_view, 5> kNames{"same", "slower", "faster", "new", "gone"};
-  return kNames.at(static_cast<std::size_t>(verdict));
-}
 
 NoiseTest::NoiseTest(Sides<std::size_t> runs, LeastEffect least, double total)
     : runs_{static_cast<double>(runs.before), static_cast<double>(runs.after)},
@@ -113,7 +107,7 @@ Verdict NoiseTest::VerdictOf(const Change& change) const {
   if (size <= change.margin + rounding || size < least - rounding) return Verdict::kSame;
   if (change.before == 0) return Verdict::kNew;
   if (change.after == 0) return Verdict::kGone;
-  return change.delta() > 0 ? Verdict::kSlower : Verdict::kFaster;
+  return change.delta() > 0 ? Verdict::kMore : Verdict::kLess;
 }
 
 }  // namespace fg

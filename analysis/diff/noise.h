@@ -1,18 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <string_view>
 #include <vector>
 
 #include "analysis/diff/before_after.h"
+#include "fgkit/changes.h"
 
 namespace fg {
 
-enum class Verdict : std::uint8_t { kSame, kSlower, kFaster, kNew, kGone };
-
-/// "same", "slower", "faster", "new" or "gone".
-std::string_view VerdictName(Verdict verdict);
+/// The chance that noise alone gives any verdict in a comparison is 5%, in these parts.
+inline constexpr double kTotalRisk = 0.005;
+inline constexpr double kSelfRisk = 0.0175;
+inline constexpr double kInclusiveRisk = 0.015;
+inline constexpr double kFrameRisk = 0.01;
+inline constexpr double kCallRisk = 0.0025;
 
 /// A cost in one run.
 struct Cost {
@@ -38,22 +39,6 @@ struct Tally {
     sum_of_squares += cost.value * cost.value;
     sampling_variance += cost.variance;
   }
-};
-
-/// How one cost moved. Values are means per run.
-struct Change {
-  double before = 0;
-  double after = 0;
-  double margin = 0;  ///< The true difference lies within this of delta().
-  Verdict verdict = Verdict::kSame;
-
-  [[nodiscard]] double delta() const { return after - before; }
-};
-
-/// A real change must also reach both of these to get a verdict. They are fractions.
-struct LeastEffect {
-  double of_itself = 0;
-  double of_total = 0;
 };
 
 /// Tells changes from noise. A margin is the wider of two: Student's, from the spread between

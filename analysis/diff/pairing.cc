@@ -56,8 +56,9 @@ std::vector<Group> FamilyGroups(const Symbols& symbols) {
 Table<SymbolId, bool> FindOutermost(std::span<const Run> runs, const Symbols& symbols) {
   Table<SymbolId, bool> outermost(symbols.all.size());
   for (std::size_t i = 0; i < runs.size(); ++i) {
-    const Profile& profile = runs[i].profile();
-    if (!profile.has_stacks() || profile.info.thread_roots) continue;
+    if (!runs[i].profile().has_stacks() || runs[i].profile().info.thread_roots) continue;
+    const std::shared_ptr<const Run> run = Open(runs[i]);
+    const Profile& profile = run->profile();
     for (const StackId stack : profile.stacks().nodes.ids()) {
       if (stack == kRootStack || profile.stacks().nodes[stack].parent != kRootStack) continue;
       const SymbolId symbol = symbols.runs[i].functions[profile.LeafFunction(stack)];
@@ -69,6 +70,7 @@ Table<SymbolId, bool> FindOutermost(std::span<const Run> runs, const Symbols& sy
 
 /// The groups for symbols whose names have too little in common to be of one family.
 std::vector<Group> LooseGroups(std::span<const Run> runs, const Symbols& symbols) {
+  if (std::ranges::none_of(symbols.all, IsOneSided)) return {};
   const Table<SymbolId, bool> outermost = FindOutermost(runs, symbols);
   Group unknown{.kind = Group::Kind::kUnknown};
   Group roots{.kind = Group::Kind::kRoot};

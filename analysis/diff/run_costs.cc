@@ -1,7 +1,6 @@
 #include "analysis/diff/run_costs.h"
 
 #include "analysis/call_graph.h"
-#include "analysis/diff/identity.h"
 
 namespace fg {
 namespace {
@@ -87,9 +86,11 @@ Table<FunctionId, RunCosts> MeasureEdges(const Run& run, std::size_t function_co
 
 }  // namespace
 
-Table<FunctionId, RunCosts> MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined) {
-  return run.profile().has_stacks() ? MeasureStacks(run, inlined)
-                                    : MeasureEdges(run, inlined.size());
+RunMeasures MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined) {
+  if (!run.profile().has_stacks())
+    return {run.CostOf(run.total), MeasureEdges(run, inlined.size())};
+  const std::shared_ptr<const Run> open = Open(run, Opening::kSubtrees);
+  return {open->subtrees[kRootStack], MeasureStacks(*open, inlined)};
 }
 
 Profile WithSharedIds(const Run& run, std::size_t function_count) {

@@ -16,8 +16,13 @@ struct RunCosts {
   bool estimated = false;  ///< Of `inclusive`.
 };
 
-/// By shared function. `inlined` has a row for each.
-Table<FunctionId, RunCosts> MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined);
+struct RunMeasures {
+  Cost total;
+  Table<FunctionId, RunCosts> functions;  ///< By shared function.
+};
+
+/// `inlined` has a row for each shared function.
+RunMeasures MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined);
 
 /// A copy of the run's profile that uses the `function_count` shared ids. Only its body and metrics
 /// mean anything.

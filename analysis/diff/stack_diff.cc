@@ -1,18 +1,27 @@
 #include "analysis/diff/stack_diff.h"
 
 #include <algorithm>
-#include <cassert>
 #include <cmath>
 #include <map>
 #include <utility>
 
 #include "analysis/diff/stack_merge.h"
+#include "analysis/estimates/unfold.h"
 
 namespace fg {
 namespace {
 
 using MergedNodes = Table<StackId, StackNode>;
-using SamplesByRun = std::vector<std::vector<MergedSample>>;
+
+/// One run's part in the merged tree.
+struct MergedRun {
+  std::shared_ptr<const Profile> unfolded;  ///< Null if the run has stacks of its own.
+  std::vector<StackId> ends;                ///< Of each sample that counts.
+
+  const Profile& ProfileOf(const Run& open) const { return unfolded ? *unfolded : open.profile(); }
+};
+
+using SamplesByRun = std::vector<MergedRun>;
 
 /// Most frames only pass all their cost on to one callee. A chain of them is one cost, and is
 /// judged once. The root is chain 0, and each chain comes after its parent.
@@ -26,8 +35,8 @@ struct Chains {
     constexpr std::uint8_t kSeveral = 2;
     Table<StackId, std::uint8_t> exits(nodes.size());
     exits[kRootStack] = kSeveral;
-    for (const std::vector<MergedSample>& run : samples) {
-      for (const MergedSample& sample : run) exits[sample.node] = kSeveral;
+    for (const MergedRun& run : samples) {
+      for (const StackId end : run.ends) exits[end] = kSeveral;
     }
     for (const StackNode& node : nodes) exits[node.parent] += exits[node.parent] < kSeveral ? 1 : 0;
     for (const StackId node : nodes.ids()) {
@@ -55,11 +64,14 @@ ChainCosts JudgeChains(const Comparison& comparison, const Chains& chains,
   std::vector<Sides<Tally>> tallies(chains.all.size());
   std::vector<Cost> costs(chains.all.size());
   for (std::size_t run = 0; run < samples.size(); ++run) {
-    const Side side = comparison.runs[run].side;
-    for (const auto& [node, cost] : samples[run]) {
-      costs[chains.of_node[node]] += cost;
-      self[chains.of_node[node]][side] += cost.value;
-    }
+    const std::shared_ptr<const Run> open = Open(comparison.runs[run]);
+    const Side side = open->side;
+    auto end = samples[run].ends.begin();
+    open->ForEachSample(samples[run].ProfileOf(*open).stacks(), [&](const Sample&, Cost cost) {
+      const std::uint32_t chain = chains.of_node[*end++];
+      costs[chain] += cost;
+      self[chain][side] += cost.value;
+    });
     // The root is judged as the total.
     for (std::size_t i = costs.size() - 1; i > 0; --i) {
       tallies[i][side].AddRun(costs[i]);
@@ -113,7 +125,7 @@ class FrameVerdicts {
     }
     ShareVerdict(comparison_.functions[function], frame);
     if (frame.verdict != Verdict::kSame) shows_[function] = true;
-    const double direction = verdict == Verdict::kSlower || verdict == Verdict::kNew ? 1 : -1;
+    const double direction = verdict == Verdict::kMore || verdict == Verdict::kNew ? 1 : -1;
     if (frame.delta() * direction > 0) moved_along_.push_back(node);
     return frame;
   }
@@ -168,7 +180,6 @@ std::vector<StackDiff::Node> JudgeFrames(const Comparison& comparison, const Mer
 
 StackDiff DiffStacks(const Comparison& comparison, const Table<FunctionId, bool>& keep,
                      bool reverse, std::size_t most_shown) {
-  assert(comparison.options.stacks);
   Table<FunctionId, bool> shown;
   for (const FunctionDiff& function : comparison.functions) {
     shown.Add(!function.inlined && keep[function.function]);
@@ -177,9 +188,14 @@ StackDiff DiffStacks(const Comparison& comparison, const Table<FunctionId, bool>
   SamplesByRun samples;
   bool estimated = false;
   for (const Run& run : comparison.runs) {
-    const Profile& profile = run.unfolded ? *run.unfolded : run.profile();
-    estimated |= profile.info.estimated;
-    samples.push_back(MergeStacks(run, profile, shown, reverse, tree));
+    MergedRun merged{.unfolded = run.unfolded};
+    if (!merged.unfolded && !run.profile().has_stacks()) {
+      merged.unfolded = std::make_shared<const Profile>(Unfold(run.profile(), run.view.metric));
+    }
+    const std::shared_ptr<const Run> open = Open(run);
+    estimated |= merged.ProfileOf(*open).info.estimated;
+    merged.ends = MergeStacks(*open, merged.ProfileOf(*open), shown, reverse, tree);
+    samples.push_back(std::move(merged));
   }
   return {JudgeFrames(comparison, std::move(tree).TakeNodes(), samples, estimated, most_shown),
           estimated};

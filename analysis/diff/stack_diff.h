@@ -22,8 +22,7 @@ struct StackDiff {
 };
 
 /// The cost of a function that is not in `keep`, or that one side has inlined, goes to its nearest
-/// caller that stays. With `reverse`, stacks are merged from their leaves. The comparison must have
-/// been made with DiffOptions::stacks.
+/// caller that stays. With `reverse`, stacks are merged from their leaves.
 ///
 /// A caller that shows no more than the `most_shown` widest frames can say so, and get a smaller
 /// tree: among narrower frames, one stands for a whole chain. No width changes.

@@ -1,6 +1,5 @@
 #include "analysis/diff/stack_merge.h"
 
-#include "analysis/diff/identity.h"
 #include "analysis/diff/stable_name.h"
 
 namespace fg {
@@ -12,15 +11,15 @@ class RunMerger {
             StackTree& tree)
       : run_(run), profile_(profile), nodes_(profile.stacks().nodes), shown_(shown), tree_(tree) {}
 
-  std::vector<MergedSample> Merge(bool reverse) {
+  std::vector<StackId> Merge(bool reverse) {
     if (!reverse) places_.resize(nodes_.size());
-    std::vector<MergedSample> samples;
+    std::vector<StackId> samples;
     samples.reserve(profile_.stacks().samples.size());
-    run_.ForEachSample(profile_.stacks(), [&](const Sample& sample, Cost cost) {
+    run_.ForEachSample(profile_.stacks(), [&](const Sample& sample, Cost) {
       const FunctionId command =
           run_.shared_commands.empty() ? kNoFunction : run_.shared_commands[sample.thread];
-      samples.push_back(
-          {reverse ? FromLeaf(sample.stack, command) : FromRoot(sample.stack, command), cost});
+      samples.push_back(reverse ? FromLeaf(sample.stack, command)
+                                : FromRoot(sample.stack, command));
     });
     return samples;
   }
@@ -81,9 +80,9 @@ class RunMerger {
 
 }  // namespace
 
-std::vector<MergedSample> MergeStacks(const Run& run, const Profile& profile,
-                                      const Table<FunctionId, bool>& shown, bool reverse,
-                                      StackTree& tree) {
+std::vector<StackId> MergeStacks(const Run& run, const Profile& profile,
+                                 const Table<FunctionId, bool>& shown, bool reverse,
+                                 StackTree& tree) {
   return RunMerger(run, profile, shown, tree).Merge(reverse);
 }
 

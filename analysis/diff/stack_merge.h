@@ -7,16 +7,11 @@
 
 namespace fg {
 
-/// The cost of a sample, and the node of the merged tree where it ends.
-struct MergedSample {
-  StackId node{};
-  Cost cost;
-};
-
 /// Adds the stacks of `profile`, which is the run's or was unfolded from it, to a tree in which a
 /// frame's id is that of its shared function. Functions that are not `shown` are left out.
-std::vector<MergedSample> MergeStacks(const Run& run, const Profile& profile,
-                                      const Table<FunctionId, bool>& shown, bool reverse,
-                                      StackTree& tree);
+/// Returns the node where each sample that counts ends.
+std::vector<StackId> MergeStacks(const Run& run, const Profile& profile,
+                                 const Table<FunctionId, bool>& shown, bool reverse,
+                                 StackTree& tree);
 
 }  // namespace fg

@@ -1,80 +1,60 @@
 #include "cli/diff/command.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
-#include <cmath>
 #include <deque>
+#include <functional>
 
-#include "base/errors.h"
 #include "cli/console.h"
-#include "cli/diff/read_runs.h"
 #include "cli/diff/request.h"
-#include "emitters/diff/diff_emitters.h"
+#include "fgkit/diff.h"
 
 namespace fg {
 namespace {
 
-const DiffEmitter& ChooseEmitter(const WriteRequest& request, const Destination& destination) {
-  if (!request.type.empty()) return FindDiffEmitter(request.type);
-  if (const DiffEmitter* named = DiffEmitterForFile(destination.type_hint)) return *named;
-  const bool wants_table = destination.is_terminal || request.emit.top.format;
-  if (!wants_table && destination.path != "-") {
-    PrintNote(
-        fmt::format("{}: the name does not tell the type, so dot is written; -t chooses another",
-                    destination.path));
-  }
-  return FindDiffEmitter(wants_table ? "top" : "dot");
-}
-
-int CheckForRegression(const Comparison& comparison, double limit) {
-  const std::optional<Regression> worst = WorstRegression(comparison);
-  if (!worst || worst->percent <= limit) return 0;
-  const std::string rise =
-      std::isinf(worst->percent)
-          ? "from zero"
-          : fmt::format("by {:.{}g}% of the total{}", worst->percent, worst->percent < 999 ? 3 : 6,
-                        comparison.options.normalize ? "" : " before");
-  std::string note =
-      fmt::format("regression: {} rose {}, which is over {}%",
-                  worst->function ? comparison.NameOf(*worst->function) : "the total", rise, limit);
-  if (worst->origin && worst->origin != worst->function) {
-    note += "; self cost rose most in " + comparison.NameOf(*worst->origin);
-  }
-  PrintNote(note);
-  return kRegressionStatus;
+const Emitter& ChooseDiffEmitter(const WriteRequest& request, const Destination& destination) {
+  if (!request.type.empty()) return FindDiffEmitter(request.type, request.emitters);
+  return ChooseEmitter(request, destination,
+                       DiffEmitterForFile(destination.type_hint, request.emitters));
 }
 
 /// Freeing a large comparison name by name would add a twentieth to the command's time.
-const Comparison& KeepUntilExit(Comparison comparison) {
-  static auto* const kept = new std::deque<Comparison>;
-  return kept->emplace_back(std::move(comparison));
+const Diff& KeepUntilExit(Diff diff) {
+  static auto* const kept = new std::deque<Diff>;
+  return kept->emplace_back(std::move(diff));
 }
 
-/// Checks the outputs before `get_runs` is called, so that a slip shows before a long read.
-int Execute(const DiffRequest& request, const std::function<std::vector<Run>()>& get_runs) {
+Diff CompareAsRequested(const DiffRequest& request, const DiffOptions& options) {
+  Sides<std::vector<RunSource>> runs;
+  for (const Side side : kSides) {
+    ReadOptions read = request.read;
+    if (!request.binaries[side].empty()) read.parse.binary = request.binaries[side];
+    runs[side] = RunsInFiles(request.runs[side], read, options);
+  }
+  if (runs.before.empty()) return CompareColumns(runs.after.front().read(options.jobs), options);
+  return CompareSources(std::move(runs.before), std::move(runs.after), options);
+}
+
+/// Checks the outputs before `compare` is called, so that a slip shows before a long read.
+int Execute(const DiffRequest& request, const std::function<Diff(const DiffOptions&)>& compare) {
   const std::vector<Destination> destinations =
       FindDestinations(request.write.outputs, request.files_read);
-  std::vector<const DiffEmitter*> emitters;
-  emitters.reserve(destinations.size());
+  DiffOptions options = request.diff;
+  std::vector<const Emitter*> emitters;
   for (const Destination& destination : destinations) {
-    emitters.push_back(&ChooseEmitter(request.write, destination));
+    emitters.push_back(&ChooseDiffEmitter(request.write, destination));
+    options.prepare_stacks |= emitters.back()->diff.draws_stacks;
   }
 
-  DiffOptions options = request.diff;
-  options.stacks = std::ranges::any_of(emitters, &DiffEmitter::needs_stacks);
-  const Comparison& comparison = KeepUntilExit(Compare(get_runs(), options));
-  for (const std::string& note : comparison.calibration.notes) PrintNote(note);
+  const Diff& diff = KeepUntilExit(compare(options));
+  for (const Diagnostic& diagnostic : diff.diagnostics()) PrintNote(diagnostic.message);
   WriteDestinations(destinations, [&](std::size_t index, Output& out) {
-    const Transforms& given = request.write.transforms;
-    const Thresholds usual = emitters[index]->thresholds;
-    const DiffView view{.comparison = comparison,
-                        .thresholds = {.node = given.node_threshold.value_or(usual.node),
-                                       .edge = given.edge_threshold.value_or(usual.edge)},
-                        .node_count = given.node_count};
-    emitters[index]->emit(view, OptionsFor(destinations[index], request.write.emit), out);
+    Render(diff, *emitters[index], {.emit = OptionsFor(destinations[index], request.write.emit)},
+           out);
   });
-  return request.fail_over ? CheckForRegression(comparison, *request.fail_over) : 0;
+  const std::optional<Regression> worst = options.fail_over ? diff.WorstRegression() : std::nullopt;
+  if (!worst) return 0;
+  PrintNote(worst->message);
+  return kRegressionStatus;
 }
 
 }  // namespace
@@ -82,7 +62,8 @@ int Execute(const DiffRequest& request, const std::function<std::vector<Run>()>&
 int RunDiff(const Arguments& arguments, ReadOptions read, WriteRequest write) {
   DiffRequest request{.read = std::move(read), .write = std::move(write)};
   if (!ParseDiffRequest(arguments, request)) return 0;
-  return Execute(request, [&] { return ReadRuns(request); });
+  return Execute(request,
+                 [&](const DiffOptions& options) { return CompareAsRequested(request, options); });
 }
 
 int RunDiffOfColumns(const Arguments& flags, const Profile& two_columns) {
@@ -90,7 +71,8 @@ int RunDiffOfColumns(const Arguments& flags, const Profile& two_columns) {
   arguments.insert(arguments.begin(), "-");
   DiffRequest request;
   if (!ParseDiffRequest(arguments, request)) return 0;
-  return Execute(request, [&] { return RunsOfColumns(two_columns, request); });
+  return Execute(request,
+                 [&](const DiffOptions& options) { return CompareColumns(two_columns, options); });
 }
 
 }  // namespace fg

@@ -6,18 +6,21 @@
 #include <iterator>
 
 #include "base/errors.h"
+#include "base/text.h"
 #include "cli/reading.h"
 #include "cli/top_flags.h"
 #include "cli/write_flags.h"
-#include "emitters/diff/diff_emitters.h"
 
 namespace fg {
 namespace {
 
-CommandInfo Describe() {
+CommandInfo DescribeDiff(EmitterTable emitters) {
   std::string types = "Output types (-t), and the extensions that choose them:\n";
-  for (const DiffEmitter& emitter : DiffEmitters()) {
-    types += fmt::format("  {:<8}{:<22}{}\n", emitter.name, emitter.extensions, emitter.summary);
+  for (const Emitter& emitter : emitters) {
+    if (emitter.diff.emit == nullptr) continue;
+    const std::string extensions =
+        fmt::format("{} {}", emitter.extensions, emitter.diff.extensions);
+    types += fmt::format("  {:<8}{:<22}{}\n", emitter.name, Trim(extensions), emitter.diff.summary);
   }
   return {
       .name = "fg-diff",
@@ -47,7 +50,7 @@ void AddComparingFlags(Flags& flags, DiffRequest& request) {
                diff.normalize);
   flags.Number("--fail-over", "PERCENT",
                "Exit with 3 if a cost really rose by more than PERCENT of the total before", 0,
-               kMostPercent, [&](double percent) { request.fail_over = percent; });
+               kMostPercent, [&](double percent) { diff.fail_over = percent; });
   flags.Number("--min-change", "PERCENT",
                "Ignore changes under PERCENT of the function's own cost (default 1)", 0,
                kMostPercent, [&](double percent) { diff.least.of_itself = percent / 100; });
@@ -91,8 +94,10 @@ void TakeOperands(const Arguments& operands, DiffRequest& request) {
 bool ParseDiffRequest(const Arguments& arguments, DiffRequest& request) {
   Arguments operands;
   Arguments types;
-  for (const DiffEmitter& emitter : DiffEmitters()) types.emplace_back(emitter.name);
-  Flags flags(Describe());
+  for (const Emitter& emitter : request.write.emitters) {
+    if (emitter.diff.emit != nullptr) types.emplace_back(emitter.name);
+  }
+  Flags flags(DescribeDiff(request.write.emitters));
   flags.Operands(operands);
   AddComparingFlags(flags, request);
   AddReadFlags(flags, request.read);
@@ -112,12 +117,7 @@ bool ParseDiffRequest(const Arguments& arguments, DiffRequest& request) {
         "name");
   }
   request.diff.jobs = request.read.parse.jobs;
-  if (request.fail_over) {
-    // The least effect must not hide a regression that the user asked to hear of.
-    LeastEffect& least = request.diff.least;
-    least.of_itself = std::min(least.of_itself, *request.fail_over / 100);
-    least.of_total = std::min(least.of_total, *request.fail_over / 100);
-  }
+  request.diff.transforms = request.write.transforms;
   return true;
 }
 

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "analysis/diff/before_after.h"
-#include "analysis/diff/diff_options.h"
 #include "cli/flags.h"
 #include "cli/writing.h"
+#include "fgkit/changes.h"
 #include "fgkit/read.h"
 
 namespace fg {
@@ -19,7 +18,6 @@ struct DiffRequest {
   Arguments files_read;         ///< The runs and all else that an output must not replace.
   ReadOptions read;
   DiffOptions diff;
-  std::optional<double> fail_over;  ///< In percent of the whole before the change.
   WriteRequest write;
 };
 

@@ -1,45 +1,26 @@
 #pragma once
 
-#include <span>
-#include <string_view>
-
 #include "analysis/diff/comparison.h"
+#include "analysis/diff/ranking.h"
 #include "analysis/diff/selection.h"
 #include "base/output.h"
+#include "emitters/top_options.h"
+#include "fgkit/changes.h"
 
 namespace fg {
 
 struct EmitOptions;
 
-/// What a diff's emitter draws.
-struct DiffView {
-  const Comparison& comparison;
-  Thresholds thresholds;                  ///< What is under them on both sides is pruned.
-  std::optional<std::size_t> node_count;  ///< As in View.
+inline Table<FunctionId, bool> KeptFunctions(const DiffView& view) {
+  return ChooseFunctions(view.diff.comparison(), view.thresholds.node, view.node_count.value_or(0));
+}
 
-  [[nodiscard]] Table<FunctionId, bool> Kept() const {
-    return ChooseFunctions(comparison, thresholds.node, node_count.value_or(0));
-  }
-};
-
-/// One type of output for a comparison.
-struct DiffEmitter {
-  std::string_view name;
-  std::string_view extensions;  ///< With spaces between them.
-  std::string_view summary;
-  void (*emit)(const DiffView& view, const EmitOptions& options, Output& out);
-  Thresholds thresholds{};  ///< Where the user gives none.
-  bool needs_stacks = false;
-};
-
-std::span<const DiffEmitter> DiffEmitters();
-
-/// Throws UsageError, with a suggestion.
-const DiffEmitter& FindDiffEmitter(std::string_view name);
-
-/// The emitter that a file's name asks for, or null. Throws UsageError for the name of a type that
-/// can hold only one profile.
-const DiffEmitter* DiffEmitterForFile(std::string_view path);
+/// The kept functions, in the order that the user asked for.
+inline std::vector<const FunctionDiff*> RankedFunctions(const DiffView& view, TopOrder order) {
+  return RankChanges(view.diff.comparison(),
+                     order == TopOrder::kInclusive ? Ranking::kInclusive : Ranking::kSelf,
+                     KeptFunctions(view));
+}
 
 void EmitDiffTable(const DiffView& view, const EmitOptions& options, Output& out);
 void EmitDiffJson(const DiffView& view, const EmitOptions& options, Output& out);

@@ -26,35 +26,20 @@ std::vector<FlameName> NamesOf(const Catalog& catalog) {
   return names;
 }
 
-FlameVerdict ToFlame(Verdict verdict) {
-  switch (verdict) {
-    case Verdict::kSlower:
-      return FlameVerdict::kSlower;
-    case Verdict::kFaster:
-      return FlameVerdict::kFaster;
-    case Verdict::kNew:
-      return FlameVerdict::kNew;
-    case Verdict::kGone:
-      return FlameVerdict::kGone;
-    case Verdict::kSame:
-      break;
-  }
-  return FlameVerdict::kSame;
-}
-
 }  // namespace
 
 FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::size_t most_shown) {
   if (options.flame.order == FlameOrder::kTime) {
     throw UsageError("a diff has no order in time, so it cannot be drawn as a flame chart");
   }
-  const Comparison& comparison = view.comparison;
+  const Comparison& comparison = view.diff.comparison();
   FlameDiff diff{.metric = comparison.metric(),
                  .caption = DiffCaption(view),
                  .shares = comparison.options.normalize};
   StackDiff stacks;
   ParallelFor(2, comparison.options.jobs, [&](std::size_t task) {
-    if (task == 0) stacks = DiffStacks(comparison, view.Kept(), options.flame.reverse, most_shown);
+    if (task == 0)
+      stacks = DiffStacks(comparison, KeptFunctions(view), options.flame.reverse, most_shown);
     if (task == 1) diff.names = NamesOf(comparison.catalog);
   });
   if (stacks.estimated) diff.caption.back() += " · stacks estimated from call graphs";
@@ -65,7 +50,7 @@ FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::s
                           .name = node.function == kNoFunction ? 0 : Index(node.function),
                           .before = node.self.before,
                           .after = node.self.after,
-                          .verdict = ToFlame(node.verdict),
+                          .verdict = node.verdict,
                           .margin = node.margin});
   }
   return diff;

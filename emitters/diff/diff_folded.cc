@@ -39,8 +39,8 @@ Spellings Spell(const Catalog& catalog) {
 }  // namespace
 
 void EmitDiffFolded(const DiffView& view, const EmitOptions& options, Output& out) {
-  const Comparison& comparison = view.comparison;
-  const StackDiff diff = DiffStacks(comparison, view.Kept(), options.flame.reverse);
+  const Comparison& comparison = view.diff.comparison();
+  const StackDiff diff = DiffStacks(comparison, KeptFunctions(view), options.flame.reverse);
   if (diff.estimated) options.note("the stacks are estimated from call graphs");
   if (comparison.options.normalize) options.note("shares: each run is scaled to the total after");
 

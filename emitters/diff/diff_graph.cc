@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "analysis/diff/graph_diff.h"
@@ -27,23 +26,23 @@ struct Paint {
 
 /// Orange against blue, which colour-blind readers can tell apart. Each box also has its verdict in
 /// words.
-Paint PaintOf(Verdict verdict) {
-  constexpr std::array<Paint, 5> kPaints{{{"#e4e7eb", "#7b8590"},
-                                          {"#ffd0a0", "#c25400"},
-                                          {"#b5d7f8", "#1766c4"},
-                                          {"#fb8b34", "#8a3b00"},
-                                          {"#e3f0fd", "#1766c4"}}};
-  return kPaints.at(static_cast<std::size_t>(verdict));
+Paint PaintOf(Verdict verdict, const VerdictWords& words) {
+  if (verdict == Verdict::kSame) return {"#e4e7eb", "#7b8590"};
+  const bool came_or_went = verdict == Verdict::kNew || verdict == Verdict::kGone;
+  if (words.IsWorse(verdict)) {
+    return came_or_went ? Paint{"#fb8b34", "#8a3b00"} : Paint{"#ffd0a0", "#c25400"};
+  }
+  return {came_or_went ? "#e3f0fd" : "#b5d7f8", "#1766c4"};
 }
 
 class DiffArtist {
  public:
   DiffArtist(const DiffView& view, const EmitOptions& options, Medium medium)
       : view_(view),
-        comparison_(view.comparison),
+        comparison_(view.diff.comparison()),
         options_(options),
         medium_(medium),
-        differ_(view.comparison) {}
+        differ_(view.diff.comparison()) {}
 
   /// At most `node_count` functions; zero for no limit.
   Drawing Draw(std::size_t node_count) const {
@@ -83,7 +82,7 @@ class DiffArtist {
 
   Drawing::Node NodeOf(const FunctionDiff& function, const std::string& label) const {
     const std::string& name = comparison_.NameOf(function.function);
-    const Paint paint = PaintOf(function.verdict);
+    const Paint paint = PaintOf(function.verdict, comparison_.words);
     Drawing::Node node{.lines = {label},
                        .name = medium_ == Medium::kPicture ? name : "",
                        .tooltip = FitLabel(name, 600),
@@ -101,7 +100,7 @@ class DiffArtist {
     const bool by_self = function.inclusive.verdict == Verdict::kSame;
     if (medium_ != Medium::kColumn) add("(", FormatBeforeAfter(function.self, comparison_), ")");
     if (function.verdict != Verdict::kSame) {
-      add(fmt::format("{}{}: ", by_self ? "self " : "", VerdictName(function.verdict)),
+      add(fmt::format("{}{}: ", by_self ? "self " : "", comparison_.words.Word(function.verdict)),
           FormatDelta(by_self ? function.self : function.inclusive, comparison_), "");
     }
     add("", FormatCalls(function.calls(), comparison_), "×");
@@ -115,7 +114,7 @@ class DiffArtist {
     const bool changed = call.cost.verdict != Verdict::kSame;
     Drawing::Edge edge{.from = from,
                        .to = to,
-                       .color = PaintOf(call.cost.verdict).line,
+                       .color = PaintOf(call.cost.verdict, comparison_.words).line,
                        .pen_width = (changed ? 1.5 : 0.75) + 3 * share,
                        .weight = share,
                        .dotted = call.bridged};
@@ -148,13 +147,12 @@ class DiffArtist {
     if (!options_.subtitle.empty())
       drawing.caption.insert(drawing.caption.begin(), options_.subtitle);
     for (const Verdict verdict :
-         {Verdict::kSlower, Verdict::kFaster, Verdict::kNew, Verdict::kGone, Verdict::kSame}) {
-      drawing.legend.push_back({.color = PaintOf(verdict).fill,
-                                .text = std::string(VerdictName(verdict)),
-                                .border = PaintOf(verdict).line,
+         {Verdict::kMore, Verdict::kLess, Verdict::kNew, Verdict::kGone, Verdict::kSame}) {
+      drawing.legend.push_back({.color = PaintOf(verdict, comparison_.words).fill,
+                                .text = std::string(comparison_.words.LegendLabel(verdict)),
+                                .border = PaintOf(verdict, comparison_.words).line,
                                 .dashed = verdict == Verdict::kGone});
     }
-    drawing.legend.back().text += ", within noise";
   }
 
   const DiffView& view_;

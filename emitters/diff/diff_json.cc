@@ -4,15 +4,12 @@
 #include "base/parallel.h"
 #include "emitters/diff/diff_emitters.h"
 #include "emitters/diff/numbers.h"
-#include "emitters/diff/ranking.h"
 #include "emitters/diff/words.h"
 #include "emitters/emit_options.h"
 #include "emitters/json_writer.h"
 
 namespace fg {
 namespace {
-
-const char* NameOf(Side side) { return side == Side::kBefore ? "before" : "after"; }
 
 class DiffJsonWriter {
  public:
@@ -30,6 +27,7 @@ class DiffJsonWriter {
     json_.Member("functions").StartArray();
     WriteFunctions(functions);
     json_.EndArray();
+    json_.Member("diagnostics").Diagnostics(comparison_.diagnostics);
     json_.EndObject();
   }
 
@@ -52,9 +50,14 @@ class DiffJsonWriter {
     for (const std::string& piece : pieces) out_.Write(piece);
   }
 
+  void StartSide(Side side) {
+    json_.Text(SideName(side));
+    json_.StartObject();
+  }
+
   void WriteSide(Side side) {
     const Metric& metric = comparison_.calibration.metrics[side];
-    json_.Member(NameOf(side)).StartObject();
+    StartSide(side);
     json_.Member("runs").Uint64(comparison_.calibration.runs[side]);
     json_.Member("total").Number(PlainCost(comparison_.totals[side], metric));
     if (metric != comparison_.metric()) json_.Member("metric").MetricObject(metric);
@@ -65,13 +68,13 @@ class DiffJsonWriter {
     json_.Member(key).StartObject();
     json_.Member("delta").Number(PlainCompared(change.delta(), comparison_));
     json_.Member("margin").Number(PlainCompared(change.margin, comparison_));
-    json_.Member("verdict").Text(VerdictName(change.verdict));
+    json_.Member("verdict").Text(comparison_.words.Key(change.verdict));
     json_.EndObject();
   }
 
   void WriteRecorded(Side side, const FunctionDiff::Recorded& recorded) {
     const Metric& metric = comparison_.calibration.metrics[side];
-    json_.Member(NameOf(side)).StartObject();
+    StartSide(side);
     json_.Member("self").Number(PlainCost(recorded.self, metric));
     json_.Member("inclusive").Number(PlainCost(recorded.inclusive, metric));
     if (recorded.calls) json_.Member("calls").Number(PlainNumber(*recorded.calls));
@@ -87,7 +90,7 @@ class DiffJsonWriter {
     json_.Member("module").TextOrNull(tables.modules[function.module].path);
     json_.Member("file").TextOrNull(tables.files[function.file]);
     if (!former_name.empty()) json_.Member("former_name").Text(former_name);
-    json_.Member("verdict").Text(VerdictName(diff.verdict));
+    json_.Member("verdict").Text(comparison_.words.Key(diff.verdict));
     if (diff.inlined) json_.Member("inlined").Bool(true);
     if (diff.estimated) json_.Member("estimated").Bool(true);
     for (const Side side : kSides) WriteRecorded(side, diff.recorded[side]);
@@ -106,9 +109,8 @@ class DiffJsonWriter {
 }  // namespace
 
 void EmitDiffJson(const DiffView& view, const EmitOptions& options, Output& out) {
-  if (MissesNoise(view.comparison)) options.note(DescribeNoise(view.comparison));
-  DiffJsonWriter(view.comparison, out)
-      .Write(RankChanges(view.comparison, options.top.order, view.Kept()));
+  if (MissesNoise(view.diff.comparison())) options.note(DescribeNoise(view.diff.comparison()));
+  DiffJsonWriter(view.diff.comparison(), out).Write(RankedFunctions(view, options.top.order));
   out.Put('\n');
 }
 

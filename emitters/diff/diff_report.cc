@@ -7,7 +7,6 @@
 #include "analysis/labels.h"
 #include "emitters/diff/diff_flame.h"
 #include "emitters/diff/diff_graph.h"
-#include "emitters/diff/ranking.h"
 #include "emitters/diff/words.h"
 #include "emitters/dot/dot.h"
 #include "emitters/emit_options.h"
@@ -19,8 +18,8 @@ namespace {
 constexpr std::size_t kMostRows = 3000;
 
 ReportTable TableOf(const DiffView& view, const EmitOptions& options) {
-  const Comparison& comparison = view.comparison;
-  std::vector<const FunctionDiff*> ranked = RankChanges(comparison, options.top.order, view.Kept());
+  const Comparison& comparison = view.diff.comparison();
+  std::vector<const FunctionDiff*> ranked = RankedFunctions(view, options.top.order);
   if (const std::size_t most = options.top.rows.value_or(kMostRows);
       most != 0 && ranked.size() > most) {
     options.note(fmt::format("the report lists the first {} of {} functions; --rows 0 lists all",
@@ -38,7 +37,7 @@ ReportTable TableOf(const DiffView& view, const EmitOptions& options) {
   for (const FunctionDiff* function : ranked) {
     auto& cells = table.rows.emplace_back();
     cells.push_back({FunctionLabel(comparison.catalog.view, function->function)});
-    cells.push_back({std::string(VerdictWord(*function))});
+    cells.push_back({std::string(VerdictWord(*function, comparison))});
     for (const Change& change : {function->self, function->inclusive}) {
       cells.push_back({FormatCompared(change.before, comparison), change.before});
       cells.push_back({FormatCompared(change.after, comparison), change.after});

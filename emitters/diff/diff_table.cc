@@ -5,7 +5,6 @@
 
 #include "emitters/diff/diff_emitters.h"
 #include "emitters/diff/numbers.h"
-#include "emitters/diff/ranking.h"
 #include "emitters/diff/words.h"
 #include "emitters/emit_options.h"
 #include "emitters/text_table.h"
@@ -36,7 +35,7 @@ TextTable ExactTable(const Comparison& comparison, Functions functions) {
     const Function& function = tables.functions[diff->function];
     std::vector<std::string> cells = {function.name, tables.modules[function.module].path,
                                       tables.files[function.file],
-                                      std::string(VerdictName(diff->verdict))};
+                                      std::string(comparison.words.Key(diff->verdict))};
     for (const Change& change : {diff->self, diff->inclusive}) {
       for (const double value : {change.before, change.after, change.delta(), change.margin}) {
         cells.push_back(PlainCompared(value, comparison));
@@ -53,16 +52,15 @@ TextTable ExactTable(const Comparison& comparison, Functions functions) {
   return table;
 }
 
-TextTable::Emphasis EmphasisOf(Verdict verdict) {
+TextTable::Emphasis EmphasisOf(Verdict verdict, const VerdictWords& words) {
   if (verdict == Verdict::kSame) return TextTable::Emphasis::kNone;
-  const bool is_worse = verdict == Verdict::kSlower || verdict == Verdict::kNew;
-  return is_worse ? TextTable::Emphasis::kWorse : TextTable::Emphasis::kBetter;
+  return words.IsWorse(verdict) ? TextTable::Emphasis::kWorse : TextTable::Emphasis::kBetter;
 }
 
 TextTable ReadableTable(const DiffView& view, Functions functions, const EmitOptions& options) {
   constexpr int kWideTerminal = 130;
   const bool is_narrow = options.terminal_width > 0 && options.terminal_width < kWideTerminal;
-  const Comparison& comparison = view.comparison;
+  const Comparison& comparison = view.diff.comparison();
   TextTable table{.columns = {{"Verdict", Content::kWords},
                               {"Self"},
                               {"Self change"},
@@ -77,12 +75,12 @@ TextTable ReadableTable(const DiffView& view, Functions functions, const EmitOpt
       return is_narrow ? "" : FormatBeforeAfter(change, comparison);
     };
     table.rows.push_back(
-        {.cells = {std::string(VerdictWord(*function)), both(function->self),
+        {.cells = {std::string(VerdictWord(*function, comparison)), both(function->self),
                    FormatDelta(function->self, comparison), both(function->inclusive),
                    (function->estimated ? "≈" : "") + FormatDelta(function->inclusive, comparison),
                    FormatRelative(function->inclusive), FormatCalls(function->calls(), comparison),
                    labels[table.rows.size()]},
-         .emphasis = EmphasisOf(function->verdict)});
+         .emphasis = EmphasisOf(function->verdict, comparison.words)});
   }
   table.DropEmptyColumns();
   return table;
@@ -108,9 +106,8 @@ std::string Summary(std::size_t functions, std::size_t changed, std::size_t show
 }  // namespace
 
 void EmitDiffTable(const DiffView& view, const EmitOptions& options, Output& out) {
-  const Comparison& comparison = view.comparison;
-  const std::vector<const FunctionDiff*> ranked =
-      RankChanges(comparison, options.top.order, view.Kept());
+  const Comparison& comparison = view.diff.comparison();
+  const std::vector<const FunctionDiff*> ranked = RankedFunctions(view, options.top.order);
   std::size_t shown = RowsToShow(ranked.size(), options);
   if (TableFormatFor(options) == TableFormat::kCsv) {
     if (MissesNoise(comparison)) options.note(DescribeNoise(comparison));

@@ -34,8 +34,7 @@ std::string PlainCost(double stored, const Metric& metric) {
 }
 
 std::string PlainCompared(double value, const Comparison& comparison) {
-  return comparison.options.normalize ? PlainNumber(value / comparison.calibration.wholes.after)
-                                      : PlainCost(value, comparison.metric());
+  return PlainNumber(comparison.PlainValue(value));
 }
 
 }  // namespace fg

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "analysis/labels.h"
+#include "base/checked.h"
 #include "base/text.h"
 #include "model/units.h"
 
@@ -27,12 +28,30 @@ std::string DescribeTotals(const Comparison& comparison) {
                   HasSpread(comparison) ? " a run" : "");
   const Change& total = comparison.total;
   if (comparison.options.normalize || total.delta() == 0) return text;
-  const std::string_view verdict = total.verdict != Verdict::kSame ? VerdictName(total.verdict)
+  const std::string_view verdict = total.verdict != Verdict::kSame
+                                       ? comparison.words.Word(total.verdict)
                                    : std::abs(total.delta()) <= total.margin ? "within noise"
                                                                              : "negligible";
   const std::string relative = FormatRelative(total);
   return fmt::format("{} ({}{}{}: {})", text, FormatDelta(total, comparison),
                      relative.empty() ? "" : ", ", relative, verdict);
+}
+
+/// "before: 3 damaged records skipped, 12 lost samples", for each side that lacks something.
+void AddLosses(const Comparison& comparison, std::vector<std::string>& phrases) {
+  for (const Side side : kSides) {
+    std::int64_t lost_samples = 0;
+    std::vector<Diagnostic> diagnostics;
+    for (const Run& run : comparison.runs) {
+      if (run.side != side) continue;
+      Accumulate(lost_samples, run.profile().info.lost_samples);
+      std::ranges::copy(run.profile().diagnostics, std::back_inserter(diagnostics));
+    }
+    std::vector<std::string> losses = DescribeLosses(diagnostics);
+    if (lost_samples != 0) losses.push_back(Plural(lost_samples, "lost sample"));
+    if (!losses.empty())
+      phrases.push_back(fmt::format("{}: {}", SideName(side), Join(losses, ", ")));
+  }
 }
 
 }  // namespace
@@ -81,8 +100,8 @@ std::string FormatCalls(const Sides<std::optional<double>>& calls, const Compari
   return fmt::format("{} → {}", count(Side::kBefore), count(Side::kAfter));
 }
 
-std::string_view VerdictWord(const FunctionDiff& function) {
-  return function.inlined ? "inlined" : VerdictName(function.verdict);
+std::string_view VerdictWord(const FunctionDiff& function, const Comparison& comparison) {
+  return function.inlined ? "inlined" : comparison.words.Word(function.verdict);
 }
 
 std::string DescribeNoise(const Comparison& comparison) {
@@ -108,7 +127,7 @@ bool MissesNoise(const Comparison& comparison) {
 }
 
 std::vector<std::string> DiffCaption(const DiffView& view) {
-  const Comparison& comparison = view.comparison;
+  const Comparison& comparison = view.diff.comparison();
   const Calibration& calibration = comparison.calibration;
   std::vector<std::string> phrases = {
       fmt::format("{} before, {} after", Plural(calibration.runs.before, "run"),
@@ -116,6 +135,7 @@ std::vector<std::string> DiffCaption(const DiffView& view) {
       comparison.options.normalize ? "comparing shares (normalized)" : "comparing absolute costs",
       DescribeNoise(comparison),
       fmt::format("{} of the cost matched", FormatPercent(comparison.matched, 1))};
+  AddLosses(comparison, phrases);
   const double shown = comparison.total.before + comparison.total.after;
   const double whole = calibration.wholes.before + calibration.wholes.after;
   if (std::abs(shown - whole) > 1e-9 * std::abs(whole)) {

@@ -24,8 +24,8 @@ std::string FormatRelative(const Change& change);
 /// A side that has only stacks, and so counts no calls, shows as "?".
 std::string FormatCalls(const Sides<std::optional<double>>& calls, const Comparison& comparison);
 
-/// The verdict's name, or "inlined".
-std::string_view VerdictWord(const FunctionDiff& function);
+/// The verdict's word, or "inlined".
+std::string_view VerdictWord(const FunctionDiff& function, const Comparison& comparison);
 
 /// What the margins allow for.
 std::string DescribeNoise(const Comparison& comparison);
@@ -34,7 +34,7 @@ std::string DescribeNoise(const Comparison& comparison);
 bool MissesNoise(const Comparison& comparison);
 
 /// Two lines that say what was compared: the totals; and the runs, the basis, the noise, the
-/// matched share, and what was filtered or pruned.
+/// matched share, and what was lost, filtered or pruned.
 std::vector<std::string> DiffCaption(const DiffView& view);
 
 /// A label for each of `functions`, no two alike. `longest` is in characters; zero for no limit.

@@ -23,8 +23,8 @@ std::string FormatThings(double count) {
 
 /// "+12.3%", or the verdict where there is nothing to compare.
 std::string RelativeChange(const FlameChange& change) {
-  if (change.before == 0) return "new";
-  if (change.after == 0) return "gone";
+  if (change.before == 0) return std::string(change.words.Word(Verdict::kNew));
+  if (change.after == 0) return std::string(change.words.Word(Verdict::kGone));
   return fmt::format("{:+.1f}%", Percent(change.after - change.before, change.before));
 }
 
@@ -81,13 +81,11 @@ std::string FrameDescriber::CostAndShare(std::int64_t value) const {
 }
 
 std::string FrameDescriber::ChangeSummary(const FlameChange& change) const {
-  constexpr std::array kVerdicts{"same", "slower", "faster", "new", "gone"};
   const std::int64_t delta = change.after - change.before;
   const std::string margin = change.margin > 0 ? " ±" + unit_.Format(change.margin) : "";
   return fmt::format("before {}, after {}; {}{}{}, {}", unit_.Format(change.before),
                      unit_.Format(change.after), delta < 0 ? "-" : "+",
-                     unit_.Format(std::abs(delta)), margin,
-                     kVerdicts[static_cast<std::size_t>(change.verdict)]);
+                     unit_.Format(std::abs(delta)), margin, change.words.Word(change.verdict));
 }
 
 std::string FrameDescriber::Summary(const PlacedFrame& frame) const {
@@ -99,7 +97,7 @@ std::string FrameDescriber::Summary(const PlacedFrame& frame) const {
 std::string FrameDescriber::Badge(const PlacedFrame& frame) const {
   if (tree_.changes.empty()) return FormatPercent(frame.width, whole_);
   const FlameChange& change = tree_.changes[frame.node];
-  return change.verdict == FlameVerdict::kSame ? "" : RelativeChange(change);
+  return change.verdict == Verdict::kSame ? "" : RelativeChange(change);
 }
 
 }  // namespace fg

@@ -139,6 +139,12 @@ void WriteChanges(FlamePicture& picture, DataWriter& json) {
   json.EndObject();
 }
 
+void WriteVerdictWords(const VerdictWords& words, DataWriter& json) {
+  json.OpenArray("verdicts");
+  for (const Verdict verdict : kVerdicts) json.Text(words.Word(verdict));
+  json.EndArray();
+}
+
 void WriteUnit(const FlameUnit& unit, DataWriter& json) {
   json.Open("unit");
   json.Text("kind", unit.KindName());
@@ -256,6 +262,7 @@ void WriteScaleAndHeading(const FlamePicture& picture, DataWriter& json) {
   json.Number("span", static_cast<double>(picture.span));
   json.Flag("reversed", picture.options.reverse);
   json.Flag("partial", picture.layout.partial);
+  if (!picture.tree.changes.empty()) WriteVerdictWords(picture.tree.changes.front().words, json);
   json.EndObject();
 
   json.Open("heading");

@@ -40,6 +40,7 @@ FlameTree MakeFlameTree(const FlameDiff& diff, FlameSide side) {
   };
 
   tree.nodes.resize(std::max<std::size_t>(diff.nodes.size(), 1));
+  const VerdictWords words(diff.metric);
   std::vector<FlameChange> changes(tree.nodes.size());
   for (std::size_t i = diff.nodes.size(); i-- > 0;) {
     const FlameDiffNode& node = diff.nodes[i];
@@ -48,6 +49,7 @@ FlameTree MakeFlameTree(const FlameDiff& diff, FlameSide side) {
     change.after += change.self_after = steps(node.after);
     change.margin = steps(node.margin);
     change.verdict = node.verdict;
+    change.words = words;
     const std::int64_t before = side == FlameSide::kAfter ? 0 : change.self_before;
     const std::int64_t after = side == FlameSide::kBefore ? 0 : change.self_after;
     tree.nodes[i].self = std::max(before, after);

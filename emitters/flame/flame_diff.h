@@ -14,7 +14,7 @@ struct FlameDiffNode {
   std::uint32_t name = 0;
   double before = 0;  ///< Self cost.
   double after = 0;
-  FlameVerdict verdict = FlameVerdict::kSame;  ///< Of the inclusive cost.
+  Verdict verdict = Verdict::kSame;  ///< Of the inclusive cost.
   double margin = 0;  ///< Half the width of the inclusive change's interval; 0 if it has none.
 };
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/diff/verdict_words.h"
 #include "model/names/code_kind.h"
 #include "model/profile.h"
 
@@ -18,8 +19,6 @@ struct FlameName {
   bool is_waker = false;  ///< Of the thread that ended a wait, in an off-CPU profile.
 };
 
-enum class FlameVerdict : std::uint8_t { kSame, kSlower, kFaster, kNew, kGone };
-
 /// One frame of a difference. `before` and `after` are inclusive.
 struct FlameChange {
   std::int64_t before = 0;
@@ -27,7 +26,8 @@ struct FlameChange {
   std::int64_t self_before = 0;
   std::int64_t self_after = 0;
   std::int64_t margin = 0;  ///< Half the width of the interval around after - before.
-  FlameVerdict verdict = FlameVerdict::kSame;
+  Verdict verdict = Verdict::kSame;
+  VerdictWords words;
 };
 
 /// What a flame graph shows. Node 0 is the root, with name 0, and each node comes after its

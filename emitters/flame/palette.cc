@@ -169,18 +169,18 @@ std::uint32_t Palette::SwatchOf(const FlameName& name) {
 
 // Orange and blue stay apart under all common kinds of colour blindness; new and gone frames also
 // differ by their outline.
-Swatch Palette::ChangeSwatch(FlameVerdict verdict, int strength) const {
+Swatch Palette::ChangeSwatch(Verdict verdict, int strength) const {
   constexpr Ramp kOrange{{0xffd9b0, 0x6e4520}, {0xfb8b34, 0xb8500a}};
   constexpr Ramp kBlue{{0xc3dffa, 0x2a4a6e}, {0x5fa8ee, 0x1766c4}};
-  if (verdict == FlameVerdict::kSame) return {kNeutral};
-  const bool grew = verdict == FlameVerdict::kSlower || verdict == FlameVerdict::kNew;
-  const Ramp& ramp = grew != negate_ ? kOrange : kBlue;
-  if (verdict == FlameVerdict::kNew) return {ramp.to, "none"};
-  if (verdict == FlameVerdict::kGone) return {ramp.from, "3 2"};
+  if (verdict == Verdict::kSame) return {kNeutral};
+  const Ramp& ramp = words_.IsWorse(verdict) != negate_ ? kOrange : kBlue;
+  if (verdict == Verdict::kNew) return {ramp.to, "none"};
+  if (verdict == Verdict::kGone) return {ramp.from, "3 2"};
   return {Shade(ramp, strength / 2.0)};
 }
 
 std::uint32_t Palette::SwatchOf(const FlameChange& change) {
+  words_ = change.words;
   const auto [low, high] = std::minmax(change.before, change.after);
   const auto above = [&, low = low, high = high](double ratio) {
     return static_cast<double>(high) > static_cast<double>(low) * ratio ? 1 : 0;
@@ -189,14 +189,15 @@ std::uint32_t Palette::SwatchOf(const FlameChange& change) {
 }
 
 std::vector<LegendEntry> Palette::Legend() {
-  if (is_difference_) {
-    return {{"slower", Intern(ChangeSwatch(FlameVerdict::kSlower, 2))},
-            {"faster", Intern(ChangeSwatch(FlameVerdict::kFaster, 2))},
-            {"new", Intern(ChangeSwatch(FlameVerdict::kNew, 0))},
-            {"gone", Intern(ChangeSwatch(FlameVerdict::kGone, 0))},
-            {"same, within noise", 0}};
-  }
   std::vector<LegendEntry> legend;
+  if (is_difference_) {
+    for (const Verdict verdict :
+         {Verdict::kMore, Verdict::kLess, Verdict::kNew, Verdict::kGone, Verdict::kSame}) {
+      legend.push_back(
+          {std::string(words_.LegendLabel(verdict)), Intern(ChangeSwatch(verdict, 2))});
+    }
+    return legend;
+  }
   for (const CodeKind kind : kinds_seen_) {
     legend.push_back({std::string(CodeKindName(kind)), Intern({Shade(RampOf(kind), 0.4)})});
   }

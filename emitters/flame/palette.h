@@ -53,12 +53,13 @@ class Palette {
 
  private:
   std::uint32_t Intern(const Swatch& swatch);
-  Swatch ChangeSwatch(FlameVerdict verdict, int strength) const;
+  Swatch ChangeSwatch(Verdict verdict, int strength) const;
 
   std::string name_;
   bool hash_colors_;
   bool negate_;
   bool is_difference_;
+  VerdictWords words_;  ///< Of the changes seen.
   bool has_bottleneck_ = false;
   std::set<CodeKind> kinds_seen_;
   std::map<std::pair<Rgb, std::string_view>, std::uint32_t> indexes_;

@@ -10,7 +10,17 @@
 
 namespace fg {
 
+struct DiffView;
 struct EmitOptions;
+
+/// How an output type shows a comparison.
+struct DiffOutput {
+  /// Null if the type can hold only one profile. <fgkit/changes.h> describes the view.
+  void (*emit)(const DiffView& view, const EmitOptions& options, Output& out) = nullptr;
+  std::string_view summary{};
+  std::string_view extensions{};  ///< That choose this type for a diff, besides its usual ones.
+  bool draws_stacks = false;
+};
 
 /// One row in the table of output types.
 struct Emitter {
@@ -24,6 +34,8 @@ struct Emitter {
 
   /// What the parser must keep for this output; null if nothing.
   Detail (*detail)(const EmitOptions& options) = nullptr;
+
+  DiffOutput diff{};
 };
 
 using EmitterTable = std::span<const Emitter>;

@@ -64,10 +64,9 @@ TEST(NameFamily, JoinsTheSpellingsOfCompilers) {
   EXPECT_NE(NameFamily("work (a.py:12)"), NameFamily("work (b.py:12)"));
 }
 
-Comparison CompareTexts(std::string_view before, std::string_view after, DiffOptions options = {}) {
-  return Compare({{.side = Side::kBefore, .view = ViewOf(Read(before))},
-                  {.side = Side::kAfter, .view = ViewOf(Read(after))}},
-                 options);
+Comparison CompareTexts(std::string_view before, std::string_view after,
+                        const DiffOptions& options = {}) {
+  return CompareProfiles({Read(before)}, {Read(after)}, options).comparison();
 }
 
 /// The functions that are not the same.
@@ -75,7 +74,7 @@ std::map<std::string, std::string_view> Changes(const Comparison& comparison) {
   std::map<std::string, std::string_view> changes;
   for (const FunctionDiff& function : comparison.functions) {
     if (function.verdict == Verdict::kSame) continue;
-    changes[comparison.NameOf(function.function)] = VerdictName(function.verdict);
+    changes[comparison.NameOf(function.function)] = comparison.words.Key(function.verdict);
   }
   return changes;
 }
@@ -153,7 +152,7 @@ TEST(Identity, NamesakesInTwoModulesStayApart) {
   for (const FunctionDiff& function : comparison.functions) {
     if (comparison.NameOf(function.function) == "init") verdicts.insert(function.verdict);
   }
-  EXPECT_THAT(verdicts, ElementsAre(Verdict::kSlower, Verdict::kFaster));
+  EXPECT_THAT(verdicts, ElementsAre(Verdict::kMore, Verdict::kLess));
 }
 
 TEST(Identity, AFunctionThatReplacesAnotherIsNotIt) {
@@ -240,7 +239,7 @@ TEST(StackDiff, ShowsAChangeThatIsSpreadOverSmallFrames) {
        DiffStacks(comparison, ChooseFunctions(comparison, 0, 0)).nodes) {
     const bool is_caller =
         node.function != kNoFunction && comparison.NameOf(node.function)[0] == 'f';
-    EXPECT_EQ(node.verdict, is_caller ? Verdict::kSame : Verdict::kSlower);
+    EXPECT_EQ(node.verdict, is_caller ? Verdict::kSame : Verdict::kMore);
   }
 }
 

@@ -56,7 +56,7 @@ class Simulation {
     const std::string name = fmt::format("f{}", experiment_.changed);
     return Rate([&](const Comparison& comparison) {
       return std::ranges::any_of(comparison.functions, [&](const FunctionDiff& row) {
-        return row.verdict == Verdict::kSlower && comparison.NameOf(row.function) == name;
+        return row.verdict == Verdict::kMore && comparison.NameOf(row.function) == name;
       });
     });
   }
@@ -67,20 +67,22 @@ class Simulation {
     constexpr int kTrials = 400;
     int hits = 0;
     for (int trial = 0; trial < kTrials; ++trial) {
-      std::vector<Run> runs;
+      Sides<std::vector<Profile>> runs;
       for (const Side side : kSides) {
-        for (int i = 0; i < experiment_.runs[side]; ++i) {
-          runs.push_back({.side = side, .view = Record(side)});
-        }
+        for (int i = 0; i < experiment_.runs[side]; ++i) runs[side].push_back(Record(side));
       }
-      hits += test(Compare(std::move(runs), {.normalize = experiment_.normalize, .jobs = 1}));
+      const DiffOptions options{.transforms = {.demangle = false, .advise = false},
+                                .normalize = experiment_.normalize,
+                                .jobs = 1};
+      hits += test(
+          CompareProfiles(std::move(runs.before), std::move(runs.after), options).comparison());
     }
     return static_cast<double>(hits) / kTrials;
   }
 
   double Jitter(double spread) { return std::exp(spread * std::normal_distribution()(random_)); }
 
-  View Record(Side side) {
+  Profile Record(Side side) {
     const double speed = Jitter(experiment_.machine_noise);
     std::string folded;
     for (int i = 0; i < 60; ++i) {
@@ -90,7 +92,7 @@ class Simulation {
       folded +=
           fmt::format("main;g{};f{} {}\n", i % 6, i, std::poisson_distribution(mean)(random_));
     }
-    return ViewOf(Read(folded, "folded"));
+    return Read(folded, "folded");
   }
 
   Experiment experiment_;

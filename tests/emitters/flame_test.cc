@@ -293,15 +293,14 @@ TEST(Flame, SizesAreBoundedForAnyInput) {
 }
 
 TEST(Flame, DifferenceShowsNewAndVanishedFrames) {
-  const FlameDiff diff{
-      .metric = {.name = "time", .unit = "milliseconds"},
-      .names = {{"main"}, {"old"}, {"added"}, {"steady"}, {"worse"}},
-      .nodes = {{},
-                {.parent = 0, .name = 0},
-                {.parent = 1, .name = 1, .before = 20, .verdict = FlameVerdict::kGone},
-                {.parent = 1, .name = 2, .after = 10.5, .verdict = FlameVerdict::kNew},
-                {.parent = 1, .name = 3, .before = 40, .after = 41},
-                {1, 4, 20, 28.5, FlameVerdict::kSlower, 2}}};
+  const FlameDiff diff{.metric = {.name = "time", .unit = "milliseconds"},
+                       .names = {{"main"}, {"old"}, {"added"}, {"steady"}, {"worse"}},
+                       .nodes = {{},
+                                 {.parent = 0, .name = 0},
+                                 {.parent = 1, .name = 1, .before = 20, .verdict = Verdict::kGone},
+                                 {.parent = 1, .name = 2, .after = 10.5, .verdict = Verdict::kNew},
+                                 {.parent = 1, .name = 3, .before = 40, .after = 41},
+                                 {1, 4, 20, 28.5, Verdict::kMore, 2}}};
   Output out;
   WriteFlame(MakeFlameTree(diff), {}, out);
   const Picture picture(out.Take());

@@ -69,6 +69,7 @@
  * @property {number} span The value that fills the width.
  * @property {boolean} reversed If so, a frame's own share is not a self cost.
  * @property {boolean} partial Whether the narrowest frames were left out.
+ * @property {string[]} [verdicts] In a difference, the word for each verdict.
  */
 
 /**

@@ -5,7 +5,10 @@
 /** @typedef {import('./data.js').Scale} Scale */
 /** @typedef {import('./data.js').Unit} Unit */
 
-const VERDICTS = ['same', 'slower', 'faster', 'new', 'gone'];
+// Indexes into Scale.verdicts.
+const SAME = 0;
+const NEW = 3;
+const GONE = 4;
 
 /** @param {number} count */
 export function formatCount(count) {
@@ -63,14 +66,14 @@ function costAndShare({ unit, whole }, value) {
 
 /**
  * @param {Changes} changes
- * @param {Unit} unit
+ * @param {Scale} scale
  * @param {number} frame
  */
-function absoluteChange({ before, after, margin, verdict }, unit, frame) {
+function absoluteChange({ before, after, margin, verdict }, { unit, verdicts = [] }, frame) {
   const delta = after[frame] - before[frame];
   const interval = margin[frame] > 0 ? ` ±${formatValue(unit, margin[frame])}` : '';
   const size = formatValue(unit, Math.abs(delta));
-  return `${delta < 0 ? '-' : '+'}${size}${interval}, ${VERDICTS[verdict[frame]]}`;
+  return `${delta < 0 ? '-' : '+'}${size}${interval}, ${verdicts[verdict[frame]]}`;
 }
 
 /**
@@ -83,7 +86,7 @@ export function frameSummary({ changes, self, width }, scale, frame) {
   if (changes) {
     const before = formatValue(scale.unit, changes.before[frame]);
     const after = formatValue(scale.unit, changes.after[frame]);
-    return `before ${before}, after ${after}; ${absoluteChange(changes, scale.unit, frame)}`;
+    return `before ${before}, after ${after}; ${absoluteChange(changes, scale, frame)}`;
   }
   const total = costAndShare(scale, width[frame]);
   return self[frame] && !scale.reversed
@@ -100,8 +103,8 @@ export function frameSummary({ changes, self, width }, scale, frame) {
 export function frameBadge({ changes, width }, scale, frame) {
   if (!changes) return formatPercent(width[frame], scale.whole);
   const [before, after] = [changes.before[frame], changes.after[frame]];
-  if (VERDICTS[changes.verdict[frame]] === 'same') return '';
-  if (before === 0 || after === 0) return before === 0 ? 'new' : 'gone';
+  if (changes.verdict[frame] === SAME) return '';
+  if (before === 0 || after === 0) return scale.verdicts?.[before === 0 ? NEW : GONE] ?? '';
   return `${after < before ? '' : '+'}${((100 * (after - before)) / before).toFixed(1)}%`;
 }
 
@@ -120,7 +123,7 @@ export function frameFacts({ changes, end, self, width }, scale, frame, zoom) {
     return [
       ['Before', side(changes.before, changes.selfBefore)],
       ['After', side(changes.after, changes.selfAfter)],
-      ['Change', absoluteChange(changes, scale.unit, frame)],
+      ['Change', absoluteChange(changes, scale, frame)],
     ];
   }
   const inView = zoom > 0 && zoom < frame && frame < end[zoom];

@@ -1,4 +1,4 @@
-#include "emitters/diff/ranking.h"
+#include "analysis/diff/ranking.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,11 +8,11 @@ namespace fg {
 namespace {
 
 /// Larger for a higher rank.
-auto Importance(const FunctionDiff& function, TopOrder order) {
+auto Importance(const FunctionDiff& function, Ranking order) {
   const double self = std::abs(function.self.delta());
   const double inclusive = std::abs(function.inclusive.delta());
   const bool changed = function.verdict != Verdict::kSame;
-  if (order == TopOrder::kInclusive) return std::tuple(changed, inclusive, self);
+  if (order == Ranking::kInclusive) return std::tuple(changed, inclusive, self);
   const bool came_or_went = function.verdict == Verdict::kNew || function.verdict == Verdict::kGone;
   const bool is_cause = !changed || function.self.verdict != Verdict::kSame;
   const double own = came_or_went ? inclusive : is_cause && !function.inlined ? self : 0;
@@ -21,7 +21,7 @@ auto Importance(const FunctionDiff& function, TopOrder order) {
 
 }  // namespace
 
-std::vector<const FunctionDiff*> RankChanges(const Comparison& comparison, TopOrder order,
+std::vector<const FunctionDiff*> RankChanges(const Comparison& comparison, Ranking order,
                                              const Table<FunctionId, bool>& keep) {
   struct Entry {
     std::tuple<bool, double, double> importance;
