@@ -172,6 +172,12 @@ View MakeView(Profile profile, const Transforms& transforms) {
                         .node_threshold_given = transforms.node_threshold.has_value(),
                         .edge_threshold_given = transforms.edge_threshold.has_value()};
   if (transforms.advise) history.advice = AdviseOn(profile, transforms.event);
+  // What was said of the options of this reading is not to be stored with the profile.
+  for (const Diagnostic& diagnostic : profile.diagnostics) {
+    if (diagnostic.code != DiagnosticCode::kUnusedOption) continue;
+    history.advice.push_back(diagnostic);
+    std::erase(profile.notes, diagnostic.message);
+  }
   const bool selects = SelectsSamples(transforms);
   if (selects && !transforms.relative) {
     for (const MetricId id : profile.metrics.ids()) history.wholes.Add(TotalOf(profile, id));

@@ -87,6 +87,13 @@ void AddReadFlags(Flags& flags, ReadOptions& options) {
                 [&](int jobs) { options.parse.jobs = jobs; });
 }
 
+void AddSumFlags(Flags& flags, ReadOptions& options) {
+  flags.Switch("--keep-builds-apart", "In a sum, give each build of a program its own functions",
+               options.keep_builds_apart);
+  flags.Switch("--no-times", "Leave out times and thread ids, so that a stored sum stays small",
+               [&] { options.keep_times = false; });
+}
+
 Arguments ExpandInputs(const Arguments& inputs) {
   if (inputs.empty()) {
     if (isatty(STDIN_FILENO) != 0) {

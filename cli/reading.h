@@ -9,6 +9,9 @@ namespace fg {
 /// -f, -j, --strict, --binary and the like.
 void AddReadFlags(Flags& flags, ReadOptions& options);
 
+/// How several inputs are added up.
+void AddSumFlags(Flags& flags, ReadOptions& options);
+
 /// The files that `inputs` stand for: a folder gives the files below it, in the order of their
 /// names, and "@FILE" the paths listed in FILE. No input at all is standard input.
 Arguments ExpandInputs(const Arguments& inputs);

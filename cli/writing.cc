@@ -6,6 +6,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/unused_flags.h"
 
 namespace fg {
 namespace {
@@ -61,6 +62,8 @@ Detail WritePlan::detail() const {
   }
   return detail;
 }
+
+void WritePlan::NoteUnusedFlags(const Flags& flags) const { fg::NoteUnusedFlags(flags, emitters_); }
 
 void WritePlan::Write(Profile profile) const {
   for (const Destination& destination : destinations_) {

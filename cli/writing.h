@@ -29,6 +29,9 @@ class WritePlan {
   /// What the profile must hold for these outputs.
   Detail detail() const;
 
+  /// Prints a note for each flag that was given, but concerns none of these outputs.
+  void NoteUnusedFlags(const Flags& flags) const;
+
   /// Transforms the profile, prints its notes, and writes every output.
   void Write(Profile profile) const;
 

@@ -92,13 +92,13 @@ TableMap AddTables(const Profile& profile, ProfileBuilder& out) {
   return map;
 }
 
-void AddProfile(const Profile& profile, ProfileBuilder& sum) {
+TableMap AddProfile(const Profile& profile, ProfileBuilder& sum) {
   if (!sum.profile().metrics.empty() && sum.has_edges() == profile.has_stacks()) {
     throw Error(
         "a profile of stacks cannot be added to one that records only calls; "
         "convert both with -t folded first");
   }
-  const TableMap map = AddTables(profile, sum);
+  TableMap map = AddTables(profile, sum);
   Table<MetricId, std::int64_t> factors;
   for (const MetricId metric : profile.metrics.ids()) {
     const int decimals = sum.profile().metrics[map.metrics[metric]].decimals;
@@ -109,6 +109,7 @@ void AddProfile(const Profile& profile, ProfileBuilder& sum) {
   } else {
     sum.edges().Merge(profile.edges(), map.functions, map.frames, map.metrics, factors);
   }
+  return map;
 }
 
 void Rebuild(Profile& profile) {

@@ -20,7 +20,7 @@ struct TableMap {
 TableMap AddTables(const Profile& profile, ProfileBuilder& out);
 
 /// Adds all of `profile` to `sum`. Throws Error if one has stacks and the other has not.
-void AddProfile(const Profile& profile, ProfileBuilder& sum);
+TableMap AddProfile(const Profile& profile, ProfileBuilder& sum);
 
 /// Joins the rows that an edit has made equal, by adding them all anew.
 void Rebuild(Profile& profile);

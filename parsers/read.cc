@@ -2,26 +2,15 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <optional>
-
 #include "base/errors.h"
-#include "base/ordered_commits.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "model/facts.h"
-#include "model/merge.h"
 #include "model/metrics.h"
-#include "model/names/namesakes.h"
+#include "parsers/empty_profile.h"
+#include "parsers/unused_options.h"
 
 namespace fg {
 namespace {
-
-/// An input with nothing in it, which a sum of several can do without.
-class EmptyProfile : public Error {
- public:
-  using Error::Error;
-};
 
 bool HoldsNothing(const Profile& profile) {
   if (profile.metrics.empty()) return true;
@@ -85,51 +74,9 @@ Profile ReadProfile(Input& input, const ReadOptions& options) {
     for (const std::string& note : profile.notes) message += fmt::format("\n{}", note);
     throw EmptyProfile(message);
   }
+  ReportUnusedOptions(parser, options, profile);
   MergeHybridMetrics(profile);
   if (!options.keep_marks) TakeMarksFromNames(profile);
-  return profile;
-}
-
-Profile ReadProfiles(std::span<const std::string> paths, const ReadOptions& options) {
-  if (paths.size() == 1) {
-    Input input = Input::Open(paths.front(), options.on_progress);
-    return ReadProfile(input, options);
-  }
-  const int jobs = ResolveJobs(options.parse.jobs);
-  ReadOptions each = options;
-  each.parse.jobs =
-      static_cast<int>(std::max<std::size_t>(jobs / std::max<std::size_t>(paths.size(), 1), 1));
-
-  ProfileBuilder sum;
-  std::vector<std::string> empties;
-  OrderedCommits commits;
-  ParallelFor(paths.size(), jobs, [&](std::size_t index) {
-    std::optional<Profile> profile;
-    std::string emptiness;
-    const auto read = [&] {
-      try {
-        Input input = Input::Open(paths[index]);
-        profile = ReadProfile(input, each);
-      } catch (const EmptyProfile& empty) {
-        if (options.parse.strict) throw;
-        emptiness = empty.what();
-      }
-    };
-    commits.Run(index, read, [&] {
-      if (profile) AddProfile(*profile, sum);
-      if (!profile) empties.push_back(emptiness);
-      if (options.on_progress) options.on_progress(index + 1, paths.size());
-    });
-  });
-  if (empties.size() == paths.size()) throw Error(empties.empty() ? "no input" : empties.front());
-  if (!empties.empty()) {
-    sum.Report(DiagnosticCode::kEmptyInput,
-               fmt::format("{} of {} inputs added nothing. {}", empties.size(), paths.size(),
-                           empties.front()),
-               std::ssize(empties));
-  }
-  Profile profile = std::move(sum).Finish();
-  AgreeOnNamesakes({&profile, 1});
   return profile;
 }
 

@@ -1,11 +1,172 @@
+// Reading by path: one file, or the sum of many.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "base/ordered_commits.h"
+#include "base/parallel.h"
+#include "base/text.h"
 #include "fgkit/read.h"
+#include "model/schemas/two_columns.h"
+#include "model/sum.h"
+#include "parsers/empty_profile.h"
+#include "parsers/folded.h"
 
 namespace fg {
+namespace {
+
+using Paths = std::span<const std::string>;
+
+/// Nothing for what cannot be read twice, such as a pipe.
+std::optional<std::uint64_t> SizeOfFile(const std::string& path) {
+  std::error_code error;
+  const std::uint64_t size = path == "-" ? 0 : std::filesystem::file_size(path, error);
+  return path == "-" || error ? std::nullopt : std::optional(size);
+}
+
+Profile ReadPath(const std::string& path, const ReadOptions& options) {
+  Input input = Input::Open(path, options.on_progress);
+  Profile profile = ReadProfile(input, options);
+  if (!options.keep_times) ForgetTimesAndIds(profile);
+  return profile;
+}
+
+/// The format that all of `paths` probably have; null if the first does not tell.
+const Parser* LikelyParser(Paths paths, const ReadOptions& options) {
+  if (!options.format.empty()) return &FindParser(options.format, options.parsers);
+  if (paths.empty() || !SizeOfFile(paths.front())) return nullptr;
+  return DetectParser(Input::Open(paths.front()).Peek(kSniffBytes), options.parsers);
+}
+
+/// Cuts `paths` into the units that one thread reads. Small files share one if `joinable`.
+std::vector<Paths> MakeBatches(Paths paths, bool joinable) {
+  constexpr std::uint64_t kBatchBytes = 3 << 20;
+  std::vector<Paths> batches;
+  std::uint64_t bytes = kBatchBytes;
+  for (const std::string& path : paths) {
+    const std::uint64_t size = joinable ? SizeOfFile(path).value_or(kBatchBytes) : kBatchBytes;
+    if (size < kBatchBytes && bytes + size < kBatchBytes) {
+      batches.back() = {batches.back().data(), batches.back().size() + 1};
+      bytes += size;
+    } else {
+      batches.emplace_back(&path, 1);
+      bytes = size;
+    }
+  }
+  return batches;
+}
+
+/// Whether `text` is folded stacks that mean the same among the lines of other files. Lines with
+/// two weights do not.
+bool IsPlainFolded(std::string_view text) {
+  if (SniffFolded(text.substr(0, kSniffBytes)) < Confidence::kLikely) return false;
+  std::string_view line = TakeLine(text);
+  return Contains(line, ";") && ParseDouble(TakeLastWord(line)) && !ParseDouble(TakeLastWord(line));
+}
+
+/// Folded files, one after the other, are their own sum, which spares each its own tables. Gives
+/// nothing if there is anything to say about one of them, for which it must be read alone.
+std::optional<Profile> ReadAsOneFolded(Paths paths, ReadOptions options) {
+  constexpr std::size_t kMostBytes = 32 << 20;  // Files may be compressed.
+  std::string text;
+  std::vector<char> block(kSniffBytes);
+  try {
+    for (const std::string& path : paths) {
+      Input input = Input::Open(path);
+      const std::size_t start = text.size();
+      while (const std::size_t size = input.Read(block)) {
+        if (text.append(block.data(), size).size() > kMostBytes) return std::nullopt;
+      }
+      if (!IsPlainFolded(std::string_view(text).substr(start))) return std::nullopt;
+      text.push_back('\n');
+    }
+    options.format = kFoldedParser.name;
+    Input input = Input::FromBytes(std::move(text));
+    Profile profile = ReadProfile(input, options);
+    if (!profile.notes.empty() || HasTwoColumns(profile)) return std::nullopt;
+    profile.info.inputs = std::ssize(paths);
+    return profile;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+struct Batch {
+  std::vector<Profile> profiles;
+  std::vector<std::string> empties;  ///< Why each input that holds nothing is so.
+};
+
+Batch ReadBatch(Paths paths, const ReadOptions& options) {
+  Batch batch;
+  if (std::optional<Profile> joined =
+          paths.size() > 1 ? ReadAsOneFolded(paths, options) : std::nullopt) {
+    batch.profiles.push_back(std::move(*joined));
+    return batch;
+  }
+  for (const std::string& path : paths) {
+    try {
+      batch.profiles.push_back(ReadPath(path, options));
+    } catch (const EmptyProfile& empty) {
+      if (options.parse.strict) throw;
+      batch.empties.emplace_back(empty.what());
+    }
+  }
+  return batch;
+}
+
+}  // namespace
 
 Profile ReadProfile(const std::string& path) {
-  Input input = Input::Open(path);
-  return ReadProfile(input,
-                     {.parse = {.detail = {.timeline = true, .lines = true, .addresses = true}}});
+  return ReadPath(path,
+                  {.parse = {.detail = {.timeline = true, .lines = true, .addresses = true}}});
+}
+
+Profile ReadProfiles(Paths paths, const ReadOptions& options) {
+  ReadOptions each = options;
+  each.parse.detail.timeline &= options.keep_times;
+  if (paths.size() == 1) return ReadPath(paths.front(), each);
+
+  // Detection stops at the first parser that is certain, so the likely one goes first.
+  const Parser* const likely = LikelyParser(paths, options);
+  std::vector<Parser> parsers(options.parsers.begin(), options.parsers.end());
+  if (likely != nullptr) {
+    const auto place = parsers.begin() + (likely - options.parsers.data());
+    std::rotate(parsers.begin(), place, place + 1);
+  }
+  const std::vector<Paths> batches =
+      MakeBatches(paths, likely != nullptr && likely->parse == kFoldedParser.parse);
+  const int jobs = ResolveJobs(options.parse.jobs);
+  each.parsers = parsers;
+  each.on_progress = nullptr;
+  each.parse.jobs =
+      static_cast<int>(std::max<std::size_t>(jobs / std::max<std::size_t>(batches.size(), 1), 1));
+
+  ProfileSum sum(options.keep_builds_apart);
+  std::vector<std::string> empties;
+  OrderedCommits commits;
+  ParallelFor(batches.size(), jobs, [&](std::size_t index) {
+    Batch batch;
+    commits.Run(
+        index, [&] { batch = ReadBatch(batches[index], each); },
+        [&] {
+          for (Profile& profile : batch.profiles) sum.Add(profile);
+          std::ranges::move(batch.empties, std::back_inserter(empties));
+          if (options.on_progress) options.on_progress(index + 1, batches.size());
+        });
+  });
+  if (empties.size() == paths.size()) throw Error(empties.empty() ? "no input" : empties.front());
+  Profile profile = std::move(sum).Finish();
+  if (!empties.empty()) {
+    Report(profile, {DiagnosticCode::kEmptyInput,
+                     fmt::format("{} of {} inputs added nothing. {}", empties.size(), paths.size(),
+                                 empties.front()),
+                     std::ssize(empties)});
+  }
+  return profile;
 }
 
 }  // namespace fg

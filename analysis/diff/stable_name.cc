@@ -146,16 +146,6 @@ bool IsNumberedFamily(std::string_view family) {
          Contains(family, "$$Lambda") || family.ends_with(".func") || family.ends_with("._omp_fn");
 }
 
-std::string StableModuleName(std::string_view path) {
-  static const Rewriter kRewriter{
-      {" (deleted)", R"( \(deleted\)$)", ""},
-      {".so", R"((?:-[0-9.]+)?\.so(?:\.\d+)*$)", ".so"},
-      {"perf-", R"(^perf-\d+\.map$)", "perf.map"},
-      {"jitted-", R"(^jitted-\d+-\d+\.so$)", "jitted.so"},
-  };
-  return kRewriter.Apply(Basename(path));
-}
-
 std::string MaskAddresses(std::string_view name) {
   static const Rewriter kRewriter{{"0x", R"(0x[0-9a-fA-F]+)", "0x..."}};
   return kRewriter.Apply(name);

@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "model/names/module_name.h"
+
 namespace fg {
 
 /// A function's name without what differs between builds of the same source: clone suffixes, ABI
@@ -39,9 +41,6 @@ std::optional<NamedPosition> PositionInName(std::string_view name);
 /// Whether `name` has a lambda as gcc's debug information spells it, with no number. It then stands
 /// for all the lambdas of one function.
 bool HasUnnumberedLambda(std::string_view name);
-
-/// A module's file name without its folder, version or process id: "libssl.so".
-std::string StableModuleName(std::string_view path);
 
 /// Replaces each hexadecimal number such as 0x7f3a by "0x...".
 std::string MaskAddresses(std::string_view name);

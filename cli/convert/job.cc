@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "base/errors.h"
+#include "cli/console.h"
 #include "cli/reading.h"
 #include "cli/write_flags.h"
 
@@ -47,16 +49,25 @@ std::optional<ConvertJob> ConvertJob::Parse(const Arguments& arguments, ParserTa
   Flags flags(Describe(read, write));
   flags.Operands(inputs);
   AddReadFlags(flags, read);
+  AddSumFlags(flags, read);
   AddWriteFlags(flags, write);
   if (!flags.Parse(arguments)) return std::nullopt;
 
+  if (!read.keep_times && DetailFor(write.transforms).timeline) {
+    throw UsageError("--from and --to need the times that --no-times leaves out");
+  }
+  read.lists_code = write.type == "list" || write.type == "disasm" || write.emit.flame.source;
   write.transforms.inlined_frames &= read.parse.inlines;
   write.emit.listing.binary = read.parse.binary;
   write.emit.listing.symfs = read.parse.symfs;
   Arguments paths = ExpandInputs(inputs);
   Arguments all_read = OtherFilesRead(inputs, read);
   all_read.insert(all_read.end(), paths.begin(), paths.end());
-  return ConvertJob(std::move(paths), std::move(read), WritePlan(std::move(write), all_read));
+  WritePlan plan(std::move(write), all_read);
+  plan.NoteUnusedFlags(flags);
+  if (read.keep_builds_apart && paths.size() == 1)
+    PrintNote("--keep-builds-apart has no effect on a single input");
+  return ConvertJob(std::move(paths), std::move(read), std::move(plan));
 }
 
 ConvertJob::ConvertJob(Arguments paths, ReadOptions read, WritePlan plan)
