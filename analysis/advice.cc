@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/builder.h"
 #include "model/metrics.h"
+#include "model/names/word_lists.h"
 #include "model/schemas/two_columns.h"
 #include "model/units.h"
 
@@ -35,33 +36,113 @@ std::string OtherMetrics(const Profile& profile, MetricId shown) {
                      Join(others, ", "));
 }
 
-std::string CureForUnknown(const Module& module) {
-  if (module.kind == ModuleKind::kUnknown || module.kind == ModuleKind::kJit) {
-    return "If it is JIT code, have the runtime write /tmp/perf-PID.map (node --perf-basic-prof); "
-           "if the file holds only addresses, name the program with --binary";
+/// What a managed runtime needs before a profiler can name its code, and walk through it.
+struct RuntimeCures {
+  std::string_view names;
+  std::string_view callers;  ///< Empty if the usual cures apply.
+};
+
+RuntimeCures CuresFor(const Profile& profile) {
+  const auto runs = [&](Language language, Words programs) {
+    const auto is_runtime = [&](std::string_view path) { return IsAny(Basename(path), programs); };
+    return std::ranges::any_of(profile.modules, is_runtime, &Module::path) ||
+           std::ranges::any_of(profile.threads, is_runtime, &Thread::name) ||
+           (language != Language::kUnknown &&
+            std::ranges::count(profile.functions, language, &Function::language) > 0);
+  };
+  if (runs(Language::kJava, {"java", "libjvm.so"})) {
+    return {
+        "Java names its compiled code with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, "
+        "and its stacks need -XX:+PreserveFramePointer",
+        "Run Java with -XX:+PreserveFramePointer"};
   }
+  if (runs(Language::kJavaScript, {"node", "nodejs"}))
+    return {"Run node with --perf-basic-prof, which names its JIT code"};
+  if (runs(Language::kUnknown, {"dotnet", "libcoreclr.so"}))
+    return {"Run .NET with DOTNET_PerfMapEnabled=1, which names its JIT code"};
+  return {
+      "If it is JIT code, have the runtime write /tmp/perf-PID.map; if the file holds only "
+      "addresses, name the program with --binary"};
+}
+
+std::string CureForUnknown(const Profile& profile, const Module& module) {
+  if (module.kind == ModuleKind::kUnknown || module.kind == ModuleKind::kJit)
+    return std::string(CuresFor(profile).names);
   if (module.kind == ModuleKind::kKernel)
     return "Kernel symbols need root, or kptr_restrict set to 0";
-  if (module.unreadable) {
-    return fmt::format("Most is in {}, for the reason above", module.path);
-  }
+  if (module.unreadable) return fmt::format("Most is in {}, for the reason above", module.path);
   return fmt::format(
       "Most is in {}: install its debug symbols, or use a build that is not stripped", module.path);
 }
 
-/// The self cost in unknown symbols, by module.
-Table<ModuleId, std::int64_t> UnknownCosts(const Profile& profile, MetricId metric) {
-  Table<FrameId, bool> unknown(profile.frames.size());
-  for (const FrameId frame : profile.frames.ids()) {
-    const Function& function = profile.functions[profile.frames[frame].function];
-    unknown[frame] = IsUnknownSymbol(function.name, profile.modules[function.module].path);
+/// Cost by the module that has no name for it.
+struct UnknownCosts {
+  Table<ModuleId, std::int64_t> in_leaves;
+  /// Of named leaves that no named code of the program calls, as when a stripped program spends
+  /// its time in the C library.
+  Table<ModuleId, std::int64_t> under_callers;
+};
+
+UnknownCosts FindUnknownCosts(const Profile& profile, MetricId metric) {
+  enum class Naming : std::uint8_t { kPassOver, kNamed, kUnknown, kUnknownLibrary };
+  Table<FrameId, Naming> namings;
+  for (const Frame& frame : profile.frames) {
+    const Function& function = profile.functions[frame.function];
+    const Module& module = profile.modules[function.module];
+    const bool is_program = function.module != kNoModule && module.kind != ModuleKind::kLibrary &&
+                            module.kind != ModuleKind::kKernel;
+    namings.Add(IsUnknownSymbol(function.name, module.path)
+                    ? (is_program ? Naming::kUnknown : Naming::kUnknownLibrary)
+                : is_program ? Naming::kNamed
+                             : Naming::kPassOver);
   }
-  Table<ModuleId, std::int64_t> costs(profile.modules.size());
+  const Table<StackId, StackNode>& nodes = profile.stacks().nodes;
+  UnknownCosts costs{Table<ModuleId, std::int64_t>(profile.modules.size()),
+                     Table<ModuleId, std::int64_t>(profile.modules.size())};
+  Table<StackId, StackId> nearest;  // Each stack up to its innermost frame in a program.
+  if (std::ranges::count(namings, Naming::kUnknown) > 0) {
+    for (const StackNode& node : nodes) {
+      const auto id = static_cast<StackId>(nearest.size());
+      const bool stops = id == kRootStack || namings[node.frame] == Naming::kNamed ||
+                         namings[node.frame] == Naming::kUnknown;
+      nearest.Add(stops ? id : nearest[node.parent]);
+    }
+  }
+  const auto module_of = [&](StackId stack) {
+    return profile.functions[profile.LeafFunction(stack)].module;
+  };
   for (const Sample& sample : profile.stacks().samples) {
-    if (sample.metric != metric || !unknown[profile.stacks().nodes[sample.stack].frame]) continue;
-    costs[profile.functions[profile.LeafFunction(sample.stack)].module] += sample.value;
+    if (sample.metric != metric) continue;
+    const StackId caller = nearest.empty() ? kRootStack : nearest[sample.stack];
+    if (namings[nodes[sample.stack].frame] >= Naming::kUnknown) {
+      costs.in_leaves[module_of(sample.stack)] += sample.value;
+    } else if (caller != kRootStack && namings[nodes[caller].frame] == Naming::kUnknown) {
+      costs.under_callers[module_of(caller)] += sample.value;
+    }
   }
   return costs;
+}
+
+void AdviseOnNames(const Profile& profile, MetricId metric, std::vector<Diagnostic>& advice) {
+  if (std::ranges::count(profile.diagnostics, DiagnosticCode::kNoSymbolColumn, &Diagnostic::code) >
+      0)
+    return;
+  const auto [in_leaves, under_callers] = FindUnknownCosts(profile, metric);
+  std::int64_t in = 0;
+  std::int64_t under = 0;
+  ModuleId worst = kNoModule;
+  for (const ModuleId module : in_leaves.ids()) {
+    in += in_leaves[module];
+    under += under_callers[module];
+    if (in_leaves[module] + under_callers[module] > in_leaves[worst] + under_callers[worst])
+      worst = module;
+  }
+  const std::int64_t total = TotalOf(profile, metric);
+  if (Percent(in + under, total) < kLargePercent) return;
+  advice.push_back({DiagnosticCode::kMissingSymbols,
+                    fmt::format("{} of the cost is in {}code with no symbols. {}",
+                                FormatPercent(in + under, total), under != 0 ? "or called by " : "",
+                                CureForUnknown(profile, profile.modules[worst]))});
 }
 
 bool StartsAThread(std::string_view name) {
@@ -104,45 +185,31 @@ std::int64_t AstrayCostOf(const Profile& profile, MetricId metric) {
   return cost;
 }
 
-void AdviseOnStacks(const Profile& profile, MetricId metric, std::vector<Diagnostic>& advice) {
+void AdviseOnCallers(const Profile& profile, MetricId metric, std::vector<Diagnostic>& advice) {
   const std::int64_t total = TotalOf(profile, metric);
+  const auto cure = [&](std::string_view usual) {
+    const std::string_view of_runtime = CuresFor(profile).callers;
+    return fmt::format(". {}", of_runtime.empty() ? usual : of_runtime);
+  };
   if (const std::int64_t cut = CutCostOf(profile, metric); Percent(cut, total) >= kLargePercent) {
+    const bool is_native_sampler = profile.metrics[metric].sampled && profile.info.thread_roots;
     advice.push_back(
         {DiagnosticCode::kCutStacks,
-         fmt::format(
-             "{} of the cost is in stacks that were cut before their root{}",
-             FormatPercent(cut, total),
-             profile.metrics[metric].sampled && profile.info.thread_roots
-                 ? ". Copy more of the stack (perf record --call-graph dwarf,65528; fg-record "
-                   "--stack-size), or build with frame pointers"
-                 : "")});
+         fmt::format("{} of the cost is in stacks that were cut before their root{}",
+                     FormatPercent(cut, total),
+                     is_native_sampler
+                         ? cure("Copy more of the stack (perf record --call-graph dwarf,65528; "
+                                "fg-record --stack-size), or build with frame pointers")
+                         : "")});
   }
   const std::int64_t astray = profile.info.thread_roots ? AstrayCostOf(profile, metric) : 0;
   if (Percent(astray, total) >= kLargePercent) {
-    advice.push_back(
-        {DiagnosticCode::kLostCallers,
-         fmt::format(
-             "{} of the cost is in stacks that lose their callers at [unknown], as in code with no "
-             "frame pointers. Build with -fno-omit-frame-pointer, or use perf record --call-graph "
-             "dwarf "
-             "or fg-record",
-             FormatPercent(astray, total))});
-  }
-  if (std::ranges::count(profile.diagnostics, DiagnosticCode::kNoSymbolColumn, &Diagnostic::code) >
-      0)
-    return;
-  const Table<ModuleId, std::int64_t> costs = UnknownCosts(profile, metric);
-  std::int64_t unknown = 0;
-  ModuleId worst = kNoModule;
-  for (const ModuleId module : costs.ids()) {
-    unknown += costs[module];
-    if (costs[module] > costs[worst]) worst = module;
-  }
-  if (Percent(unknown, total) >= kLargePercent) {
-    advice.push_back(
-        {DiagnosticCode::kMissingSymbols,
-         fmt::format("{} of the cost is in code with no symbols. {}", FormatPercent(unknown, total),
-                     CureForUnknown(profile.modules[worst]))});
+    advice.push_back({DiagnosticCode::kLostCallers,
+                      fmt::format("{} of the cost is in stacks that lose their callers at "
+                                  "[unknown], as in code with no frame pointers{}",
+                                  FormatPercent(astray, total),
+                                  cure("Build with -fno-omit-frame-pointer, or use perf record "
+                                       "--call-graph dwarf or fg-record"))});
   }
 }
 
@@ -164,7 +231,10 @@ std::vector<Diagnostic> AdviseOn(const Profile& profile, std::string_view event)
                                   Plural(profile.info.lost_samples, "sample")),
                       profile.info.lost_samples});
   }
-  if (profile.has_stacks()) AdviseOnStacks(profile, metric, advice);
+  if (profile.has_stacks()) {
+    AdviseOnCallers(profile, metric, advice);
+    AdviseOnNames(profile, metric, advice);
+  }
   return advice;
 }
 

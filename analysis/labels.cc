@@ -10,6 +10,7 @@
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "model/names/fit_distinct.h"
 
 namespace fg {
 namespace {
@@ -19,16 +20,6 @@ using Group = std::vector<std::size_t>;
 
 // A label may grow by this much to tell it from another.
 constexpr std::size_t kMostAdded = 40;
-constexpr std::size_t kExcerptBytes = 24;
-
-/// The argument of `name`, without its scope, that holds the byte at `at`.
-std::string_view ExcerptAt(std::string_view name, std::size_t at) {
-  const std::size_t before = name.substr(0, at).find_last_of("<>, :");
-  std::size_t start = before == std::string_view::npos ? 0 : before + 1;
-  if (at - start > kExcerptBytes / 2) start = TruncateUtf8(name, at - kExcerptBytes / 2).size();
-  const std::size_t end = name.find_first_of("<>,", at + 1);
-  return TruncateUtf8(name.substr(start, end - start), kExcerptBytes);
-}
 
 class Disambiguator {
  public:

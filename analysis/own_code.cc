@@ -1,12 +1,14 @@
 #include "analysis/own_code.h"
 
 #include <algorithm>
+#include <functional>
 #include <optional>
 
 #include "analysis/filters/body_filters.h"
 #include "analysis/filters/stacks.h"
 #include "base/text.h"
 #include "model/names/code_kind.h"
+#include "model/units.h"
 
 namespace fg {
 namespace {
@@ -25,6 +27,29 @@ bool IsCLibraryCode(const Profile& profile, FunctionId id) {
 bool CallsBack(std::string_view name) {
   return Contains(name, "start") || Contains(name, "sort") || Contains(name, "once") ||
          Contains(name, "exit") || Contains(name, "init") || Contains(name, "thread_routine");
+}
+
+Table<FunctionId, std::int64_t> CostsWithLibraries(const Profile& profile, MetricId metric,
+                                                   const FunctionSet& own) {
+  Table<FunctionId, std::int64_t> costs(profile.functions.size());
+  const auto charge = [&](FunctionId id, std::int64_t cost) {
+    if (own.has(id) && own[id]) costs[id] += cost;
+  };
+  if (!profile.has_stacks()) {
+    Profile mine = profile;
+    BodyFilters::For(mine)->KeepOwn(own, kHiddenPlaceholder);
+    for (const NodeId node : mine.edges().nodes.ids()) {
+      charge(mine.edges().nodes[node].function, mine.edges().costs[metric].self[node]);
+    }
+    return costs;
+  }
+  const Table<StackId, StackId> nearest = InnermostOwnFrames(profile, own);
+  for (const Sample& sample : profile.stacks().samples) {
+    const StackId stack = nearest[sample.stack];
+    if (sample.metric == metric && stack != kRootStack)
+      charge(profile.LeafFunction(stack), sample.value);
+  }
+  return costs;
 }
 
 }  // namespace
@@ -68,27 +93,33 @@ FunctionSet OwnFunctions(const Profile& profile) {
   return own;
 }
 
-Table<FunctionId, std::int64_t> CostsWithLibraries(const Profile& profile, MetricId metric,
-                                                   const FunctionSet& own) {
-  Table<FunctionId, std::int64_t> costs(profile.functions.size());
-  const auto charge = [&](FunctionId id, std::int64_t cost) {
-    if (own.has(id) && own[id]) costs[id] += cost;
-  };
-  if (!profile.has_stacks()) {
-    Profile mine = profile;
-    BodyFilters::For(mine)->KeepOwn(own, kHiddenPlaceholder);
-    for (const NodeId node : mine.edges().nodes.ids()) {
-      charge(mine.edges().nodes[node].function, mine.edges().costs[metric].self[node]);
-    }
-    return costs;
+OwnLead LeadWithOwnCode(const View& view, const CallGraph& graph, std::size_t shown,
+                        std::vector<std::uint32_t>& ranked) {
+  constexpr double kLeastPercentInLibraries = 5;
+  constexpr double kLeastPercent = 1;
+  constexpr std::size_t kMostRows = 15;
+  const Profile& profile = *view.profile;
+  const FunctionSet own = OwnFunctions(profile);
+  if (IsEmpty(own) || IsEmpty(Complement(own))) return {};
+  OwnLead lead{.costs = CostsWithLibraries(profile, view.metric, own),
+               .estimated = !profile.has_stacks()};
+  const auto cost_of = [&](std::uint32_t node) { return lead.costs[graph.nodes[node].function]; };
+  std::vector<std::uint32_t> leaders;
+  double in_libraries = 0;
+  for (const std::uint32_t node : ranked) {
+    if (Percent(cost_of(node), graph.total) < kLeastPercent) continue;
+    leaders.push_back(node);
+    in_libraries += cost_of(node) - graph.nodes[node].self;
   }
-  const Table<StackId, StackId> nearest = InnermostOwnFrames(profile, own);
-  for (const Sample& sample : profile.stacks().samples) {
-    const StackId stack = nearest[sample.stack];
-    if (sample.metric == metric && stack != kRootStack)
-      charge(profile.LeafFunction(stack), sample.value);
-  }
-  return costs;
+  if (Percent(in_libraries, graph.total) < kLeastPercentInLibraries) return {};
+
+  std::ranges::stable_sort(leaders, std::greater<>(), cost_of);
+  const std::size_t room = shown < ranked.size() ? (2 * shown + 1) / 3 : shown;
+  leaders.resize(std::min({leaders.size(), kMostRows, room}));
+  std::erase_if(ranked, [&](std::uint32_t node) { return std::ranges::count(leaders, node) > 0; });
+  ranked.insert(ranked.begin(), leaders.begin(), leaders.end());
+  lead.rows = leaders.size();
+  return lead;
 }
 
 }  // namespace fg

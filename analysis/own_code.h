@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "analysis/filters/match.h"
-#include "model/profile.h"
+#include "analysis/view.h"
 
 namespace fg {
 
@@ -14,9 +14,19 @@ void FindUnplacedLibraryCode(Profile& profile);
 
 FunctionSet OwnFunctions(const Profile& profile);
 
-/// For each of `own`, its self cost and that of the library, runtime and kernel code below it, up
-/// to the next of `own`: what --my-code gives as its self cost. From edges it is an estimate.
-Table<FunctionId, std::int64_t> CostsWithLibraries(const Profile& profile, MetricId metric,
-                                                   const FunctionSet& own);
+/// The user's functions at the head of a ranking.
+struct OwnLead {
+  std::size_t rows = 0;
+  /// For each own function, its self cost and that of the library, runtime and kernel code below
+  /// it, up to the next own one: what --my-code gives as its self cost.
+  Table<FunctionId, std::int64_t> costs;
+  bool estimated = false;
+};
+
+/// Moves the user's costliest functions to the front of `ranked`, which indexes the nodes of the
+/// view's `graph`, into at most two thirds of the `shown` rows. Does nothing where they spend
+/// little in other code, as their self costs then say it all.
+OwnLead LeadWithOwnCode(const View& view, const CallGraph& graph, std::size_t shown,
+                        std::vector<std::uint32_t>& ranked);
 
 }  // namespace fg

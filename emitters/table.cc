@@ -11,11 +11,13 @@
 #include "emitters/flame/flame.h"
 #include "emitters/folded.h"
 #include "emitters/html/html.h"
+#include "emitters/info.h"
 #include "emitters/json.h"
 #include "emitters/listing/listing.h"
 #include "emitters/native/native.h"
 #include "emitters/pprof.h"
 #include "emitters/top.h"
+#include "emitters/tree.h"
 #include "fgkit/emitter.h"
 
 namespace fg {
@@ -37,6 +39,8 @@ EmitterTable BuiltInEmitters() {
       WithDiff(kHtmlEmitter,
                {EmitDiffReport, "one-file report: before, after and the difference", "", kStacks}),
       WithDiff(kTopEmitter, {EmitDiffTable, "ranked table of changes"}),
+      kTreeEmitter,
+      kInfoEmitter,
       kChromeEmitter,
       kSourceListingEmitter,
       kAssemblyListingEmitter,

@@ -9,7 +9,7 @@
 #include "base/escape.h"
 #include "base/text.h"
 #include "emitters/emit_options.h"
-#include "model/names.h"
+#include "model/names/fit_distinct.h"
 
 namespace fg {
 namespace {
@@ -37,9 +37,11 @@ class PlainWriter {
     if (!options_.subtitle.empty()) WriteSentence(options_.subtitle);
     for (const std::string& sentence : table_.caption) WriteSentence(sentence);
     if (!table_.rows.empty()) {
-      out_.Put('\n');
-      WriteRow({.cells = Headings(table_), .emphasis = TextTable::Emphasis::kStrong});
-      for (const TextTable::Row& row : table_.rows) WriteRow(row);
+      if (!table_.caption.empty()) out_.Put('\n');
+      WriteRow({.cells = Headings(table_), .emphasis = TextTable::Emphasis::kStrong},
+               table_.columns.back().heading);
+      const std::vector<std::string> last_cells = LastCells();
+      for (std::size_t i = 0; i < last_cells.size(); ++i) WriteRow(table_.rows[i], last_cells[i]);
     }
     if (!table_.footer.empty()) out_.Put('\n');
     for (const std::string& sentence : table_.footer) WriteSentence(sentence);
@@ -80,19 +82,24 @@ class PlainWriter {
     out_.Put('\n');
   }
 
-  std::string FitToTerminal(const std::string& name, std::size_t used) const {
+  /// On a terminal, the names in the last column are shortened to the room that the others leave.
+  std::vector<std::string> LastCells() const {
     constexpr std::size_t kLeastRoom = 24;
+    std::vector<std::string> cells;
+    for (const TextTable::Row& row : table_.rows) cells.push_back(Printable(row.cells.back()));
     const auto width = static_cast<std::size_t>(options_.terminal_width);
-    return width == 0 ? name : FitLabel(name, std::max(width, used + kLeastRoom) - used);
+    if (width == 0 || table_.columns.back().content != Content::kCode) return cells;
+    std::size_t used = 0;
+    for (std::size_t i = 0; !IsLast(i); ++i) used += widths_[i] + kGap.size();
+    return FitDistinct(cells, std::max(width, used + kLeastRoom) - used);
   }
 
-  void WriteRow(const TextTable::Row& row) {
+  void WriteRow(const TextTable::Row& row, const std::string& last_cell) {
     std::string line;
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
       const Content content = table_.columns[i].content;
-      std::string cell = Printable(row.cells[i]);
+      const std::string cell = IsLast(i) ? last_cell : Printable(row.cells[i]);
       if (i > 0) line += kGap;
-      if (content == Content::kCode && IsLast(i)) cell = FitToTerminal(cell, CountCharacters(line));
       const std::string padding(widths_[i] - std::min(widths_[i], CountCharacters(cell)), ' ');
       line += content == Content::kNumber ? padding + cell : cell + padding;
     }

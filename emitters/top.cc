@@ -10,6 +10,7 @@
 
 #include "analysis/filters/match.h"
 #include "analysis/labels.h"
+#include "analysis/own_code.h"
 #include "base/errors.h"
 #include "base/escape.h"
 #include "base/text.h"
@@ -63,7 +64,13 @@ class TopTables {
                        {"Module", Content::kWords},
                        {"Function", Content::kCode}};
     }
-    for (const NodeIndex node : Shown(Ranked(), table)) table.rows.push_back(FunctionRow(node));
+    std::vector<NodeIndex> ranked = Ranked();
+    const bool may_lead = !exact_ && !options_.top.sorted && options_.top.order == TopOrder::kSelf;
+    const OwnLead lead =
+        may_lead ? LeadWithOwnCode(view_, graph_, RowsToShow(ranked.size(), options_), ranked)
+                 : OwnLead();
+    for (const NodeIndex node : Shown(ranked, table)) table.rows.push_back(FunctionRow(node));
+    if (lead.rows > 0) AddOwnColumn(lead, ranked, table);
     return Finished(std::move(table));
   }
 
@@ -188,6 +195,22 @@ class TopTables {
     return {{name, module, file, Cost(node.self), Share(node.self), Cost(node.inclusive),
              Share(node.inclusive), Count(node.calls), node.estimated ? "yes" : "no", metric_.name,
              metric_.unit}};
+  }
+
+  void AddOwnColumn(const OwnLead& lead, std::span<const NodeIndex> ranked,
+                    TextTable& table) const {
+    table.columns.insert(table.columns.begin(), {"With libs"});
+    for (std::size_t i = 0; i < table.rows.size(); ++i) {
+      TextTable::Row& row = table.rows[i];
+      const std::int64_t cost = lead.costs[graph_.nodes[ranked[i]].function];
+      row.cells.insert(row.cells.begin(),
+                       cost == 0 ? "" : (lead.estimated ? "≈" : "") + Share(cost));
+      row.starts_group = i == lead.rows;
+    }
+    table.footer.insert(
+        table.footer.begin(),
+        "Your functions come first. With libs is their self cost and that of the library and "
+        "kernel code that they call; --sort self ranks all functions alike.");
   }
 
   TextTable::Row NeighbourRow(NodeIndex subject, const Neighbour& line) const {
