@@ -30,6 +30,15 @@ Agraph_t* OpenGraph() {
   return agopen(name.data(), Agdirected, &discipline);
 }
 
+/// From Graphviz 13 on, agstrfree must be told that a string is HTML.
+void ReleaseHtml(auto* graph, char* html) {
+  if constexpr (requires { agstrfree(graph, html, true); }) {
+    agstrfree(graph, html, true);
+  } else {
+    agstrfree(graph, html);
+  }
+}
+
 /// The nodes depth first from the roots, along the heaviest edges first. Graphviz breaks cycles by
 /// a search in the order that nodes were made, so in this order only light edges point upward.
 std::vector<std::size_t> HeaviestFirst(const Drawing& drawing) {
@@ -101,7 +110,7 @@ void GraphvizGraph::SetHtmlLabel(void* object, std::string html) {
   std::string unset;
   char* marked = agstrdup_html(root_, html.data());
   agsafeset(object, name.data(), marked, unset.data());
-  agstrfree(root_, marked);
+  ReleaseHtml(root_, marked);
 }
 
 std::string GraphvizGraph::Text() const {

@@ -18,13 +18,19 @@ namespace {
 /// A file may make this many edges beyond one for each of its bytes.
 constexpr std::size_t kFreeEdges = 1'000'000;
 
+/// Graphviz 13 dropped agsetfile, and counts each graph's lines from one.
+template <typename Char>
+void RestartLineCount(Char* file_name) {
+  if constexpr (requires { agsetfile(file_name); }) agsetfile(file_name);
+}
+
 /// Collects what cgraph would print, while it exists. The caller holds the Graphviz lock.
 class Complaints {
  public:
   Complaints() : previous_(agseterrf(Collect)) {
     Text().clear();
     agreseterrors();
-    agsetfile(nullptr);
+    RestartLineCount<char>(nullptr);
   }
   Complaints(const Complaints&) = delete;
   Complaints& operator=(const Complaints&) = delete;
@@ -53,10 +59,17 @@ class Complaints {
   agusererrf previous_;
 };
 
+struct Unread {
+  std::string_view graph;
+  std::string_view later_graphs;
+};
+
+/// No piece goes past a graph's end, because from Graphviz 13 on agread forgets what it read ahead.
 int ReadPiece(void* channel, char* buffer, int size) {
-  auto& rest = *static_cast<std::string_view*>(channel);
-  const std::size_t copied = rest.copy(buffer, static_cast<std::size_t>(size));
-  rest.remove_prefix(copied);
+  auto& unread = *static_cast<Unread*>(channel);
+  if (unread.graph.empty()) unread.graph = TakeDotGraph(unread.later_graphs);
+  const std::size_t copied = unread.graph.copy(buffer, static_cast<std::size_t>(size));
+  unread.graph.remove_prefix(copied);
   return static_cast<int>(copied);
 }
 
@@ -96,10 +109,11 @@ std::vector<DotGraph> ReadDotGraphs(std::string_view text) {
   Agdisc_t discipline = AgDefaultDisc;
   discipline.io = &io;
   // Reading to the end, whatever is found, leaves nothing in cgraph's buffer for its next user.
+  Unread unread{.later_graphs = text};
   bool directed = true;
   std::vector<DotGraph> graphs;
   while (const auto graph =
-             std::unique_ptr<Agraph_t, int (*)(Agraph_t*)>(agread(&text, &discipline), agclose)) {
+             std::unique_ptr<Agraph_t, int (*)(Agraph_t*)>(agread(&unread, &discipline), agclose)) {
     directed &= agisdirected(graph.get()) != 0;
     graphs.push_back(CopyGraph(graph.get()));
   }

@@ -102,6 +102,16 @@ std::string_view SkipDotComments(std::string_view text) {
   }
 }
 
+std::string_view TakeDotGraph(std::string_view& text) {
+  const std::string_view all = text;
+  for (std::ptrdiff_t depth = 0; !(text = SkipDotComments(text)).empty();) {
+    const std::string_view token = TakeToken(text);
+    if (token == "{") ++depth;
+    if (token == "}" && --depth <= 0) break;
+  }
+  return all.substr(0, all.size() - text.size());
+}
+
 double MostDotEdges(std::string_view text) {
   EdgeCounter counter;
   while (!(text = SkipDotComments(text)).empty()) counter.Add(TakeToken(text));

@@ -26,7 +26,7 @@ std::span<char> RecordBuffer::Space() {
     const auto free = std::find_if(used_.rbegin(), used_.rend(),
                                    [](const auto& block) { return block.use_count() == 1; });
     if (free == used_.rend()) {
-      next = std::make_shared_for_overwrite<Block>();
+      next = std::make_unique_for_overwrite<Block>();
     } else {
       next = std::move(*free);
       used_.erase(free.base() - 1);
