@@ -27,6 +27,17 @@ bool IsKernelModule(std::string_view module) {
          Contains(base, ".ko.") || IsAny(module, {"unix", "genunix", "kernel", "mach_kernel"});
 }
 
+/// Version managers install these under the user's home.
+bool IsRuntime(std::string_view module) {
+  const std::string_view base = Basename(module);
+  const std::string_view unversioned = base.substr(0, base.find_last_not_of("0123456789.") + 1);
+  return IsAny(unversioned,
+               {"node", "nodejs", "java", "python", "ruby", "perl", "php", "dotnet"}) ||
+         IsAny(base,
+               {"libjava.so", "libjli.so", "libjimage.so", "libcoreclr.so", "libclrjit.so"}) ||
+         (base.starts_with("libstd-") && base.ends_with(".so"));
+}
+
 bool IsLibraryModule(std::string_view module) {
   if (module.empty()) return false;
   const std::string_view base = Basename(module);
@@ -45,9 +56,8 @@ bool IsLibraryModule(std::string_view module) {
       ContainsAny(module, {"/site-packages/", "/lib-dynload/", "/node_modules/"});
   const bool is_shared = base.ends_with(".so") || ContainsAny(base, {".so.", ".dylib"}) ||
                          Contains(module, ".framework/");
-  const bool is_interpreter = StartsWithAny(base, {"python", "ruby", "perl", "php"}) ||
-                              IsAny(base, {"node", "nodejs", "java"});
-  return is_installed && (is_shared || is_interpreter);
+  const bool is_interpreter = StartsWithAny(base, {"python", "ruby", "perl", "php"});
+  return IsRuntime(module) || (is_installed && (is_shared || is_interpreter));
 }
 
 Language LanguageOfFile(std::string_view file) {

@@ -17,6 +17,9 @@ TEST(Facts, AreJudgedOnlyWhereNobodyStatesThem) {
   const Profile& profile = out.profile();
   EXPECT_EQ(profile.modules[out.AddModule("/usr/lib/libz.so.1")].kind, ModuleKind::kLibrary);
   EXPECT_EQ(profile.modules[out.AddModule("/tmp/perf-7.map")].kind, ModuleKind::kJit);
+  EXPECT_EQ(JudgeModule("/home/me/.nvm/v20/bin/node"), ModuleKind::kLibrary);
+  EXPECT_EQ(JudgeModule("/home/me/.pyenv/bin/python3.12"), ModuleKind::kLibrary);
+  EXPECT_EQ(JudgeModule("/home/me/build/node_server"), ModuleKind::kOwn);
   const ModuleId stated = out.AddModule({.path = "/opt/filter", .kind = ModuleKind::kKernel});
   EXPECT_EQ(out.AddModule("/opt/filter"), stated);
   EXPECT_EQ(profile.modules[stated].kind, ModuleKind::kKernel);
