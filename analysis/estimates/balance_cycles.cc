@@ -24,13 +24,16 @@ class CycleBalancer {
         components_(flow),
         shortfalls_(std::move(shortfalls)),
         roots_(std::move(entered)),
+        open_(flow.self.size()),
         network_(flow.self.size()) {}
 
   void Run() {
-    const std::vector<Node> members = ChooseMembers();
+    std::vector<Node> members = ChooseMembers();
     if (members.empty()) return;
+    SettleDeadEnds(members);
+    std::erase_if(members, [this](Node node) -> bool { return !open_[node]; });
     for (Arc& arc : flow_.arcs) {
-      if (!components_.InCycle(arc) || !has_root_[components_.Of(arc.caller)]) continue;
+      if (!IsOpen(arc)) continue;
       calls_.emplace_back(&arc, network_.AddLink(arc.caller, arc.callee, 0));
     }
     MoveShortfalls(members);
@@ -47,7 +50,6 @@ class CycleBalancer {
       if (components_.InCycle(arc) && (best == nullptr || arc.cost > best->cost)) best = &arc;
     }
     std::vector<Node> chosen;
-    has_root_.resize(components_.size());
     for (std::uint32_t cycle = 0; cycle < components_.size(); ++cycle) {
       if (costliest[cycle] == nullptr) continue;
       const auto members = components_.Members(cycle);
@@ -57,10 +59,44 @@ class CycleBalancer {
         }
         roots_[costliest[cycle]->caller] = true;
       }
-      has_root_[cycle] = true;
+      for (const Node member : members) open_[member] = true;
       chosen.insert(chosen.end(), members.begin(), members.end());
     }
     return chosen;
+  }
+
+  bool IsOpen(const Arc& arc) const {
+    return open_[arc.caller] && open_[arc.callee] && components_.InCycle(arc);
+  }
+
+  /// A member that is short by all that its calls could be lowered must lose them whole, and can
+  /// take on no shortfall from its callers, which may leave those no choice either. A search for
+  /// paths would find the same, but only after trying every other way.
+  void SettleDeadEnds(const std::vector<Node>& members) {
+    std::vector<WideCost> room(open_.size());
+    for (const Arc& arc : flow_.arcs) {
+      if (IsOpen(arc)) room[arc.caller] += arc.cost;
+    }
+    const ArcIndex calls = ArcIndex::ByCaller(flow_);
+    const ArcIndex callers = ArcIndex::ByCallee(flow_);
+    for (std::vector<Node> pending = members; !pending.empty();) {
+      const Node node = pending.back();
+      pending.pop_back();
+      if (!open_[node] || roots_[node] || shortfalls_[node] < room[node]) continue;
+      for (const std::uint32_t i : calls[node]) {
+        Arc& arc = flow_.arcs[i];
+        if (!IsOpen(arc)) continue;
+        shortfalls_[arc.callee] += std::exchange(arc.cost, 0);
+        pending.push_back(arc.callee);
+      }
+      for (const std::uint32_t i : callers[node]) {
+        const Arc& arc = flow_.arcs[i];
+        if (!IsOpen(arc)) continue;
+        room[arc.caller] -= arc.cost;
+        pending.push_back(arc.caller);
+      }
+      open_[node] = false;
+    }
   }
 
   MaxFlow::LinkId AddShortfall(Node node) {
@@ -68,16 +104,19 @@ class CycleBalancer {
   }
 
   /// At once, a move would empty the first calls that it meets. So all calls may be lowered by a
-  /// growing share of their cost, and those of spared nodes only after the others.
+  /// growing share of their cost, and those of spared nodes only after the others. In a large
+  /// cycle, the long paths wait until the share is whole.
   void MoveEvenly() {
     constexpr int kShares = 8;
-    for (int round = 1; round <= 2 * kShares; ++round) {
+    constexpr std::size_t kStepsPerShare = 200'000;
+    const int passes = 1 + static_cast<int>(kStepsPerShare / (calls_.size() + 1));
+    for (int round = 1; round <= (spared_.empty() ? 1 : 2) * kShares; ++round) {
       for (const auto& [arc, link] : calls_) {
         const bool is_spared = !spared_.empty() && (spared_[arc->caller] || spared_[arc->callee]);
         const int shares = std::clamp(is_spared ? round - kShares : round, 0, kShares);
         network_.SetCapacity(link, ClampCost(WideCost{arc->cost} * shares / kShares));
       }
-      network_.Move();
+      network_.Move(round % kShares == 0 ? INT32_MAX : passes);
     }
   }
 
@@ -110,7 +149,7 @@ class CycleBalancer {
   Components components_;
   std::vector<WideCost> shortfalls_;
   std::vector<bool> roots_;
-  std::vector<bool> has_root_;  // By component.
+  std::vector<bool> open_;  // The members whose calls may yet be lowered.
   MaxFlow network_;
   std::vector<std::pair<Arc*, MaxFlow::LinkId>> calls_;
 };
