@@ -30,6 +30,7 @@ class CycleBalancer {
   void Run() {
     std::vector<Node> members = ChooseMembers();
     if (members.empty()) return;
+    const std::vector<WideCost> own_shortfalls = shortfalls_;
     SettleDeadEnds(members);
     std::erase_if(members, [this](Node node) -> bool { return !open_[node]; });
     for (Arc& arc : flow_.arcs) {
@@ -38,6 +39,7 @@ class CycleBalancer {
     }
     MoveShortfalls(members);
     for (const auto& [arc, link] : calls_) arc->cost -= network_.Carried(link);
+    ReturnStranded(own_shortfalls);
   }
 
  private:
@@ -86,6 +88,7 @@ class CycleBalancer {
       for (const std::uint32_t i : calls[node]) {
         Arc& arc = flow_.arcs[i];
         if (!IsOpen(arc)) continue;
+        emptied_.emplace_back(&arc, arc.cost);
         shortfalls_[arc.callee] += std::exchange(arc.cost, 0);
         pending.push_back(arc.callee);
       }
@@ -96,6 +99,19 @@ class CycleBalancer {
         pending.push_back(arc.caller);
       }
       open_[node] = false;
+    }
+  }
+
+  /// A shortfall that left a dead end and met no surplus goes back, since it is a root's cost.
+  void ReturnStranded(const std::vector<WideCost>& own_shortfalls) {
+    std::vector<WideCost> left = Shortfalls(flow_);
+    for (auto call = emptied_.rbegin(); call != emptied_.rend(); ++call) {
+      Arc& arc = *call->first;
+      if (roots_[arc.callee]) continue;
+      const WideCost stranded = left[arc.callee] - ClampCost(own_shortfalls[arc.callee]);
+      arc.cost = std::min(ClampCost(stranded), call->second);
+      left[arc.callee] -= arc.cost;
+      left[arc.caller] += arc.cost;
     }
   }
 
@@ -152,6 +168,7 @@ class CycleBalancer {
   std::vector<bool> open_;  // The members whose calls may yet be lowered.
   MaxFlow network_;
   std::vector<std::pair<Arc*, MaxFlow::LinkId>> calls_;
+  std::vector<std::pair<Arc*, std::int64_t>> emptied_;  // At dead ends, with the cost they had.
 };
 
 }  // namespace

@@ -28,7 +28,8 @@ class GraphAssembler {
         flow_(FlowOf(edges_, metric)),
         components_(flow_),
         has_levels_(HasLevels(edges_)),
-        is_flat_(IsFlat(edges_, metric)) {
+        is_flat_(IsFlat(edges_, metric)),
+        is_filtered_(profile.info.estimated) {
     graph_.estimated = profile.info.estimated;
     AddNodes(profile.functions.size());
   }
@@ -102,7 +103,10 @@ class GraphAssembler {
     // A profiler that tells levels of recursion apart never has level 0 twice on the stack, so
     // its costs hold in a cycle too. All others count nested calls again.
     const bool nests = components_.InCycle(node) && (!has_levels_ || edges_.nodes[id].level > 0);
-    if (costs_.inclusive[id] && !(nests && costs_.shared_by_calls)) return {*costs_.inclusive[id]};
+    if (costs_.inclusive[id] && !(nests && costs_.shared_by_calls)) {
+      // A filter that cuts into a cycle leaves variants of its members, and estimates their costs.
+      return {*costs_.inclusive[id], nests && is_filtered_ && edges_.nodes[id].variant != 0};
+    }
     if (!nests) return {spent_[node], spent_is_estimate_[node]};
     if (unfolded_.empty()) {
       CostFlow acyclic = flow_;
@@ -237,6 +241,7 @@ class GraphAssembler {
   Components components_;
   bool has_levels_;
   bool is_flat_;
+  bool is_filtered_;
   CallGraph graph_;
   Table<NodeId, std::uint32_t> owner_;  // The index of its function in the graph.
   std::vector<Levels> levels_;          // By that index.

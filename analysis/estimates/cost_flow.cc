@@ -55,6 +55,12 @@ class LoopCanceller {
   void Leave() {
     visits_[path_.back()].depth = kUnassigned;
     path_.pop_back();
+    if (!path_.empty()) TakeBackCost();
+  }
+
+  void TakeBackCost() {
+    NextArc(path_.back()).cost = costs_.back();
+    costs_.pop_back();
   }
 
   void Step() {
@@ -71,6 +77,7 @@ class LoopCanceller {
     if (arc.cost == 0 || callee.finished) {
       ++visit.next_call;
     } else if (callee.depth == kUnassigned) {
+      costs_.push_back(arc.cost);
       Enter(arc.callee);
     } else if (steps_left_ > 0) {
       Cancel(callee.depth);
@@ -81,19 +88,22 @@ class LoopCanceller {
 
   /// Cancels the loop that starts at depth `first`, and backs up to its first emptied arc.
   void Cancel(std::size_t first) {
-    const auto loop = std::span(path_).subspan(first);
+    costs_.push_back(NextArc(path_.back()).cost);
+    const auto loop = std::span(costs_).subspan(first);
     steps_left_ -= std::ssize(loop);
-    const Node lightest =
-        *std::ranges::min_element(loop, {}, [this](Node node) { return NextArc(node).cost; });
-    const std::int64_t cost = NextArc(lightest).cost;
-    for (const Node node : loop) NextArc(node).cost -= cost;
-    while (path_.back() != lightest) Leave();
+    const auto lightest = std::ranges::min_element(loop);
+    const std::size_t depth = first + static_cast<std::size_t>(lightest - loop.begin());
+    const std::int64_t amount = *lightest;
+    for (std::int64_t& cost : loop) cost -= amount;
+    TakeBackCost();
+    while (path_.size() > depth + 1) Leave();
   }
 
   CostFlow& flow_;
   ArcIndex calls_;
   std::vector<Visit> visits_;
   std::vector<Node> path_;
+  std::vector<std::int64_t> costs_;  // Of the arcs along the path, whose own are out of date.
   std::vector<Node> order_;
   std::int64_t steps_left_;
 };

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "analysis/estimates/edges_flow.h"
-#include "analysis/estimates/unfold_parcels.h"
+#include "analysis/estimates/stated_cycle.h"
+#include "analysis/estimates/unfold_loops.h"
 #include "base/checked.h"
 #include "model/builder.h"
 #include "model/stack_tree.h"
@@ -64,7 +66,9 @@ Profile Unfold(const Profile& graph, MetricId metric) {
   const auto charge = [&](std::uint32_t stack, std::int64_t cost) {
     tallies[StackId{stack}].cost += cost;
   };
-  UnfoldFlow(FlowOf(graph.edges(), metric), {Index(kRootStack), extend, charge});
+  CostFlow flow = FlowOf(graph.edges(), metric);
+  const std::vector<StatedCycle> cycles = FindStatedCycles(graph.edges(), metric, flow);
+  UnfoldWithLoops(std::move(flow), cycles, {Index(kRootStack), extend, charge});
 
   Stacks& stacks = profile.stacks();
   stacks.nodes = std::move(tree).TakeNodes();

@@ -1,10 +1,13 @@
 #include <absl/container/flat_hash_map.h>
 
+#include <algorithm>
 #include <map>
 #include <numeric>
 #include <utility>
 
 #include "analysis/estimates/edges_flow.h"
+#include "analysis/estimates/stated_cycle.h"
+#include "analysis/estimates/unfold_loops.h"
 #include "analysis/filters/edges.h"
 #include "analysis/filters/flow.h"
 #include "analysis/filters/shape.h"
@@ -195,6 +198,15 @@ class DepthCutter {
 bool HasPathLongerThan(const Edges& edges, std::uint32_t depth) {
   for (const MetricId metric : edges.costs.ids()) {
     CostFlow flow = FlowOf(edges, metric);
+    if (const auto cycles = FindStatedCycles(edges, metric, flow); !cycles.empty()) {
+      std::uint32_t most_frames = 0;  // A stack is known here by how many it has.
+      const auto extend = [](std::uint32_t frames, Node) { return frames + 1; };
+      const auto charge = [&](std::uint32_t frames, std::int64_t) {
+        most_frames = std::max(most_frames, frames);
+      };
+      UnfoldWithLoops(flow, cycles, {0, extend, charge});
+      if (most_frames > std::uint64_t{depth} + 1) return true;
+    }
     const std::vector<Node> order = CancelLoops(flow);
     if (LongestPath(flow, order) > depth) return true;
   }

@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "analysis/estimates/edges_flow.h"
+#include "analysis/estimates/stated_cycle.h"
 #include "analysis/filters/edges.h"
 #include "analysis/filters/flow.h"
+#include "analysis/filters/select_cycles.h"
 #include "analysis/filters/select_flow.h"
 #include "analysis/filters/shape.h"
 #include "base/checked.h"
@@ -70,7 +72,7 @@ WideCost SelfSum(const CostFlow& flow) {
   return std::accumulate(flow.self.begin(), flow.self.end(), WideCost{0});
 }
 
-/// cProfile counts a call once where a stack makes it both above and below the chosen function.
+/// In a cycle, the calls may not lead a filter to all of the chosen function's cost.
 void NoteShortfall(Profile& profile, const FirstEntry& entry, WideCost found) {
   constexpr int kLeastPercent = 90;
   if (entry.cost <= 0 || found * 100 >= WideCost{entry.cost} * kLeastPercent) return;
@@ -185,6 +187,21 @@ void KeepCountsOfRoots(Edges& edges, const NodeSet& roots, const Survivors& surv
   }
 }
 
+/// Costs that count once a stack do not tell where stacks start; calls from outside do. A new root
+/// was called at least once from what is now outside.
+void EnterCyclesAtRoots(Edges& edges, const NodeSet& roots, const NodeSet& members) {
+  for (const NodeId id : edges.nodes.ids()) {
+    if (members[Index(id)] && !roots[Index(id)]) edges.nodes[id].outside_calls = 0;
+  }
+  for (Edges::Call& call : edges.calls) {
+    const Node callee = Index(call.callee);
+    if (!members[callee] || !roots[callee] || call.caller == call.callee) continue;
+    if (edges.nodes[call.callee].outside_calls > 0 || call.count == 0) continue;
+    edges.nodes[call.callee].outside_calls = 1;
+    if (call.count) --*call.count;
+  }
+}
+
 }  // namespace
 
 void SelectEdges(Profile& profile, const FunctionSet& functions, Selection selection) {
@@ -192,19 +209,30 @@ void SelectEdges(Profile& profile, const FunctionSet& functions, Selection selec
   const NodeSet chosen = NodesOf(edges, functions);
   Survivors survivors = SurvivorsByShape(edges, chosen, selection);
   NodeSet shrunk(chosen.size());
+  NodeSet in_cut_cycle(chosen.size());
   for (const MetricId metric : edges.costs.ids()) {
     const CostFlow whole = FlowOf(edges, metric, chosen);
     const std::optional<FirstEntry> entry = FindFirstEntry(edges, metric, whole, chosen);
-    CostFlow kept = SelectFlow(whole, chosen, selection, entry, profile.info.estimated);
+    auto [kept, inclusive] = SelectWithCycles(whole, FindStatedCycles(edges, metric, whole), chosen,
+                                              selection, entry, profile.info.estimated);
     if (entry && selection != Selection::kNotBelow && metric == profile.info.default_metric) {
       const bool inverse = selection == Selection::kNotThrough;
       NoteShortfall(profile, *entry, inverse ? SelfSum(whole) - SelfSum(kept) : SelfSum(kept));
     }
     ScaleLines(profile, metric, whole, kept);
     StoreCosts(profile, metric, whole, std::move(kept), survivors, shrunk);
+    for (const auto& [node, cost] : inclusive) {
+      edges.costs[metric].inclusive[NodeId{node}] = cost;
+      // The stated cost of a variant in a cycle is shown as an estimate.
+      if (!chosen[node]) edges.nodes[NodeId{node}].variant = node + 1;
+      in_cut_cycle[node] = true;
+    }
   }
   ForgetLevels(profile, shrunk, survivors);
-  if (selection == Selection::kBelow) KeepCountsOfRoots(edges, chosen, survivors);
+  if (selection == Selection::kBelow) {
+    KeepCountsOfRoots(edges, chosen, survivors);
+    EnterCyclesAtRoots(edges, chosen, in_cut_cycle);
+  }
   DropAllBut(edges, survivors);
 }
 

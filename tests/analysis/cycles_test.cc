@@ -3,8 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
+#include "analysis/estimates/balance_cycles.h"
 #include "fgkit/filter.h"
+#include "model/metrics.h"
 #include "tests/analysis/calls_only.h"
 #include "tests/support.h"
 
@@ -39,20 +42,23 @@ Profile Filtered(const Profile& profile, const Transforms& transforms) {
 
 TEST(OverlappingCalls, MakeNoRoots) {
   const Profile pstats = LikeCProfile(Read(kSleeps));
-  const Costs expected = {{"main;ev;sleep", 40}, {"main;ev;od;sleep", 60}};
+  const Costs expected = {
+      {"main;ev;sleep", 10}, {"main;ev;od;sleep", 60}, {"main;ev;od;ev;sleep", 30}};
   EXPECT_EQ(Shown(pstats), expected);
-  EXPECT_EQ(Shown(Read(Emit(MakeView(pstats, {}), "callgrind"))), expected);
+  // This format states no inclusive costs.
+  EXPECT_EQ(Shown(Read(Emit(MakeView(pstats, {}), "callgrind"))),
+            (Costs{{"main;ev;sleep", 40}, {"main;ev;od;sleep", 60}}));
   EXPECT_EQ(Shown(pstats, {.roots = {"main"}}), expected);
 }
 
 TEST(OverlappingCalls, LeaveARootInACycleItsCost) {
   const Profile pstats = LikeCProfile(Read("ev 1\nev;od 2\nev;od;ev 4\nev;od;ev;od 8\n"));
-  EXPECT_EQ(Shown(pstats), (Costs{{"ev", 5}, {"ev;od", 10}}));
+  EXPECT_EQ(Shown(pstats), (Costs{{"ev", 1}, {"ev;od", 10}, {"ev;od;ev", 4}}));
 }
 
 TEST(OverlappingCalls, FiltersKeepAFunctionsWholeCost) {
   const Profile pstats = LikeCProfile(Read("main 7\nmain;f;g 20\nmain;f;g;f 30\n"));
-  EXPECT_EQ(Shown(pstats, {.roots = {"f"}}), (Costs{{"f", 30}, {"f;g", 20}}));
+  EXPECT_EQ(Shown(pstats, {.roots = {"f"}}), (Costs{{"f;g", 20}, {"f;g;f", 30}}));
   EXPECT_EQ(Shown(pstats, {.roots = {"g"}}), (Costs{{"g", 20}, {"g;f", 30}}));
   EXPECT_EQ(Shown(pstats, {.ignore = {"^f$"}}), (Costs{{"main", 7}}));
 }
@@ -64,16 +70,70 @@ TEST(OverlappingCalls, KeepTheirRecordedCostsInAnUntouchedCycle) {
     EXPECT_EQ(CallCosts(filtered),
               (Costs{{"ev>od", 90}, {"od>ev", 70}, {"ev>sleep", 40}, {"od>sleep", 60}}));
     EXPECT_FALSE(filtered.info.estimated);
-    EXPECT_EQ(Shown(filtered), (Costs{{"ev;sleep", 40}, {"ev;od;sleep", 60}}));
+    EXPECT_EQ(Shown(filtered),
+              (Costs{{"ev;sleep", 10}, {"ev;od;sleep", 60}, {"ev;od;ev;sleep", 30}}));
   }
 }
 
-TEST(OverlappingCalls, ThatHideMuchOfASelectedFunctionAreNoted) {
+TEST(OverlappingCalls, AboveAndBelowASelectedFunctionHideNoneOfIt) {
   const Profile pstats =
       LikeCProfile(Read("main;walk;visit;def;walk;visit;leaf 90\nmain;walk;visit;def 10\n"));
-  EXPECT_THAT(Filtered(pstats, {.roots = {"def"}}).notes,
-              testing::ElementsAre(testing::HasSubstr("find only")));
-  EXPECT_THAT(Filtered(pstats, {.roots = {"walk"}}).notes, testing::IsEmpty());
+  const Profile below = Filtered(pstats, {.roots = {"def"}});
+  EXPECT_THAT(below.notes, testing::IsEmpty());
+  EXPECT_EQ(Shown(below), (Costs{{"def", 10}, {"def;walk;visit;leaf", 90}}));
+}
+
+TEST(OverlappingCalls, GiveMutualRecursionItsCostsUnderEveryFilter) {
+  const Profile stacks = Read(kSleeps);
+  const std::vector<Transforms> all = {{.roots = {"od"}},
+                                       {.show_from = {"od"}},
+                                       {.focus = {"od"}},
+                                       {.ignore = {"od"}},
+                                       {.leaves = {"od"}}};
+  for (const Transforms& transforms : all) {
+    const Costs expected = InclusiveCosts(Filtered(stacks, transforms));
+    const View view = MakeView(LikeCProfile(stacks), transforms);
+    EXPECT_EQ(InclusiveCosts(*view.profile), expected);
+    EXPECT_EQ(InclusiveCosts(*StacksOf(view).profile), expected);
+  }
+}
+
+TEST(OverlappingCalls, LeaveOnlyTheSelectedMemberUnmarkedAndKeepItsCalls) {
+  const View view = MakeView(LikeCProfile(Read(kSleeps)), {.roots = {"od"}});
+  for (const CallGraph::Node& node : GraphOf(view).nodes) {
+    const std::string& name = view.profile->functions[node.function].name;
+    EXPECT_EQ(node.estimated, name == "ev") << name;
+    if (name != "od") continue;
+    EXPECT_EQ(node.calls, 12);
+  }
+}
+
+TEST(OverlappingCalls, AreUnfoldedWithTheLongerCallsOutermost) {
+  const Profile stacks =
+      Read("visit;file;visit;if 60\nvisit;file;visit;if;visit;if 40\nvisit;file 5\n");
+  EXPECT_EQ(Shown(LikeCProfile(stacks)), (Costs{{"visit;file", 5}, {"visit;file;visit;if", 100}}));
+}
+
+TEST(OverlappingCalls, AreUnfoldedWithNoLoopThatFewStacksTook) {
+  const Profile pstats = LikeCProfile(Read("load;a;load 10\nload 90\n"));
+  EXPECT_EQ(Shown(pstats), (Costs{{"load", 100}}));
+}
+
+// Each function calls the next, and an earlier one by a call that adds to neither's cost.
+TEST(OverlappingCalls, ThatHaveNoChoiceAreEmptiedInALargeCycle) {
+  constexpr CostFlow::Node kSize = 3000;
+  CostFlow flow{.self = std::vector<std::int64_t>(kSize)};
+  flow.self.back() = 1000;
+  for (CostFlow::Node node = 1; node < kSize; ++node) {
+    flow.arcs.push_back({.caller = node - 1, .callee = node, .cost = 1000});
+    flow.arcs.push_back({.caller = node, .callee = node * 7919 % 2999 % node, .cost = node % 90});
+  }
+  std::vector<bool> entered(kSize);
+  entered[0] = true;
+  BalanceCycles(flow, entered, {});
+  for (const CostFlow::Arc& arc : flow.arcs) {
+    ASSERT_EQ(arc.cost, arc.caller < arc.callee ? 1000 : 0);
+  }
 }
 
 TEST(LostCalls, AreMadeUpFromWhatTheCallerHasLeft) {
@@ -149,6 +209,23 @@ TEST(OverlappingCalls, AreNotLoweredAtASelectedFunction) {
     for (const auto& [stack, self] : Shown(pstats, {.roots = {name}})) total += self;
     EXPECT_EQ(total, cost) << name;
   }
+}
+
+TEST(OverlappingCalls, EveryMemberOfAVisitorKeepsItsInclusiveCost) {
+  const Profile pstats = LikeCProfile(Read(kVisitor));
+  for (const auto& [name, cost] : InclusiveCosts(pstats)) {
+    const Transforms::Patterns pattern = {"^" + name + "$"};
+    for (const Transforms& transforms : {Transforms{.roots = {name}}, Transforms{.focus = pattern},
+                                         Transforms{.leaves = {name}}}) {
+      const Profile kept = Filtered(pstats, transforms);
+      EXPECT_EQ(TotalOf(kept, MetricId{}), cost) << name;
+      EXPECT_EQ(InclusiveCosts(kept)[name], cost) << name;
+    }
+    const Profile rest = Filtered(pstats, {.ignore = pattern, .allow_no_match = true});
+    EXPECT_EQ(TotalOf(rest, MetricId{}), 800 - cost) << name;
+  }
+  EXPECT_EQ(InclusiveCosts(Filtered(pstats, {.focus = {"^if$"}}))["def"], 520);
+  EXPECT_EQ(InclusiveCosts(Filtered(pstats, {.focus = {"leaf"}}))["visit"], 760);
 }
 
 }  // namespace fg::cycles_test
