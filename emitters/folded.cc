@@ -6,8 +6,10 @@
 #include "analysis/labels.h"
 #include "base/escape.h"
 #include "emitters/emit_options.h"
+#include "model/builder.h"
 #include "model/facts.h"
 #include "model/names/code_kind.h"
+#include "model/names/unnamed_code.h"
 #include "model/stack_tree.h"
 #include "model/units.h"
 
@@ -25,13 +27,26 @@ FrameMark MarkOf(const Profile& profile, const Frame& frame, const FoldedOptions
   return frame.inlined ? FrameMark::kInlined : FrameMark::kJit;
 }
 
+/// Scripts expect all of a module's unnamed code to be "[module]", as other tools write it.
+Table<FunctionId, std::string> FoldedLabels(const View& view) {
+  Table<FunctionId, std::string> labels = FunctionLabels(view);
+  for (const FunctionId id : labels.ids()) {
+    const Function& function = view.profile->functions[id];
+    if (function.module != kNoModule &&
+        IsUnknownSymbol(function.name, view.profile->modules[function.module].path)) {
+      labels[id] = WithoutFunctionStart(labels[id]);
+    }
+  }
+  return labels;
+}
+
 /// The pieces that lines are made of: each name with a semicolon, and without one to end a line.
 /// Pieces are numbered in byte order, so walking a tree of them gives sorted lines.
 class Pieces {
  public:
   Pieces(const View& view, const FoldedOptions& options) {
     const Profile& profile = *view.profile;
-    const Table<FunctionId, std::string> labels = FunctionLabels(view);
+    const Table<FunctionId, std::string> labels = FoldedLabels(view);
     std::vector<std::string> all;
     for (const Frame& frame : profile.frames) {
       all.push_back(

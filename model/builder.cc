@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "model/edges_builder.h"
 #include "model/facts.h"
+#include "model/names/unnamed_code.h"
 #include "model/row_index.h"
 #include "model/sample_tally.h"
 #include "model/stack_tree.h"
@@ -281,7 +282,8 @@ void CheckStackDepth(std::size_t depth) {
 }
 
 bool IsUnknownSymbol(std::string_view name, std::string_view module_path) {
-  return name.starts_with('[') && name == UnknownSymbol(module_path);
+  return name.starts_with('[') && (name == UnknownSymbol(module_path) ||
+                                   WithoutFunctionStart(name) == UnknownSymbol(module_path));
 }
 
 }  // namespace fg

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <tuple>
 
 #include "base/descriptor.h"
-#include "symbols/elf/elf_file.h"
+#include "base/text.h"
+#include "symbols/elf/file_image.h"
 #include "symbols/find_object.h"
 #include "symbols/runtimes/jit_map.h"
 #include "symbols/runtimes/kernel_symbols.h"
@@ -18,7 +20,8 @@ using Kind = ModuleIdentity::Kind;
 
 bool ModuleIdentity::operator<(const ModuleIdentity& other) const {
   const auto key = [](const ModuleIdentity& m) {
-    return std::tie(m.kind, m.path, m.build_id, m.inode, m.inode_generation, m.written_at);
+    return std::tie(m.kind, m.path, m.build_id, m.inode, m.inode_generation, m.written_at,
+                    m.function);
   };
   return key(*this) < key(other);
 }
@@ -47,6 +50,7 @@ void CodeModule::LoadKernelSymbols() const {
 }
 
 void CodeModule::Load() const {
+  if (!identity_.function.empty()) return;
   std::call_once(loaded_, [this] {
     try {
       if (identity_.kind == Kind::kJit) {
@@ -55,7 +59,7 @@ void CodeModule::Load() const {
         LoadKernelSymbols();
       } else if (identity_.kind == Kind::kVdso || !path().starts_with('[')) {
         // Other bracketed names, such as [vsyscall], never had a file.
-        object_ = FindObject(identity_, owner_.paths(), owner_.origin());
+        object_ = FindObject(identity_, owner_.paths(), owner_.origin(), held_);
       }
     } catch (const ObjectNotFound& error) {
       problem_ = error.what();
@@ -90,20 +94,40 @@ std::uint64_t CodeModule::Address(std::uint64_t offset) const {
 }
 
 std::string_view CodeModule::NameAt(std::uint64_t offset) const {
+  if (!identity_.function.empty()) return identity_.function;
   Load();
   if (kernel_symbols_ != nullptr) return kernel_symbols_->NameAt(offset + kernel_bias_);
   const Symbol* const symbol = jit_symbols_.Find(offset);
   return symbol != nullptr ? symbol->name : "";
 }
 
-const void* CodeModule::SymbolAt(std::uint64_t offset) const {
+std::uint64_t CodeModule::FunctionKey(std::uint64_t offset) const {
   if (const ObjectFile* const file = object()) {
     const std::optional<std::uint64_t> address = file->AddressOfOffset(offset);
-    return address ? file->SymbolAt(*address) : nullptr;
+    const std::optional<FunctionStart> start = address ? file->FunctionAt(*address) : std::nullopt;
+    return start ? start->address * 2 + (start->name.empty() ? 0 : 1) : 0;
   }
   const std::string_view name = NameAt(offset);
-  return name.empty() ? nullptr : name.data();
+  return name.empty() ? 0 : std::bit_cast<std::uintptr_t>(name.data());
 }
+
+std::vector<const CodeModule*> CodeModule::Libraries() const {
+  if (object() == nullptr) return {};
+  const std::vector<std::string_view> needed = object()->NeededLibraries();
+  std::vector<const CodeModule*> libraries;
+  const std::scoped_lock lock(owner_.mutex_);
+  for (const auto& [identity, module] : owner_.modules_) {
+    // The file of libz.so.1 is libz.so.1.2.13.
+    const std::string_view file = Basename(identity.path);
+    if (std::ranges::any_of(needed,
+                            [file](auto name) { return file.starts_with(Basename(name)); })) {
+      libraries.push_back(&module);
+    }
+  }
+  return libraries;
+}
+
+bool CodeModule::HoldsItsFile() const { return held_ != nullptr && held_->IsCurrent(); }
 
 std::vector<SourceFrame> CodeModule::Resolve(std::uint64_t offset, SymbolDetail detail) const {
   if (const ObjectFile* const file = object()) {
@@ -122,8 +146,11 @@ ModuleSet::ModuleSet(SymbolPaths paths, RecordingOrigin origin)
 
 ModuleSet::~ModuleSet() = default;
 
-const CodeModule* ModuleSet::Get(const ModuleIdentity& identity) {
-  return &modules_.try_emplace(identity, identity, *this).first->second;
+const CodeModule* ModuleSet::Get(const ModuleIdentity& identity, const std::string& reached_at) {
+  const std::scoped_lock lock(mutex_);
+  const auto [entry, added] = modules_.try_emplace(identity, identity, *this);
+  if (added && !reached_at.empty()) entry->second.held_ = HoldFile(identity, reached_at);
+  return &entry->second;
 }
 
 void ModuleSet::DisownReplacedFiles() {

@@ -24,6 +24,8 @@ struct ModuleIdentity {
   std::uint64_t inode_generation = 0;
   /// In a live recording, when the mapped file was written, as by WrittenAt. Zero: unknown.
   std::int64_t written_at = 0;
+  /// For code that is one function, which the recording names, as a BPF program is.
+  std::string function;
   /// A process that mapped it. This is no part of the identity.
   std::int32_t pid = 0;
 
@@ -83,8 +85,15 @@ class CodeModule {
   /// The functions at `offset`, innermost first; none if it has no name. A JIT
   /// map is read on the first call, so make that after the process has ended.
   std::vector<SourceFrame> Resolve(std::uint64_t offset, SymbolDetail detail) const;
-  /// Stands for the symbol at `offset`, even among others of its name; null if there is none.
-  const void* SymbolAt(std::uint64_t offset) const;
+  /// Stands for the function at `offset`, even among others of its name or with none; zero if no
+  /// function is known there.
+  std::uint64_t FunctionKey(std::uint64_t offset) const;
+
+  /// The modules of the recording that have the names of those it was linked with.
+  std::vector<const CodeModule*> Libraries() const;
+
+  /// Whether its file was opened as it was mapped, and has not been written to since.
+  bool HoldsItsFile() const;
 
  private:
   friend class ModuleSet;
@@ -96,6 +105,7 @@ class CodeModule {
 
   ModuleIdentity identity_;
   const ModuleSet& owner_;
+  std::shared_ptr<const FileImage> held_;
   mutable std::once_flag loaded_;
   mutable std::unique_ptr<ObjectFile> object_;
   mutable SymbolTable jit_symbols_;
@@ -113,7 +123,9 @@ class ModuleSet {
   ModuleSet& operator=(const ModuleSet&) = delete;
   ~ModuleSet();
 
-  const CodeModule* Get(const ModuleIdentity& identity);
+  /// `reached_at` is a path that leads to the module's file just now. A new module opens it at
+  /// once, and so keeps its names if the file is then replaced.
+  const CodeModule* Get(const ModuleIdentity& identity, const std::string& reached_at = {});
 
   /// perf stores one build id for a path. If several files were mapped from one and that build is
   /// still there, the others lose their names. No thread may be using a module meanwhile.
@@ -130,6 +142,7 @@ class ModuleSet {
   std::unique_ptr<KernelSymbols> kernel_symbols_;
   SymbolPaths paths_;
   RecordingOrigin origin_;
+  mutable std::mutex mutex_;  // A module may look for its libraries while another is added.
   std::map<ModuleIdentity, CodeModule> modules_;
 };
 

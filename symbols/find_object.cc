@@ -21,12 +21,14 @@ namespace {
 enum class Evidence : std::uint8_t {
   kNone,      // Nothing: only a build id would do.
   kUser,      // The user pointed to it.
+  kHeld,      // It was checked as it was opened.
   kUnchanged  // It must be the file that was there at the time.
 };
 
 struct Candidate {
   std::string path;
   Evidence evidence;
+  std::shared_ptr<const FileImage> open{};  // If set, it is used in place of what is at `path`.
 };
 
 // Tells a new file from a deleted one whose inode number it took.
@@ -54,7 +56,8 @@ bool InRecordedPlace(const std::string& binary, const ModuleIdentity& module,
 }
 
 std::vector<Candidate> Candidates(const ModuleIdentity& module, const SymbolPaths& paths,
-                                  const RecordingOrigin& origin) {
+                                  const RecordingOrigin& origin,
+                                  const std::shared_ptr<const FileImage>& held) {
   std::vector<Candidate> candidates;
   for (const std::string& binary : paths.binaries) {
     if (Basename(binary) == Basename(module.path)) {
@@ -66,6 +69,7 @@ std::vector<Candidate> Candidates(const ModuleIdentity& module, const SymbolPath
     const auto below = std::filesystem::path(module.path).relative_path();
     candidates.push_back({(paths.symfs / below).string(), Evidence::kUser});
   }
+  if (held != nullptr) candidates.push_back({module.path, Evidence::kHeld, held});
   candidates.push_back({module.path, paths.symfs.empty() ? Evidence::kUnchanged : Evidence::kNone});
   if (origin.live) {
     candidates.push_back(
@@ -87,7 +91,8 @@ std::vector<Candidate> Candidates(const ModuleIdentity& module, const SymbolPath
 
 std::unique_ptr<ObjectFile> OpenChecked(const Candidate& candidate, const ModuleIdentity& module,
                                         const SymbolPaths& paths, const RecordingOrigin& origin) {
-  auto object = ObjectFile::Open(candidate.path, paths);
+  auto object = candidate.open != nullptr ? ObjectFile::Open(candidate.path, candidate.open, paths)
+                                          : ObjectFile::Open(candidate.path, paths);
   if (!module.build_id.empty()) {
     if (SameBuildId(module.build_id, object->build_id())) return object;
     throw ObjectError(fmt::format(
@@ -118,6 +123,20 @@ std::unique_ptr<ObjectFile> FindVdso(const ModuleIdentity& module, const SymbolP
 
 }  // namespace
 
+std::shared_ptr<const FileImage> HoldFile(const ModuleIdentity& module, const std::string& path) {
+  // A small file is read at once, and so survives even being overwritten. Of a larger one, the
+  // start is: that tells a file that has changed from one that was never a program.
+  constexpr std::size_t kSmallBytes = std::size_t{256} << 10;
+  if (!FileImage::HasRoomToSpare()) return nullptr;
+  try {
+    auto image = std::make_shared<const FileImage>(path);
+    image->Read(0, image->memory().size() <= kSmallBytes ? kSmallBytes : 1);
+    return Changed(path, module, {}) ? nullptr : image;
+  } catch (const ObjectError&) {
+    return nullptr;
+  }
+}
+
 bool IsAtItsPath(const ModuleIdentity& module) {
   return HasInode(module.path, module.inode) &&
          !OtherGeneration(module.path, module.inode_generation);
@@ -133,13 +152,14 @@ bool SameBuildId(std::string_view recorded, std::string_view actual) {
 }
 
 std::unique_ptr<ObjectFile> FindObject(const ModuleIdentity& module, const SymbolPaths& paths,
-                                       const RecordingOrigin& origin) {
+                                       const RecordingOrigin& origin,
+                                       const std::shared_ptr<const FileImage>& held) {
   if (module.kind == ModuleIdentity::Kind::kVdso) {
     return FindVdso(module, paths, origin);
   }
   std::string first_problem;
   std::string first_path;
-  for (const Candidate& candidate : Candidates(module, paths, origin)) {
+  for (const Candidate& candidate : Candidates(module, paths, origin, held)) {
     if (candidate.evidence == Evidence::kNone && module.build_id.empty()) {
       continue;
     }

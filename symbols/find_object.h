@@ -22,10 +22,15 @@ class ObjectNotFound : public ObjectError {
 };
 
 /// Opens the very build that was recorded, from the first place that has it:
-/// the named binaries, the symfs, its own path, or perf's build-id cache.
+/// the named binaries, the symfs, the file that is `held`, its own path, or perf's build-id cache.
 /// Throws ObjectNotFound, or for the vDSO another ObjectError.
 std::unique_ptr<ObjectFile> FindObject(const ModuleIdentity& module, const SymbolPaths& paths,
-                                       const RecordingOrigin& origin);
+                                       const RecordingOrigin& origin,
+                                       const std::shared_ptr<const FileImage>& held);
+
+/// Opens a running process's file at `path`. Null if that is not the module's any more, or if too
+/// many are open.
+std::shared_ptr<const FileImage> HoldFile(const ModuleIdentity& module, const std::string& path);
 
 /// Whether the module's path leads to the recorded inode.
 bool IsAtItsPath(const ModuleIdentity& module);

@@ -69,6 +69,14 @@ struct ObjectFile::State {
     return program->HasDebugSection(section) ? &own_dwarf.Get(*program, paths) : nullptr;
   }
 
+  SourceIndex* Sources() {
+    std::call_once(sources_read, [this] {
+      if (const DwarfFile* dwarf = DwarfWith("info"))
+        sources = std::make_unique<SourceIndex>(*dwarf);
+    });
+    return sources.get();
+  }
+
   const Segment* SegmentAt(std::uint64_t address) const {
     const auto found = std::ranges::find_if(
         segments, [&](const Segment& s) { return address - s.address < s.size; });
@@ -86,6 +94,7 @@ struct ObjectFile::State {
   Lazy<DwarfFile> debug_dwarf;
   std::once_flag sources_read;
   std::unique_ptr<SourceIndex> sources;
+  Lazy<EhFrame> eh_frame;
   Lazy<CfiTable> cfi;
 };
 
@@ -94,8 +103,15 @@ ObjectFile::ObjectFile(std::unique_ptr<State> state) : state_(std::move(state)) 
 ObjectFile::~ObjectFile() = default;
 
 std::unique_ptr<ObjectFile> ObjectFile::Open(const std::string& path, const SymbolPaths& paths) {
+  return Open(path, std::make_shared<FileImage>(path), paths);
+}
+
+std::unique_ptr<ObjectFile> ObjectFile::Open(std::string path,
+                                             std::shared_ptr<const FileImage> image,
+                                             const SymbolPaths& paths) {
+  auto file = std::make_unique<ElfFile>(std::move(path), std::move(image));
   return std::unique_ptr<ObjectFile>(
-      new ObjectFile(std::make_unique<State>(std::make_unique<ElfFile>(path), paths)));
+      new ObjectFile(std::make_unique<State>(std::move(file), paths)));
 }
 
 std::unique_ptr<ObjectFile> ObjectFile::OpenVdso(const SymbolPaths& paths) {
@@ -103,10 +119,9 @@ std::unique_ptr<ObjectFile> ObjectFile::OpenVdso(const SymbolPaths& paths) {
   if (start == 0) return nullptr;
   // The whole file is mapped, and its section headers come last.
   const auto* const header = std::bit_cast<const Elf64_Ehdr*>(start);
-  std::string image(std::bit_cast<const char*>(start),
-                    header->e_shoff + std::size_t{header->e_shnum} * header->e_shentsize);
-  return std::unique_ptr<ObjectFile>(new ObjectFile(
-      std::make_unique<State>(std::make_unique<ElfFile>("[vdso]", std::move(image)), paths)));
+  const std::span image(std::bit_cast<const char*>(start),
+                        header->e_shoff + std::size_t{header->e_shnum} * header->e_shentsize);
+  return Open("[vdso]", std::make_shared<FileImage>(image), paths);
 }
 
 const std::string& ObjectFile::path() const { return state_->program->path(); }
@@ -143,6 +158,12 @@ std::optional<std::uint64_t> ObjectFile::AddressOfOffset(std::uint64_t offset) c
   return std::nullopt;
 }
 
+std::optional<std::uint64_t> ObjectFile::OffsetOfAddress(std::uint64_t address) const {
+  const Segment* const segment = state_->SegmentAt(address);
+  if (segment == nullptr) return std::nullopt;
+  return address - segment->address + segment->offset;
+}
+
 bool ObjectFile::IsCode(std::uint64_t address) const {
   const Segment* const segment = state_->SegmentAt(address);
   return segment != nullptr && segment->executable;
@@ -151,10 +172,9 @@ bool ObjectFile::IsCode(std::uint64_t address) const {
 std::string_view ObjectFile::Bytes(std::uint64_t address, std::size_t size) const {
   const Segment* const segment = state_->SegmentAt(address);
   if (segment == nullptr) return {};
-  const std::string_view file = state_->program->bytes();
   const std::uint64_t into = address - segment->address;
-  if (segment->offset + into > file.size()) return {};
-  return file.substr(segment->offset + into, std::min<std::uint64_t>(size, segment->size - into));
+  return state_->program->image().Read(segment->offset + into,
+                                       std::min<std::uint64_t>(size, segment->size - into));
 }
 
 const SymbolTable& ObjectFile::symbols() const {
@@ -166,29 +186,50 @@ std::optional<std::uint64_t> ObjectFile::FindSymbolValue(std::string_view name) 
   return FindElfSymbol(state_->NamesFile(), name);
 }
 
+Exports ObjectFile::FindExports(std::string_view name) const {
+  return FindElfExports(*state_->program, name);
+}
+
+std::vector<std::string_view> ObjectFile::NeededLibraries() const {
+  return FindNeededLibraries(*state_->program);
+}
+
 bool ObjectFile::stripped() const { return !HasSymtab(state_->NamesFile()); }
 
 bool ObjectFile::has_dwarf() const {
   return (state_->debug != nullptr ? *state_->debug : *state_->program).HasDebugSection("info");
 }
 
-std::string_view ObjectFile::NameAt(std::uint64_t address) const {
-  return state_->Functions().NameAt(address);
+std::uint64_t ObjectFile::own_dwarf_bytes() const {
+  const ElfFile::Section* const section = state_->program->FindSection(".debug_info");
+  return section != nullptr ? section->header.sh_size : 0;
 }
 
-const void* ObjectFile::SymbolAt(std::uint64_t address) const {
-  return state_->Functions().Find(address);
+std::string_view ObjectFile::NameAt(std::uint64_t address) const {
+  const ElfSymbols::Function* const symbol = state_->Functions().Find(address);
+  return symbol != nullptr ? symbol->name : "";
+}
+
+std::optional<FunctionStart> ObjectFile::FunctionAt(std::uint64_t address) const {
+  if (const ElfSymbols::Function* const symbol = state_->Functions().Find(address)) {
+    return FunctionStart{symbol->start, symbol->name};
+  }
+  if (!IsCode(address)) return std::nullopt;
+  const auto start = state_->eh_frame.Get(*state_->program).FunctionStart(address);
+  return start ? std::optional(FunctionStart{*start}) : std::nullopt;
+}
+
+const DescribedCalls& ObjectFile::CallsIn(std::uint64_t address) const {
+  static const DescribedCalls kNone;
+  SourceIndex* const sources = state_->Sources();
+  const DescribedCalls* const calls = sources != nullptr ? sources->CallsIn(address) : nullptr;
+  return calls != nullptr ? *calls : kNone;
 }
 
 std::vector<SourceFrame> ObjectFile::Resolve(std::uint64_t address, SymbolDetail detail) const {
   std::vector<SourceFrame> frames;
-  if (detail != SymbolDetail::kNames) {
-    std::call_once(state_->sources_read, [this] {
-      if (const DwarfFile* dwarf = state_->DwarfWith("info")) {
-        state_->sources = std::make_unique<SourceIndex>(*dwarf);
-      }
-    });
-    if (state_->sources != nullptr) frames = state_->sources->Find(address);
+  if (detail != SymbolDetail::kNames && state_->Sources() != nullptr) {
+    frames = state_->Sources()->Find(address);
   }
   if (frames.empty()) frames.emplace_back();
   if (detail == SymbolDetail::kLines) {

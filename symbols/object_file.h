@@ -15,6 +15,7 @@
 namespace fg {
 
 class CfiTable;
+class FileImage;
 
 /// A binary that cannot be used; what() names it and says why.
 class ObjectError : public Error {
@@ -55,6 +56,24 @@ struct SourceFrame {
   bool inlined = false;          ///< Into the next frame.
 };
 
+struct FunctionStart {
+  std::uint64_t address = 0;
+  std::string_view name;  ///< Empty where only the unwind tables know the function.
+};
+
+/// A call as DWARF describes it.
+struct DescribedCall {
+  std::uint64_t address = 0;
+  bool address_is_end = false;  ///< It follows the instruction; else it is its start.
+  bool tail = false;
+  std::string_view callee;  ///< Mangled; empty for a call through a pointer.
+};
+
+struct DescribedCalls {
+  std::vector<DescribedCall> sites;
+  bool has_all_tail_calls = false;
+};
+
 /// How much to find out about an address. Only kNames leaves DWARF unread.
 enum class SymbolDetail : std::uint8_t {
   kNames,    ///< The symbol alone.
@@ -68,9 +87,12 @@ enum class SymbolDetail : std::uint8_t {
 /// An "address" is the linker's, as nm and objdump print it.
 class ObjectFile {
  public:
-  /// Throws ObjectError unless `path` is a regular ELF file. The file may be
-  /// deleted or replaced afterwards; docs/symbols.md says when it may be overwritten.
+  /// Throws ObjectError unless `path` is a regular ELF file. The file may be deleted or replaced
+  /// afterwards. If it is overwritten, the tables that had not been read yet are empty.
   static std::unique_ptr<ObjectFile> Open(const std::string& path, const SymbolPaths& paths = {});
+  /// The same for a file that is open already.
+  static std::unique_ptr<ObjectFile> Open(std::string path, std::shared_ptr<const FileImage> image,
+                                          const SymbolPaths& paths);
 
   /// The vDSO of the running kernel, or null if it has none.
   static std::unique_ptr<ObjectFile> OpenVdso(const SymbolPaths& paths = {});
@@ -89,6 +111,7 @@ class ObjectFile {
 
   /// The address of the byte at `offset` in the file, if it is loaded.
   std::optional<std::uint64_t> AddressOfOffset(std::uint64_t offset) const;
+  std::optional<std::uint64_t> OffsetOfAddress(std::uint64_t address) const;
   /// Whether `address` is inside an executable segment.
   bool IsCode(std::uint64_t address) const;
   /// Up to `size` loaded bytes from `address` on; fewer where the segment ends.
@@ -98,17 +121,25 @@ class ObjectFile {
   const SymbolTable& symbols() const;
   /// The value of any symbol, such as "etext". A linear search.
   std::optional<std::uint64_t> FindSymbolValue(std::string_view name) const;
+  /// A linear search too.
+  Exports FindExports(std::string_view name) const;
+  /// The file names of the libraries that it was linked with.
+  std::vector<std::string_view> NeededLibraries() const;
   /// True when only exported functions have names.
   bool stripped() const;
   bool has_dwarf() const;
+  /// The size of the DWARF entries in the file itself, as stored.
+  std::uint64_t own_dwarf_bytes() const;
 
   /// The symbol that covers `address`; empty if none does.
   std::string_view NameAt(std::uint64_t address) const;
-  /// Stands for that symbol, even among others of its name; null if there is none.
-  const void* SymbolAt(std::uint64_t address) const;
+  /// That symbol, else the entry of the unwind tables that covers `address`.
+  std::optional<FunctionStart> FunctionAt(std::uint64_t address) const;
   /// The functions at `address`, innermost first; none if nothing covers it.
   /// For a return address, pass the address minus one.
   std::vector<SourceFrame> Resolve(std::uint64_t address, SymbolDetail detail) const;
+  /// What the function at `address` calls; nothing without DWARF.
+  const DescribedCalls& CallsIn(std::uint64_t address) const;
 
   const CfiTable& cfi() const;
 

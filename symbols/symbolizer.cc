@@ -1,13 +1,19 @@
 #include "symbols/symbolizer.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <fmt/format.h>
 
+#include <algorithm>
+#include <iterator>
 #include <map>
 #include <optional>
 
 #include "base/parallel.h"
+#include "base/text.h"
+#include "model/names/unnamed_code.h"
 #include "symbols/dwarf/languages.h"
 #include "symbols/runtimes/jit_names.h"
+#include "symbols/tail_calls.h"
 
 namespace fg {
 namespace {
@@ -58,6 +64,7 @@ struct Symbolizer::State {
     std::optional<std::vector<SourceFrame>> found;
     std::size_t first_frame = 0;
     std::size_t frame_count = 0;  // Zero until the frames are made.
+    std::optional<bool> may_hide_frames;
   };
 
   void NoteProblem(const CodeModule& module) {
@@ -89,12 +96,33 @@ struct Symbolizer::State {
     return entry->second;
   }
 
+  // Empty leaves it to the builder, which calls it "[module]".
+  std::string NameOfUnnamed(const CodeLocation& location) {
+    const ObjectFile* const object =
+        location.module != nullptr ? location.module->object() : nullptr;
+    const auto address =
+        object != nullptr ? object->AddressOfOffset(location.offset) : std::nullopt;
+    const std::optional<FunctionStart> start =
+        address ? object->FunctionAt(*address) : std::nullopt;
+    if (!start) return {};
+    const std::string_view file = Basename(location.module->path());
+    return WithFunctionStart(file.starts_with('[') && file == location.module->path()
+                                 ? std::string(file)
+                                 : fmt::format("[{}]", file),
+                             start->address);
+  }
+
+  FunctionId FunctionOf(const CodeLocation& location, const SourceFrame& source) {
+    return out.AddFunction(
+        {.name = source.name.empty() ? NameOfUnnamed(location) : std::string(source.name),
+         .module = ModuleOf(location.module),
+         .file = out.AddFile(source.file),
+         .language = LanguageOfCode(source.language)});
+  }
+
   void AddFrame(const CodeLocation& location, const SourceFrame& source) {
     Frame frame;
-    frame.function = out.AddFunction({.name = std::string(source.name),
-                                      .module = ModuleOf(location.module),
-                                      .file = out.AddFile(source.file),
-                                      .language = LanguageOfCode(source.language)});
+    frame.function = FunctionOf(location, source);
     frame.inlined = source.inlined;
     if (options.detail.lines && source.line != 0) {
       frame.file = out.AddFile(source.line_file);
@@ -112,19 +140,19 @@ struct Symbolizer::State {
 
   // Static functions of one name differ in their files, which only the debug information has.
   void TellNamesakesApart(std::span<const CodeLocation> of_one_module) {
-    absl::flat_hash_map<std::string_view, const void*> only_symbol;  // Null if there are several.
+    absl::flat_hash_map<std::string_view, std::uint64_t> only_symbol;  // Zero if there are several.
     const auto name_at = [this](const CodeLocation& location) {
       const std::vector<SourceFrame>& found = *places.at(location).found;
       return found.empty() ? std::string_view() : found.back().name;
     };
     for (const CodeLocation& location : of_one_module) {
-      const void* const symbol = location.module->SymbolAt(location.offset);
-      const void*& only = only_symbol.try_emplace(name_at(location), symbol).first->second;
-      if (only != symbol) only = nullptr;
+      const std::uint64_t symbol = location.module->FunctionKey(location.offset);
+      std::uint64_t& only = only_symbol.try_emplace(name_at(location), symbol).first->second;
+      if (only != symbol) only = 0;
     }
     for (const CodeLocation& location : of_one_module) {
       const std::string_view name = name_at(location);
-      if (name.empty() || only_symbol.at(name) != nullptr) continue;
+      if (name.empty() || only_symbol.at(name) != 0) continue;
       places.at(location).found = location.module->Resolve(location.offset, SymbolDetail::kLines);
     }
   }
@@ -137,8 +165,18 @@ struct Symbolizer::State {
       sources = location.module->Resolve(location.offset, DetailFor(options));
     }
     if (sources.empty()) sources.emplace_back();
-    place = {std::nullopt, frames.size(), sources.size()};
+    place.found.reset();
+    place.first_frame = frames.size();
+    place.frame_count = sources.size();
     for (std::size_t i = sources.size(); i-- > 0;) AddFrame(location, sources[i]);
+  }
+
+  // With no line and no address.
+  FrameId FunctionFrame(const CodeLocation& location) {
+    const std::vector<SourceFrame> sources =
+        location.module->Resolve(location.offset, DetailFor(options));
+    return out.AddFrame(
+        {.function = FunctionOf(location, sources.empty() ? SourceFrame{} : sources.back())});
   }
 
   // Never cached: a JIT compiler uses its addresses again.
@@ -158,6 +196,8 @@ struct Symbolizer::State {
   absl::flat_hash_map<const CodeModule*, ModuleId> modules;
   std::vector<FrameId> frames;
   std::size_t problems = 0;
+  TailCalls tail_calls{options.tail_calls == TailCallSearch::kQuick};
+  absl::flat_hash_map<std::pair<CodeLocation, CodeLocation>, std::vector<FrameId>> hidden;
   std::map<const CodeModule*, JitNames> jit_names;
   FrameId generated{};  // What At last gave for generated code.
 };
@@ -197,10 +237,36 @@ std::span<const FrameId> Symbolizer::At(const CodeLocation& location) {
   return std::span(state_->frames).subspan(place.first_frame, place.frame_count);
 }
 
+bool Symbolizer::MayHideFrames(const CodeLocation& caller) {
+  if (state_->options.tail_calls == TailCallSearch::kNone ||
+      !state_->tail_calls.IsDescribed(caller.module))
+    return false;
+  std::optional<bool>& known = state_->places[caller].may_hide_frames;
+  if (!known) known = state_->tail_calls.MayHideFrames(caller);
+  return *known;
+}
+
+std::span<const FrameId> Symbolizer::Between(const CodeLocation& caller,
+                                             const CodeLocation& callee) {
+  if (callee.module == nullptr || !MayHideFrames(caller) || callee.module->object() == nullptr)
+    return {};
+  const auto [entry, added] = state_->hidden.try_emplace({caller, callee});
+  std::vector<FrameId>& frames = entry->second;
+  if (!added) return frames;
+  for (const auto& [location, at_jump] : state_->tail_calls.Between(caller, callee)) {
+    if (at_jump) {
+      std::ranges::copy(At(location), std::back_inserter(frames));
+    } else {
+      frames.push_back(state_->FunctionFrame(location));
+    }
+  }
+  return frames;
+}
+
 void Symbolizer::AppendStack(std::span<const CodeLocation> stack, std::vector<FrameId>& frames) {
   for (std::size_t i = stack.size(); i-- > 0;) {
-    const std::span<const FrameId> here = At(stack[i]);
-    frames.insert(frames.end(), here.begin(), here.end());
+    std::ranges::copy(At(stack[i]), std::back_inserter(frames));
+    if (i > 0) std::ranges::copy(Between(stack[i], stack[i - 1]), std::back_inserter(frames));
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "model/names.h"
+#include "model/names/unnamed_code.h"
 
 namespace fg {
 namespace {
@@ -95,8 +96,11 @@ std::string StableName(std::string_view name) {
       // The JVM names a lambda's class after its address.
       {"$$Lambda", R"((\$\$Lambda(?:\$\d+)?)[/._](?:0x[0-9a-f]+|\d+))", R"(\1)"},
       {"[perf-", R"(^\[perf-\d+\.map\]$)", "[perf.map]"},
+      // mold's own symbols for its stubs, which perf prints.
+      {"$plt", R"(\$plt(?:got)?$)", "@plt"},
   };
-  return kRewriter.Apply(name);
+  // Unnamed functions move with every build, so only their sum can be compared.
+  return kRewriter.Apply(WithoutFunctionStart(name));
 }
 
 bool IsSplitOff(std::string_view name) {
@@ -125,8 +129,18 @@ std::string NameFamily(std::string_view stable_name) {
       // A script's folder, as in "JS:fib /srv/v2/app.js" and "work (/srv/v2/app.py)".
       {"/", R"(( \(?)[^ ()]*/([^ /()]+\)?)$)", R"(\1\2)"},
   };
+  // The C library defines `__GI___libc_malloc` and exports it as `malloc`. perf script prints the
+  // first where it has debug information, and we the second.
+  static const Rewriter kAliases{
+      {"_",
+       R"(^(?:__GI_|__|_IO_)_*(?:(?:libc|IO|new|old)_+)*([a-zA-Z]\w*?)(?:_impl|_internal|_2_\d\w*)?$)",
+       R"(\1)"},
+      {"64", R"(^([a-z_]+)64((?:_nocancel)?)$)", R"(\1\2)"},
+      {"cfree", "^cfree$", "free"},
+      {"memmove_", "^memmove_", "memcpy_"},
+  };
   return WithoutArgumentsBesideLambda(
-      kSpellings.Apply(WithoutSignature(kLambdas.Apply(stable_name))));
+      kSpellings.Apply(WithoutSignature(kLambdas.Apply(kAliases.Apply(stable_name)))));
 }
 
 std::optional<NamedPosition> PositionInName(std::string_view name) {

@@ -13,11 +13,14 @@ inline SymbolPaths SymbolPathsOf(const ParseOptions& options) {
   return paths;
 }
 
+inline SymbolizerOptions SymbolizerOptionsOf(const ParseOptions& options) {
+  return {.detail = options.detail, .inlines = options.inlines, .jobs = options.jobs};
+}
+
 class CodeFrames : public Symbolizer {
  public:
   CodeFrames(const ParseOptions& options, ProfileBuilder& out)
-      : Symbolizer({.detail = options.detail, .inlines = options.inlines, .jobs = options.jobs},
-                   out) {}
+      : Symbolizer(SymbolizerOptionsOf(options), out) {}
 };
 
 }  // namespace fg

@@ -8,7 +8,6 @@
 #include <numeric>
 
 #include "base/checked.h"
-#include "model/metrics.h"
 #include "parsers/common/code_frames.h"
 
 namespace fg::perf_data {
@@ -83,10 +82,13 @@ void AddressStacks::Add(const PendingSample& sample, std::span<const CodeLocatio
 
 Table<StackId, StackId> AddressStacks::NameStacks(const std::vector<Event>& events,
                                                   ProfileBuilder& out) const {
-  ParseOptions naming = options_;
+  SymbolizerOptions naming = SymbolizerOptionsOf(options_);
   naming.inlines = std::ranges::any_of(
       events, [this](const Event& event) { return WantsInlines(options_, event.layout); });
-  CodeFrames native(naming, out);
+  if (naming.tail_calls == TailCallSearch::kAll && !naming.inlines && !naming.detail.lines) {
+    naming.tail_calls = TailCallSearch::kQuick;
+  }
+  Symbolizer native(naming, out);
   std::vector<std::uint32_t> stand_ins = lookups_.StandIns();
   if (naming.detail.addresses || (naming.inlines && dwarf_skipped_)) {
     std::iota(stand_ins.begin(), stand_ins.end(), 0);
@@ -99,6 +101,10 @@ Table<StackId, StackId> AddressStacks::NameStacks(const std::vector<Event>& even
     native.Prepare(one_a_symbol);
   }
 
+  std::vector<bool> may_hide_frames;
+  may_hide_frames.reserve(locations_.size());
+  for (const CodeLocation& at : locations_) may_hide_frames.push_back(native.MayHideFrames(at));
+
   std::vector<FrameId> frames;
   std::vector<std::pair<std::uint32_t, std::uint32_t>> runs(locations_.size());  // In `frames`.
   const Table<StackId, StackNode>& nodes = tree_.nodes();
@@ -106,13 +112,20 @@ Table<StackId, StackId> AddressStacks::NameStacks(const std::vector<Event>& even
   for (const StackId id : nodes.ids()) {
     if (id == kRootStack) continue;
     const std::size_t location = stand_ins[Index(nodes[id].frame)];
+    const StackId parent = nodes[id].parent;
+    named[id] = named[parent];
+    if (const std::size_t caller = Index(nodes[parent].frame);
+        parent != kRootStack && may_hide_frames[caller]) {
+      for (const FrameId frame : native.Between(locations_[caller], locations_[location])) {
+        named[id] = out.AddStack(named[id], frame);
+      }
+    }
     auto& [start, end] = runs[location];
     if (end == 0) {
       start = frames.size();
       std::ranges::copy(native.At(locations_[location]), std::back_inserter(frames));
       end = frames.size();
     }
-    named[id] = named[nodes[id].parent];
     for (std::uint32_t i = start; i < end; ++i) named[id] = out.AddStack(named[id], frames[i]);
   }
   return named;
@@ -129,9 +142,7 @@ void AddressStacks::Finish(const std::vector<Event>& events, ProfileBuilder& out
   for (const MetricId id : metrics.ids()) {
     if (!sampled[id]) continue;
     const Event& event = events[Index(id)];
-    const bool has_period =
-        (event.attr.sample_type & PERF_SAMPLE_PERIOD) != 0 || event.attr.freq == 0;
-    Metric metric = PerfEventMetric(event.name, has_period);
+    Metric metric = event.ToMetric();
     // An event that leads two groups measures the same time twice.
     const int copy = ++copies[{event.name, event.attr.type, event.attr.config}];
     if (copy > 1) metric.name += fmt::format("#{}", copy);

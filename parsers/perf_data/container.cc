@@ -92,7 +92,7 @@ void Container::ReadEvents(const FileHeader& header, Recording& recording) const
 // After the data comes a FileSection for each feature that the header has a bit for.
 void Container::ReadFeatures(const FileHeader& header, Recording& recording) {
   FileSection entry = {end_, sizeof(FileSection)};
-  for (std::uint64_t feature = 0; feature <= kDirFormatFeature; ++feature) {
+  for (std::uint64_t feature = 0; feature <= kWantedFeatures.back(); ++feature) {
     if (((header.features[0] >> feature) & 1) == 0) continue;
     FileSection section = entry;
     if (Holds(entry)) {

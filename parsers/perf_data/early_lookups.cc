@@ -26,7 +26,7 @@ void EarlyLookups::LookUp(const CodeModule& module, std::span<const Place> place
     return;
   }
   for (const auto& [index, offset] : places) {
-    const void* const symbol = module.SymbolAt(offset);
+    const std::uint64_t symbol = module.FunctionKey(offset);
     work.stand_ins.emplace_back(index,
                                 work.first_in_symbol.try_emplace(symbol, index).first->second);
   }

@@ -41,7 +41,7 @@ class EarlyLookups {
     bool claimed = false;  // It is in the queue, or a thread is in it.
 
     // For that thread alone.
-    absl::flat_hash_map<const void*, std::uint32_t> first_in_symbol;
+    absl::flat_hash_map<std::uint64_t, std::uint32_t> first_in_symbol;
     std::vector<std::pair<std::uint32_t, std::uint32_t>> stand_ins;
   };
 

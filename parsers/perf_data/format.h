@@ -34,6 +34,9 @@ inline constexpr std::uint64_t kPipeHeaderSize = 16;
 /// PERF_RECORD_CALLCHAIN_DEFERRED, which is newer than the kernel headers that we build with.
 inline constexpr std::uint32_t kDeferredCallchainRecord = 22;
 
+/// In the `misc` of a PERF_RECORD_LOST_SAMPLES: `perf record --filter` dropped them on purpose.
+inline constexpr std::uint16_t kDroppedByFilter = 1U << 15U;
+
 /// Record types that perf itself writes.
 enum RecordType : std::uint32_t {
   kFirstToolRecord = 64,
@@ -52,13 +55,17 @@ enum RecordType : std::uint32_t {
 
 enum Feature : std::uint64_t {
   kBuildIdFeature = 2,
+  kHostFeature = 3,
   kOsReleaseFeature = 4,
   kArchFeature = 6,
+  kCommandLineFeature = 11,
   kEventDescFeature = 12,
   kDirFormatFeature = 24,
+  kClockFeature = 29,
 };
 
-inline constexpr std::array kWantedFeatures = {kBuildIdFeature, kOsReleaseFeature, kArchFeature,
-                                               kEventDescFeature, kDirFormatFeature};
+inline constexpr std::array kWantedFeatures = {
+    kBuildIdFeature,     kHostFeature,      kOsReleaseFeature, kArchFeature,
+    kCommandLineFeature, kEventDescFeature, kDirFormatFeature, kClockFeature};
 
 }  // namespace fg::perf_data

@@ -60,7 +60,7 @@ Confidence SniffPerfData(std::string_view head) {
 void ParsePerfData(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   ModuleSet modules(SymbolPathsOf(options),
                     {.end_time = WrittenAt(input.seekable_descriptor(), input.path())});
-  perf_data::SampleReader reader(input, modules, out);
+  perf_data::SampleReader reader(input, options.detail, modules, out);
   perf_data::AddressStacks sums(options);
   perf_data::SumSamples(reader, options.jobs, sums);
   reader.Finish();

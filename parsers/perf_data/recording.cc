@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "model/metrics.h"
 #include "parsers/perf_data/event_name.h"
 #include "parsers/perf_data/format.h"
+#include "parsers/perf_data/workload.h"
 #include "symbols/fields.h"
 #include "symbols/find_object.h"
 #include "symbols/runtimes/kernel_symbols.h"
@@ -59,7 +62,44 @@ std::string_view TraceName(std::uint32_t type) {
   return kNames[type < kNames.size() ? type : 0];
 }
 
+std::vector<std::string> ReadWorkload(FieldReader fields) {
+  std::vector<std::string> arguments;
+  for (auto count = fields.Read<std::uint32_t>(); count > 0 && fields.ok(); --count) {
+    arguments.emplace_back(TakeString(fields));
+  }
+  const std::span<const std::string> workload = WorkloadOf(arguments);
+  return {workload.begin(), workload.end()};
+}
+
+bool IsSoftware(const perf_event_attr& attr, std::uint64_t config) {
+  return attr.type == PERF_TYPE_SOFTWARE && attr.config == config;
+}
+
 }  // namespace
+
+bool Event::HasWaitsInPayload() const {
+  return IsSoftware(attr, PERF_COUNT_SW_BPF_OUTPUT) && (attr.sample_type & PERF_SAMPLE_RAW) != 0 &&
+         WithoutModifiers(name) == "offcpu-time";
+}
+
+Metric Event::ToMetric() const {
+  constexpr std::uint64_t kSecond = 1'000'000'000;
+  const bool has_period =
+      (attr.sample_type & PERF_SAMPLE_PERIOD) != 0 || attr.freq == 0 || HasWaitsInPayload();
+  Metric metric = PerfEventMetric(name, has_period);
+  // The user may have given the event any name. On a hybrid CPU, the upper half names the core.
+  const bool clock =
+      IsSoftware(attr, PERF_COUNT_SW_CPU_CLOCK) || IsSoftware(attr, PERF_COUNT_SW_TASK_CLOCK);
+  const auto counter = static_cast<std::uint32_t>(attr.config);
+  const bool cycles = attr.type == PERF_TYPE_HARDWARE && (counter == PERF_COUNT_HW_CPU_CYCLES ||
+                                                          counter == PERF_COUNT_HW_REF_CPU_CYCLES);
+  if (clock || cycles) metric.kind = MetricKind::kCpu;
+  // Given a frequency, the kernel keeps changing the period of any event but a clock.
+  std::uint64_t period = IsSoftware(attr, PERF_COUNT_SW_BPF_OUTPUT) ? 0 : attr.sample_period;
+  if (attr.freq != 0) period = clock && has_period && period != 0 ? kSecond / period : 0;
+  if (std::in_range<std::int64_t>(period)) metric.period = static_cast<std::int64_t>(period);
+  return metric;
+}
 
 void Recording::AddEvent(Bytes attr, Bytes ids) {
   if (events_.size() == kMaxMetrics) {
@@ -88,6 +128,15 @@ void Recording::AddFeature(std::uint64_t feature, Bytes contents) {
       const auto header = FieldReader(fields.rest()).Read<perf_event_header>();
       AddBuildId(fields.Take(std::max<std::size_t>(header.size, sizeof header)));
     }
+  } else if (feature == kHostFeature) {
+    host_ = TakeString(fields);
+  } else if (feature == kCommandLineFeature) {
+    workload_ = ReadWorkload(fields);
+  } else if (feature == kClockFeature) {
+    fields.Word();  // A version, and which clock it is.
+    const std::uint64_t date = fields.Word();
+    const std::uint64_t time = fields.Word();
+    if (fields.ok()) date_of_time_zero_ = date - time;
   } else if (feature == kOsReleaseFeature) {
     os_release_ = TakeString(fields);
   } else if (feature == kArchFeature) {
@@ -189,6 +238,11 @@ std::optional<std::uint32_t> Recording::EventOf(PerfRecord record) const {
   // The records that perf makes up have no id.
   const std::uint64_t id = RecordId(events_.front().layout, record);
   return id == 0 ? 0 : EventWithId(id);
+}
+
+std::int64_t Recording::DateOf(std::uint64_t time) const {
+  if (!date_of_time_zero_) return 0;
+  return std::max<std::int64_t>(static_cast<std::int64_t>(*date_of_time_zero_ + time), 0);
 }
 
 std::string Recording::BuildId(const std::string& path) const {

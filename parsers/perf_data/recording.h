@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "model/profile.h"
 #include "symbols/process/perf_event.h"
 
 namespace fg::perf_data {
@@ -21,6 +23,10 @@ struct Event {
   perf_event_attr attr{};
   std::string name;
   PerfLayout layout;
+
+  /// Whether its samples are waits that a BPF program wrote, as `--off-cpu` does since perf 6.16.
+  bool HasWaitsInPayload() const;
+  Metric ToMetric() const;
 };
 
 /// What a recording says about itself: its events, its machine and its binaries. A file has this
@@ -39,6 +45,12 @@ class Recording {
   std::optional<std::uint32_t> EventOf(PerfRecord record) const;
   std::optional<std::uint32_t> EventWithId(std::uint64_t id) const;
 
+  const std::string& host() const { return host_; }
+  /// The command that perf ran, if any.
+  const std::vector<std::string>& workload() const { return workload_; }
+  /// A record's time in nanoseconds since 1970. Zero unless perf was given a clock, with -k.
+  std::int64_t DateOf(std::uint64_t time) const;
+
   /// Empty if none, or more than one, was recorded for the path.
   std::string BuildId(const std::string& path) const;
   /// Whether the kernel that runs here may be the recorded one.
@@ -56,6 +68,9 @@ class Recording {
   std::vector<Event> events_;
   std::unordered_map<std::uint64_t, std::uint32_t> event_by_id_;
   std::map<std::string, std::string> build_ids_;
+  std::string host_;
+  std::vector<std::string> workload_;
+  std::optional<std::uint64_t> date_of_time_zero_;
   std::string os_release_;
   std::optional<Arch> arch_;
 };

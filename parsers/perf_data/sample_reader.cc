@@ -3,10 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "model/units.h"
 #include "symbols/fields.h"
 #include "symbols/runtimes/kernel_symbols.h"
 
@@ -20,6 +22,15 @@ constexpr std::size_t kBatchBytes = std::size_t{1} << 20;
 
 FieldReader Body(PerfRecord record) {
   return FieldReader(record.subspan(sizeof(perf_event_header)));
+}
+
+std::uint16_t MiscOf(PerfRecord record) {
+  return FieldReader(record).Read<perf_event_header>().misc;
+}
+
+// Zero for the records that perf makes up. --off-cpu stamps its sums with a time past any clock's.
+std::int64_t TimeOf(const TimedRecord& timed) {
+  return timed.time <= INT64_MAX ? static_cast<std::int64_t>(timed.time) : 0;
 }
 
 bool AddLost(FieldReader fields, std::int64_t& sum) {
@@ -37,15 +48,17 @@ std::uint64_t PeriodOf(const PerfSample& sample, const perf_event_attr& attr) {
 
 }  // namespace
 
-SampleReader::SampleReader(Input& input, ModuleSet& modules, ProfileBuilder& out)
+SampleReader::SampleReader(Input& input, Detail detail, ModuleSet& modules, ProfileBuilder& out)
     : input_name_(input.name()),
+      detail_(detail),
       modules_(modules),
       out_(out),
       recording_(input.name()),
       container_(input, recording_),
       stream_(container_, input.name()),
       order_(stream_, recording_),
-      processes_(modules) {}
+      processes_(modules),
+      threads_(processes_, out) {}
 
 void SampleReader::Read(SampleBatch& batch) {
   batch.samples.clear();
@@ -70,6 +83,10 @@ void SampleReader::Read(SampleBatch& batch) {
 bool SampleReader::Play(const TimedRecord& timed, SampleBatch& batch) {
   const PerfRecord record = timed.record.bytes;
   if (timed.record.type != PERF_RECORD_SAMPLE) context_.reset();
+  if (const std::int64_t time = TimeOf(timed); time != 0) {
+    first_time_ = std::min(first_time_, time);
+    last_time_ = std::max(last_time_, time);
+  }
   switch (timed.record.type) {
     case PERF_RECORD_SAMPLE:
       return AddSample(timed, batch);
@@ -84,31 +101,99 @@ bool SampleReader::Play(const TimedRecord& timed, SampleBatch& batch) {
       return AddLost(fields, lost_records_);
     }
     case PERF_RECORD_LOST_SAMPLES:
-      return AddLost(Body(record), lost_samples_);
+      return AddLost(Body(record),
+                     (MiscOf(record) & kDroppedByFilter) != 0 ? filtered_samples_ : lost_samples_);
+    case PERF_RECORD_COMM:
+    case PERF_RECORD_FORK:
+    case PERF_RECORD_EXIT:
+      return FollowTask(timed);
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+      if (detail_.timeline) FollowSwitch(timed);
+      return true;
     case kDeferredCallchainRecord:
       recording_.Refuse("a recording with deferred call chains (--call-graph fp,defer)");
     case PERF_RECORD_THROTTLE:
       ++throttles_;
       return true;
     default:
-      return ApplyPerfRecord(record, processes_);
+      return true;
   }
 }
 
-ThreadId SampleReader::ThreadOf(std::int32_t pid, std::int32_t tid) {
-  const std::string& name = processes_.Name(pid, tid);
-  ThreadId& thread = threads_[{pid, tid}];
-  if (out_.profile().threads[thread].name != name) {
-    thread = out_.AddThread({.name = name, .pid = pid, .tid = tid});
+bool SampleReader::FollowTask(const TimedRecord& timed) {
+  const PerfRecord record = timed.record.bytes;
+  const std::uint32_t type = timed.record.type;
+  // The sums of --off-cpu come last, and need the mappings of processes that ended long before.
+  const bool keep =
+      type == PERF_RECORD_EXIT && std::ranges::any_of(recording_.events(), [](const Event& event) {
+        return event.name.starts_with("offcpu-time");
+      });
+  if (!keep && !ApplyPerfRecord(record, processes_)) return false;
+  FieldReader fields = Body(record);
+  const auto pid = fields.Read<std::int32_t>();
+  if (type != PERF_RECORD_COMM) fields.Read<std::int32_t>();  // The parent's.
+  const ThreadHistory::Task task(pid, fields.Read<std::int32_t>());
+  const std::int64_t time = TimeOf(timed);
+  if (time == 0) return true;
+  if (type == PERF_RECORD_FORK) {
+    threads_.Begin(task, time);
+  } else if (type == PERF_RECORD_EXIT) {
+    threads_.End(task, time);
+  } else if ((MiscOf(record) & PERF_RECORD_MISC_COMM_EXEC) != 0) {
+    NoteExec(task, CString(fields.rest()), time);
   }
-  return thread;
+  return true;
+}
+
+// perf records no arguments but those of the command that it ran.
+void SampleReader::NoteExec(ThreadHistory::Task task, std::string_view name, std::int64_t time) {
+  constexpr std::size_t kLongestName = 15;
+  threads_.SeenRunning(task, time);
+  const std::vector<std::string>& workload = recording_.workload();
+  if (!workload.empty() && out_.activity().processes.empty() &&
+      Basename(workload.front()).substr(0, kLongestName) == name) {
+    out_.activity().processes.push_back({task.first, Join(workload, " ")});
+  }
+}
+
+void SampleReader::FollowSwitch(const TimedRecord& timed) {
+  if (!timed.event || TimeOf(timed) == 0) return;
+  const PerfLayout& layout = recording_.events()[*timed.event].layout;
+  if ((layout.sample_type & PERF_SAMPLE_TID) == 0) return;
+  const auto [pid, tid] =
+      FieldReader(PerfSampleId(layout, timed.record.bytes)).Read<std::array<std::int32_t, 2>>();
+  const std::uint16_t misc = MiscOf(timed.record.bytes);
+  ThreadState state = ThreadState::kRunning;
+  if ((misc & PERF_RECORD_MISC_SWITCH_OUT) != 0) {
+    const bool preempted = (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
+    state = preempted ? ThreadState::kRunnable : ThreadState::kBlocked;
+  }
+  threads_.Switch({pid, tid}, TimeOf(timed), state);
+}
+
+// The sample itself is of whatever ran before the task that waited. Its payload has the task, the
+// length of the wait and the call chain: see __set_offcpu_sample in perf's util/evsel.c.
+bool SampleReader::TakeWaitFromPayload(PerfSample& sample) const {
+  FieldReader fields(sample.raw);
+  sample = {.misc = PERF_RECORD_MISC_USER, .time = sample.time};
+  sample.pid = fields.Read<std::int32_t>();
+  sample.tid = fields.Read<std::int32_t>();
+  sample.period = fields.Word();
+  sample.callchain = fields.Take(fields.Word(), sizeof(std::uint64_t));
+  // In the waits that pass its threshold, perf 6.16 writes the two ids the other way round.
+  if (!processes_.HasMappings(sample.pid) && processes_.HasMappings(sample.tid)) {
+    std::swap(sample.pid, sample.tid);
+  }
+  return fields.ok();
 }
 
 const SampleReader::Context& SampleReader::ContextOf(const PerfSample& sample, SampleBatch& batch) {
   if (context_ && context_->pid == sample.pid && context_->tid == sample.tid) return *context_;
   auto kernel = processes_.KernelSnapshot();
   auto user = processes_.Snapshot(sample.pid);
-  context_ = {sample.pid, sample.tid, ThreadOf(sample.pid, sample.tid), kernel.get(), user.get()};
+  context_ = {sample.pid, sample.tid, threads_.RowOf({sample.pid, sample.tid}), kernel.get(),
+              user.get()};
   batch.holds.push_back(std::move(kernel));
   batch.holds.push_back(std::move(user));
   return *context_;
@@ -117,7 +202,8 @@ const SampleReader::Context& SampleReader::ContextOf(const PerfSample& sample, S
 bool SampleReader::AddSample(const TimedRecord& timed, SampleBatch& batch) {
   if (!timed.event) return false;
   const Event& event = recording_.events()[*timed.event];
-  const std::optional<PerfSample> sample = DecodePerfSample(event.layout, timed.record.bytes);
+  std::optional<PerfSample> sample = DecodePerfSample(event.layout, timed.record.bytes);
+  if (sample && event.HasWaitsInPayload() && !TakeWaitFromPayload(*sample)) return false;
   if (!sample || !std::in_range<std::int64_t>(PeriodOf(*sample, event.attr))) return false;
   if (event.layout.arch == Arch::kOther && !sample->user_stack.empty()) {
     recording_.Refuse("a recording with DWARF stacks from neither x86-64 nor aarch64");
@@ -198,22 +284,29 @@ void SampleReader::MapKernel(MappedRegion region) {
   processes_.MapKernel(region);
 }
 
-// A BPF program or a trampoline. It becomes a module, so that it has a name when it is gone.
+// A BPF program or a trampoline. The record has its name, which the kernel forgets when it is gone.
 bool SampleReader::MapKernelSymbol(PerfRecord record) {
   FieldReader fields = Body(record);
   MappedRegion region;
   region.start = fields.Word();
   region.end = region.start + fields.Read<std::uint32_t>();
-  fields.Read<std::uint16_t>();
+  const bool bpf = fields.Read<std::uint16_t>() == PERF_RECORD_KSYMBOL_TYPE_BPF;
   const auto flags = fields.Read<std::uint16_t>();
-  region.path = CString(fields.rest());
+  region.path = bpf ? "[bpf]" : kKernelModule;
   if (fields.ok() && (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) == 0) {
-    processes_.MapKernel(region);
+    processes_.MapKernel(region, CString(fields.rest()));
   }
   return fields.ok();
 }
 
 void SampleReader::Finish() {
+  threads_.Finish(last_time_);
+  out_.info().host = recording_.host();
+  out_.info().command = Join(recording_.workload(), " ");
+  if (last_time_ != 0) {
+    out_.info().start_time = recording_.DateOf(static_cast<std::uint64_t>(first_time_));
+    out_.info().elapsed = last_time_ - first_time_;
+  }
   if (!stream_.damage().empty()) {
     out_.Skip(ParseError(input_name_, {.byte = stream_.damage_offset()}, stream_.damage()));
   }
@@ -223,6 +316,12 @@ void SampleReader::Finish() {
   }
   // Since Linux 6.0 perf writes both kinds of record about the same losses.
   out_.info().lost_samples = std::max(lost_records_, lost_samples_);
+  if (filtered_samples_ != 0) {
+    out_.Report(
+        DiagnosticCode::kPartNotShown,
+        fmt::format("perf record --filter left out {}", Plural(filtered_samples_, "sample")),
+        filtered_samples_);
+  }
   if (throttles_ != 0) {
     out_.Report(
         DiagnosticCode::kLostEvents,

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "parsers/perf_data/container.h"
 #include "parsers/perf_data/record_stream.h"
 #include "parsers/perf_data/recording.h"
+#include "parsers/perf_data/thread_history.h"
 #include "parsers/perf_data/time_order.h"
 #include "symbols/process/perf_event.h"
 #include "symbols/process/process_table.h"
@@ -40,12 +42,13 @@ struct SampleBatch {
 /// damage and notes go to the builder. For one thread at a time.
 class SampleReader {
  public:
-  SampleReader(Input& input, ModuleSet& modules, ProfileBuilder& out);
+  SampleReader(Input& input, Detail detail, ModuleSet& modules, ProfileBuilder& out);
 
   /// Replaces `batch` by the next few samples; it is empty at the end.
   void Read(SampleBatch& batch);
 
-  /// Reports lost samples and an untidy end. Call it after the last batch.
+  /// States what is known of the whole recording, and reports lost samples and an untidy end. Call
+  /// it after the last batch.
   void Finish();
 
   const Recording& recording() const { return recording_; }
@@ -67,9 +70,13 @@ class SampleReader {
   bool Map(PerfRecord record);
   void MapKernel(MappedRegion region);
   bool MapKernelSymbol(PerfRecord record);
-  ThreadId ThreadOf(std::int32_t pid, std::int32_t tid);
+  bool TakeWaitFromPayload(PerfSample& sample) const;
+  bool FollowTask(const TimedRecord& timed);
+  void FollowSwitch(const TimedRecord& timed);
+  void NoteExec(ThreadHistory::Task task, std::string_view name, std::int64_t time);
 
   std::string input_name_;
+  Detail detail_;
   ModuleSet& modules_;
   ProfileBuilder& out_;
   Recording recording_;
@@ -77,14 +84,17 @@ class SampleReader {
   RecordStream stream_;
   TimeOrder order_;
   ProcessTable processes_;
+  ThreadHistory threads_;
 
   std::optional<Context> context_;
   bool sampling_ = false;  // From then on, other threads use the modules.
-  absl::flat_hash_map<std::pair<std::int32_t, std::int32_t>, ThreadId> threads_;
   absl::flat_hash_map<std::pair<std::uint64_t, std::int32_t>, std::uint64_t> counters_;
   std::int64_t lost_records_ = 0;
   std::int64_t lost_samples_ = 0;
+  std::int64_t filtered_samples_ = 0;
   std::int64_t throttles_ = 0;
+  std::int64_t first_time_ = INT64_MAX;
+  std::int64_t last_time_ = 0;
 };
 
 }  // namespace fg::perf_data

@@ -41,13 +41,6 @@ std::string_view FindReplacedPath(const Message& message, std::string_view binar
   return {};
 }
 
-std::optional<std::uint64_t> OffsetOfAddress(const ObjectFile& object, std::uint64_t address) {
-  for (const Segment& segment : object.segments()) {
-    if (address - segment.address < segment.size) return address - segment.address + segment.offset;
-  }
-  return std::nullopt;
-}
-
 class Locator {
  public:
   Locator(const Message& message, const ParseOptions& options, ModuleSet& modules,
@@ -140,7 +133,7 @@ class Locator {
       if (!mapping.is_identity()) return mapping.FileOffset(location.address);
     }
     if (object == nullptr) return location.address;
-    return OffsetOfAddress(*object, location.address).value_or(UINT64_MAX);
+    return object->OffsetOfAddress(location.address).value_or(UINT64_MAX);
   }
 
   /// With no build id to go by, the addresses themselves must fit the file.

@@ -31,4 +31,8 @@ class DwarfFile {
   std::unique_ptr<Dwarf, Closer> dwarf_;
 };
 
+/// libdw maps a .dwo file by itself. This puts a copy in the mapping's place, which no later change
+/// to the file can reach.
+void DetachFromFile(Dwarf_CU* split_unit);
+
 }  // namespace fg

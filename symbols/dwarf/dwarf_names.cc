@@ -105,6 +105,13 @@ int LanguageOf(Dwarf_Die die) {
   return dwarf_diecu(&die, &unit, nullptr, nullptr) != nullptr ? dwarf_srclang(&unit) : 0;
 }
 
+std::string_view SymbolName(Dwarf_Die die) {
+  for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name}) {
+    if (const char* name = StringAttribute(die, attribute)) return name;
+  }
+  return {};
+}
+
 std::string FunctionName(Dwarf_Die die) {
   for (const unsigned attribute : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name}) {
     if (const char* name = StringAttribute(die, attribute)) return name;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 namespace fg {
 
@@ -20,6 +21,9 @@ std::string SourcePath(Dwarf_Die unit, const char* path);
 /// A function's linkage name. Compilers give none to C++ functions that are
 /// local to a file: those get their namespaces and classes written out.
 std::string FunctionName(Dwarf_Die die);
+
+/// The name that the linker knows an exported function by.
+std::string_view SymbolName(Dwarf_Die die);
 
 /// The DW_AT_language of the unit that holds `die`.
 int LanguageOf(Dwarf_Die die);

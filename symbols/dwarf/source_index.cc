@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "symbols/dwarf/described_calls.h"
 #include "symbols/dwarf/dwarf_names.h"
 #include "symbols/dwarf/languages.h"
 #include "symbols/ranges.h"
@@ -71,6 +72,8 @@ void SourceIndex::Index(Unit& unit) {
                     nullptr) != 0 ||
       type != DW_UT_skeleton || unit.entries.addr == nullptr) {
     unit.entries = unit.lines;
+  } else {
+    DetachFromFile(unit.entries.cu);
   }
 
   struct Parent {
@@ -163,6 +166,21 @@ std::vector<SourceFrame> SourceIndex::Find(std::uint64_t address) {
     frames.push_back(frame);
   }
   return frames;
+}
+
+const DescribedCalls* SourceIndex::CallsIn(std::uint64_t address) {
+  const Range* const in_unit = FindRange(unit_ranges_, address);
+  if (in_unit == nullptr) return nullptr;
+  const std::scoped_lock lock(dwarf_.mutex());
+  Unit& unit = units_[in_unit->index];
+  if (!unit.indexed) Index(unit);
+  const Range* const in_scope = FindRange(unit.innermost, address);
+  if (in_scope == nullptr) return nullptr;
+  const Scope* function = &unit.scopes[in_scope->index];
+  while (function->caller != kNoScope) function = &unit.scopes[function->caller];
+  const auto [calls, added] = calls_.try_emplace(function->die.addr);
+  if (added) calls->second = ReadDescribedCalls(function->die);
+  return &calls->second;
 }
 
 }  // namespace fg

@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <unordered_set>
 #include <vector>
 
@@ -25,6 +26,9 @@ class SourceIndex {
   /// Innermost first; none if DWARF does not cover the address. The last frame
   /// has no name if only the line table does.
   std::vector<SourceFrame> Find(std::uint64_t address);
+
+  /// Of the function that `address` is in; null if DWARF has none there.
+  const DescribedCalls* CallsIn(std::uint64_t address);
 
  private:
   static constexpr std::size_t kNoScope = SIZE_MAX;
@@ -61,6 +65,7 @@ class SourceIndex {
   std::unordered_set<std::string> strings_;
   absl::flat_hash_map<const char*, std::string_view> line_files_;
   absl::flat_hash_map<const void*, SourceFrame> functions_;
+  std::unordered_map<const void*, DescribedCalls> calls_;
 };
 
 }  // namespace fg

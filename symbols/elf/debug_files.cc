@@ -80,7 +80,7 @@ std::unique_ptr<ElfFile> FindByDebugLink(const ElfFile& program, const SymbolPat
     if (file == nullptr || file->FindSection(".gnu_debuglink") != nullptr) {
       continue;
     }
-    if (program.build_id().empty() ? Checksum(file->bytes()) == checksum
+    if (program.build_id().empty() ? Checksum(file->image().ReadAll()) == checksum
                                    : file->build_id() == program.build_id()) {
       return file;
     }

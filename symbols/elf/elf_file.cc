@@ -1,18 +1,12 @@
 #include "symbols/elf/elf_file.h"
 
 #include <elfutils/libdwelf.h>
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
 #include <span>
-#include <system_error>
 #include <utility>
 
 #include "base/compression.h"
-#include "base/descriptor.h"
 #include "symbols/fields.h"
 #include "symbols/object_file.h"
 
@@ -20,16 +14,6 @@ namespace fg {
 namespace {
 
 void StartLibelf() { [[maybe_unused]] static const unsigned kVersion = elf_version(EV_CURRENT); }
-
-// A mapping shows whatever is written to its file later, and faults where the file has shrunk.
-// Package managers put a new file in place of an old one, so theirs are safe to map.
-bool IsWorthCopying(const std::string& path, int descriptor) {
-  constexpr off_t kMostCopiedBytes = off_t{256} << 20;
-  const bool packaged = (path.starts_with("/usr/") && !path.starts_with("/usr/local/")) ||
-                        path.starts_with("/lib/") || path.starts_with("/lib64/");
-  struct stat status {};
-  return !packaged && fstat(descriptor, &status) == 0 && status.st_size <= kMostCopiedBytes;
-}
 
 // True if it fills `out` exactly.
 bool Decompress(Elf64_Word method, std::string_view packed, std::span<char> out) {
@@ -40,51 +24,45 @@ bool Decompress(Elf64_Word method, std::string_view packed, std::span<char> out)
 
 }  // namespace
 
-bool IsRegularFile(const std::string& path) {
-  struct stat status {};
-  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
-}
-
-ElfFile::ElfFile(std::string path) : path_(std::move(path)) {
-  if (access(path_.c_str(), F_OK) == 0 && !IsRegularFile(path_)) {
-    throw ObjectError(fmt::format("{} is not a regular file", path_));
-  }
-  const Descriptor file(open(path_.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.valid()) {
-    throw ObjectError(
-        fmt::format("cannot open {}: {}", path_, std::generic_category().message(errno)));
-  }
-  StartLibelf();
-  const Elf_Cmd mode = IsWorthCopying(path_, file.get()) ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE;
-  elf_.reset(elf_begin(file.get(), mode, nullptr));
-  // A recording can name more files than a process may keep open.
-  if (elf_ != nullptr && elf_cntl(elf_.get(), ELF_C_FDREAD) != 0) elf_.reset();
-  ReadHeaders();
-}
-
-ElfFile::ElfFile(std::string name, std::string image)
+ElfFile::ElfFile(std::string name, std::shared_ptr<const FileImage> image)
     : path_(std::move(name)), image_(std::move(image)) {
   StartLibelf();
-  elf_.reset(elf_memory(image_.data(), image_.size()));
-  ReadHeaders();
+  image_->Read(0, sizeof(Elf64_Ehdr));
+  Begin();
+  // libelf looks at the other headers as it begins, and this one says where they are.
+  const std::uint64_t sections = header_.e_shnum != 0 ? header_.e_shnum : UINT32_MAX;
+  image_->Read(header_.e_phoff, header_.e_phnum * sizeof(Elf64_Phdr));
+  if (header_.e_shoff == 0) {
+    image_->ReadAll();
+  } else if (image_->Read(header_.e_shoff, sections * sizeof(Elf64_Shdr)).empty() &&
+             header_.e_shoff < image_->memory().size()) {
+    throw ObjectError(fmt::format("{} has changed since it was recorded", path_));
+  }
+  Begin();
+  ReadSections();
 }
 
-void ElfFile::ReadHeaders() {
-  Elf* const elf = elf_.get();
-  if (elf == nullptr || gelf_getehdr(elf, &header_) == nullptr) {
+void ElfFile::Begin() {
+  elf_.reset(elf_memory(image_->memory().data(), image_->memory().size()));
+  if (elf_ == nullptr || gelf_getehdr(elf_.get(), &header_) == nullptr) {
     throw ObjectError(fmt::format("{} is not an ELF program or library", path_));
   }
-  std::size_t size = 0;
-  if (const char* data = elf_rawfile(elf, &size)) bytes_ = {data, size};
+}
 
+void ElfFile::ReadSections() {
+  Elf* const elf = elf_.get();
   std::size_t names = 0;
   elf_getshdrstrndx(elf, &names);
+  if (GElf_Shdr header{}; gelf_getshdr(elf_getscn(elf, names), &header) != nullptr) {
+    image_->Read(header.sh_offset, header.sh_size);
+  }
   sections_.emplace_back();  // So that section numbers index the vector.
   for (Elf_Scn* handle = elf_nextscn(elf, nullptr); handle != nullptr;
        handle = elf_nextscn(elf, handle)) {
     Section& section = sections_.emplace_back();
     section.handle = handle;
     gelf_getshdr(handle, &section.header);
+    if (section.header.sh_type == SHT_NOTE) Contents(section);
     if (const char* name = elf_strptr(elf, names, section.header.sh_name)) {
       section.name = name;
     }
@@ -107,10 +85,11 @@ const ElfFile::Section* ElfFile::FindSection(std::string_view name) const {
 
 std::string_view ElfFile::Contents(const Section& section) const {
   const GElf_Shdr& header = section.header;
-  if (header.sh_type == SHT_NOBITS || header.sh_offset > bytes_.size()) {
-    return {};
-  }
-  return bytes_.substr(header.sh_offset, header.sh_size);
+  return header.sh_type == SHT_NOBITS ? "" : image_->Read(header.sh_offset, header.sh_size);
+}
+
+Elf_Data* ElfFile::Data(const Section& section) const {
+  return Contents(section).empty() ? nullptr : elf_getdata(section.handle, nullptr);
 }
 
 void ElfFile::Unpack(const Section& section) const {

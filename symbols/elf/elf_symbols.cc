@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "symbols/elf/plt.h"
+#include "symbols/fields.h"
 #include "symbols/ranges.h"
 
 namespace fg {
@@ -24,7 +25,7 @@ class SymbolSection {
     if (section == nullptr || section->header.sh_link >= file.sections().size()) {
       return;
     }
-    data_ = elf_getdata(section->handle, nullptr);
+    data_ = file.Data(*section);
     wide_ = file.header().e_ident[EI_CLASS] == ELFCLASS64 && data_ != nullptr &&
             data_->d_type == ELF_T_SYM;
     strings_ = file.Contents(file.sections()[section->header.sh_link]);
@@ -146,12 +147,12 @@ absl::flat_hash_map<std::uint64_t, std::string_view> SlotNames(
   for (const std::string_view name : {".rela.plt", ".rela.dyn"}) {
     const ElfFile::Section* section = file.FindSection(name);
     if (section == nullptr) continue;
-    Elf_Data* const data = elf_getdata(section->handle, nullptr);
-    GElf_Rela entry{};
     // Backwards, as a big library starts with a million relative relocations that name no stub.
-    const std::size_t size = gelf_fsize(file.handle(), ELF_T_RELA, 1, EV_CURRENT);
-    for (std::size_t i = data == nullptr || size == 0 ? 0 : data->d_size / size;
-         missing != 0 && i-- > 0 && gelf_getrela(data, static_cast<int>(i), &entry) != nullptr;) {
+    for (std::size_t i = section->header.sh_size / sizeof(Elf64_Rela); missing != 0 && i-- > 0;) {
+      FieldReader fields(AsBytes(file.image().Read(
+          section->header.sh_offset + i * sizeof(Elf64_Rela), sizeof(Elf64_Rela))));
+      const auto entry = fields.Read<Elf64_Rela>();
+      if (!fields.ok()) break;
       const auto index = static_cast<int>(GELF_R_SYM(entry.r_info));
       if (index == 0 && name == ".rela.dyn") continue;
       const auto slot = names.find(entry.r_offset);
@@ -194,11 +195,6 @@ const Function* ElfSymbols::Find(std::uint64_t address) const {
   return stub != nullptr ? stub : FindRange(functions_, address);
 }
 
-std::string_view ElfSymbols::NameAt(std::uint64_t address) const {
-  const Function* const function = Find(address);
-  return function != nullptr ? function->name : "";
-}
-
 SymbolTable ElfSymbols::ToTable() const {
   std::vector<Symbol> symbols;
   for (const std::vector<Function>* list : {&functions_, &stubs_}) {
@@ -220,6 +216,36 @@ std::optional<std::uint64_t> FindElfSymbol(const ElfFile& file, std::string_view
     }
   }
   return std::nullopt;
+}
+
+Exports FindElfExports(const ElfFile& file, std::string_view name) {
+  const std::scoped_lock lock(file.mutex());
+  const SymbolSection table(file, ".dynsym");
+  Exports exports;
+  GElf_Sym entry{};
+  for (int i = 0; table.Get(i, entry); ++i) {
+    if (entry.st_shndx == SHN_UNDEF || table.Name(entry) != name) continue;
+    const bool chosen_later = GELF_ST_TYPE(entry.st_info) == STT_GNU_IFUNC;
+    exports.push_back(chosen_later ? std::nullopt : std::optional(entry.st_value));
+  }
+  return exports;
+}
+
+std::vector<std::string_view> FindNeededLibraries(const ElfFile& file) {
+  const std::scoped_lock lock(file.mutex());
+  const ElfFile::Section* const section = file.FindSection(".dynamic");
+  if (section == nullptr || section->header.sh_link >= file.sections().size()) return {};
+  const std::string_view strings = file.Contents(file.sections()[section->header.sh_link]);
+  Elf_Data* const data = file.Data(*section);
+  std::vector<std::string_view> names;
+  GElf_Dyn entry{};
+  for (int i = 0; gelf_getdyn(data, i, &entry) != nullptr; ++i) {
+    const std::uint64_t at = entry.d_un.d_val;  // NOLINT(*-union-access)
+    if (entry.d_tag == DT_NEEDED && at < strings.size()) {
+      names.push_back(CString(AsBytes(strings.substr(at))));
+    }
+  }
+  return names;
 }
 
 }  // namespace fg

@@ -26,8 +26,7 @@ class ElfSymbols {
   /// program's exported symbols. Among aliases it picks the name that perf does.
   ElfSymbols(const ElfFile& program, const ElfFile& names);
 
-  /// Empty if no function covers the address.
-  std::string_view NameAt(std::uint64_t address) const;
+  /// Null if no function covers the address.
   const Function* Find(std::uint64_t address) const;
   SymbolTable ToTable() const;
 
@@ -41,5 +40,10 @@ class ElfSymbols {
 
 /// The value of a defined symbol of any type.
 std::optional<std::uint64_t> FindElfSymbol(const ElfFile& file, std::string_view name);
+
+Exports FindElfExports(const ElfFile& file, std::string_view name);
+
+/// As DT_NEEDED names them.
+std::vector<std::string_view> FindNeededLibraries(const ElfFile& file);
 
 }  // namespace fg

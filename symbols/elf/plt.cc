@@ -7,16 +7,21 @@
 namespace fg {
 namespace {
 
-// A stub is: [endbr64] [bnd] jmp *slot(%rip) ...
+// A stub is: [endbr64] [mov $index, %r11d] [bnd] jmp *slot(%rip) ...
 void FindX86Stubs(const GElf_Shdr& section, std::string_view code, std::vector<PltStub>& stubs) {
   constexpr std::string_view kEndbr64 = "\xf3\x0f\x1e\xfa";
   constexpr std::string_view kJump = "\xff\x25";
-  // Stubs with no lazy part are padded to eight bytes by a two-byte nop.
-  const bool short_stubs = code.size() >= 8 && code.substr(6, 2) == "\x66\x90";
+  constexpr std::string_view kMoveToR11 = "\x41\xbb";  // mold's.
+  constexpr std::size_t kMoveSize = 6;
+  // Stubs with no lazy part may be padded to only eight bytes, by a nop or by traps.
+  const std::string_view padding =
+      code.size() >= 8 && code.starts_with(kJump) ? code.substr(6, 2) : "";
+  const bool short_stubs = padding == "\x66\x90" || padding == "\xcc\xcc";
   const std::size_t size = short_stubs ? 8 : 16;
   for (std::size_t at = 0; at + size <= code.size(); at += size) {
     std::string_view stub = code.substr(at, size);
     if (stub.starts_with(kEndbr64)) stub.remove_prefix(kEndbr64.size());
+    if (stub.starts_with(kMoveToR11)) stub.remove_prefix(kMoveSize);
     if (stub.starts_with('\xf2')) stub.remove_prefix(1);
     if (!stub.starts_with(kJump)) continue;
     FieldReader operand(AsBytes(stub.substr(kJump.size())));
@@ -56,8 +61,9 @@ void FindAarch64Stubs(const GElf_Shdr& section, std::string_view code,
 }  // namespace
 
 std::vector<PltStub> FindPltStubs(const ElfFile& file) {
+  if (file.header().e_ident[EI_CLASS] != ELFCLASS64) return {};
   std::vector<PltStub> stubs;
-  for (const std::string_view name : {".plt", ".plt.sec", ".plt.got"}) {
+  for (const std::string_view name : {".plt", ".plt.sec", ".plt.got", ".iplt"}) {
     const ElfFile::Section* section = file.FindSection(name);
     if (section == nullptr) continue;
     if (file.header().e_machine == EM_X86_64) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,10 @@ struct Symbol {
   std::uint64_t end = 0;  ///< One past the last byte.
   std::string_view name;
 };
+
+/// The address of each version of an exported name. One that the dynamic linker chooses as the
+/// program runs, such as memcpy's, is absent.
+using Exports = std::vector<std::optional<std::uint64_t>>;
 
 /// Symbols sorted by address. Immutable, so any thread may search it.
 class SymbolTable {

@@ -3,6 +3,7 @@
 #include <linux/perf_event.h>
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "symbols/fields.h"
@@ -13,6 +14,7 @@ namespace {
 constexpr std::size_t kWord = sizeof(std::uint64_t);
 // Newer than the oldest kernel headers that we build with.
 constexpr std::uint64_t kBranchCounters = 1U << 19U;
+constexpr std::uint64_t kSimdRegistersAbi = 1U << 2U;
 
 bool Has(std::uint64_t flags, std::uint64_t flag) { return (flags & flag) != 0; }
 
@@ -37,11 +39,21 @@ std::span<const std::byte> TakeBranches(std::uint64_t type, FieldReader& fields)
   return branches;
 }
 
+// Proposed kernels put vector and predicate registers after the others: the number and width of
+// each kind, and then their words. Earlier proposals pack those four numbers into one word.
+void SkipSimdRegisters(FieldReader& fields) {
+  const bool packed = FieldReader(fields.rest()).Word() > UINT16_MAX;
+  std::array<std::uint64_t, 4> sizes{};
+  for (std::uint64_t& size : sizes) size = packed ? fields.Read<std::uint16_t>() : fields.Word();
+  fields.Take(sizes[0] * sizes[1] + sizes[2] * sizes[3], kWord);
+}
+
 void TakeUserState(const PerfLayout& layout, FieldReader& fields, PerfSample& sample) {
   if (Has(layout.sample_type, PERF_SAMPLE_REGS_USER)) {
     if (const std::uint64_t abi = fields.Word(); abi != PERF_SAMPLE_REGS_ABI_NONE) {
       const auto words = fields.Take(CountOf(layout.sample_regs_user, UINT64_MAX), kWord);
-      if (abi == PERF_SAMPLE_REGS_ABI_64) sample.user_registers = words;
+      if (Has(abi, PERF_SAMPLE_REGS_ABI_64)) sample.user_registers = words;
+      if (Has(abi, kSimdRegistersAbi)) SkipSimdRegisters(fields);
     }
   }
   if (Has(layout.sample_type, PERF_SAMPLE_STACK_USER)) {
@@ -106,7 +118,7 @@ std::optional<PerfSample> DecodePerfSample(const PerfLayout& layout, PerfRecord 
   if (Has(type, PERF_SAMPLE_CALLCHAIN)) {
     sample.callchain = fields.Take(fields.Word(), kWord);
   }
-  if (Has(type, PERF_SAMPLE_RAW)) fields.Take(fields.Read<std::uint32_t>());
+  if (Has(type, PERF_SAMPLE_RAW)) sample.raw = fields.Take(fields.Read<std::uint32_t>());
   if (Has(type, PERF_SAMPLE_BRANCH_STACK)) {
     sample.branches = TakeBranches(layout.branch_sample_type, fields);
   }
@@ -125,12 +137,18 @@ std::uint64_t PerfRecordTime(const PerfLayout& layout, PerfRecord record) {
     }
     return fields.Word();
   }
-  // Other records end with a struct sample_id.
-  const std::size_t from_end =
-      kWord * CountOf(type, PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
-                                PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
-  if (!layout.sample_id_all || fields.rest().size() < from_end) return 0;
-  return FieldReader(record.last(from_end)).Word();
+  FieldReader id(PerfSampleId(layout, record));
+  if (Has(type, PERF_SAMPLE_TID)) id.Word();
+  return id.Word();
+}
+
+std::span<const std::byte> PerfSampleId(const PerfLayout& layout, PerfRecord record) {
+  const std::size_t size =
+      kWord * CountOf(layout.sample_type, PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+                                              PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
+                                              PERF_SAMPLE_IDENTIFIER);
+  if (!layout.sample_id_all || record.size() < sizeof(perf_event_header) + size) return {};
+  return record.last(size);
 }
 
 std::optional<PerfMmap> DecodePerfMmap(PerfRecord record) {

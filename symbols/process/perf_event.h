@@ -41,8 +41,9 @@ struct PerfSample {
   std::uint64_t time = 0;
   std::uint64_t id = 0;
   std::optional<std::uint64_t> period;
-  std::span<const std::byte> counters;        ///< PERF_SAMPLE_READ, undecoded.
-  std::span<const std::byte> callchain;       ///< 64-bit words.
+  std::span<const std::byte> counters;   ///< PERF_SAMPLE_READ, undecoded.
+  std::span<const std::byte> callchain;  ///< 64-bit words.
+  std::span<const std::byte> raw;
   std::span<const std::byte> branches;        ///< perf_branch_entry records.
   std::span<const std::byte> user_registers;  ///< Empty for a 32-bit task.
   std::span<const std::byte> user_stack;      ///< Only the part that is valid.
@@ -54,6 +55,9 @@ std::optional<PerfSample> DecodePerfSample(const PerfLayout& layout, PerfRecord 
 /// The time of any kernel record, for merging the CPUs' buffers; zero if it
 /// has none.
 std::uint64_t PerfRecordTime(const PerfLayout& layout, PerfRecord record);
+
+/// What ends every record but a sample: a struct sample_id. Empty if the record has none.
+std::span<const std::byte> PerfSampleId(const PerfLayout& layout, PerfRecord record);
 
 /// A PERF_RECORD_MMAP or PERF_RECORD_MMAP2.
 struct PerfMmap {

@@ -45,18 +45,25 @@ ModuleIdentity Identify(std::int32_t pid, const MappedRegion& region) {
   return identity;
 }
 
+// A path to a running process's file, which may have been replaced or be in a container; or empty.
+// Only a privileged user may follow the links in map_files.
+std::string ReachMappedFile(const ModuleIdentity& module, const MappedRegion& region) {
+  for (const std::string& path :
+       {module.path, fmt::format("/proc/{}/root{}", module.pid, module.path),
+        fmt::format("/proc/{}/map_files/{:x}-{:x}", module.pid, region.start, region.end),
+        fmt::format("/proc/{}/exe", module.pid)}) {
+    if (HasInode(path, module.inode)) return path;
+  }
+  return {};
+}
+
 // A file that is overwritten keeps its inode, and a new one often gets that of a deleted one. If
 // the file has changed since it was mapped, the result is a time that it does not have.
-std::int64_t WhenMappedFileWasWritten(const ModuleIdentity& module, std::chrono::nanoseconds age) {
-  for (const std::string& path :
-       {module.path, fmt::format("/proc/{}/root{}", module.pid, module.path)}) {
-    if (!HasInode(path, module.inode)) continue;
-    const std::chrono::nanoseconds written(WrittenAt(-1, path));
-    const auto now = std::chrono::system_clock::now().time_since_epoch();
-    const bool changed_since = written > now - age && written <= now;
-    return changed_since ? -1 : written.count();
-  }
-  return 0;
+std::int64_t WhenMappedFileWasWritten(const std::string& path, std::chrono::nanoseconds age) {
+  const std::chrono::nanoseconds written(WrittenAt(-1, path));
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  const bool changed_since = written > now - age && written <= now;
+  return changed_since ? -1 : written.count();
 }
 
 }  // namespace
@@ -67,12 +74,18 @@ AddressSpace& ProcessTable::Space::Edit() {
   return *mappings;
 }
 
+const CodeModule* ProcessTable::LiveModule(ModuleIdentity identity, const MappedRegion& region) {
+  const CodeModule*& held = held_[{identity.path, identity.inode}];
+  if (held != nullptr && held->HoldsItsFile()) return held;
+  const std::string path = ReachMappedFile(identity, region);
+  if (!path.empty()) identity.written_at = WhenMappedFileWasWritten(path, event_age_);
+  return held = modules_.Get(identity, path);
+}
+
 void ProcessTable::Map(std::int32_t pid, const MappedRegion& region) {
-  ModuleIdentity identity = Identify(pid, region);
-  if (modules_.origin().live && identity.inode != 0) {
-    identity.written_at = WhenMappedFileWasWritten(identity, event_age_);
-  }
-  const CodeModule* const module = modules_.Get(identity);
+  const ModuleIdentity identity = Identify(pid, region);
+  const bool live = modules_.origin().live && identity.kind == Kind::kFile && identity.inode != 0;
+  const CodeModule* const module = live ? LiveModule(identity, region) : modules_.Get(identity);
   const Kind kind = module->identity().kind;
   std::uint64_t offset = region.offset;
   if (kind == Kind::kJit) offset = region.start;
@@ -132,6 +145,11 @@ void ProcessTable::SetName(std::int32_t pid, std::int32_t tid, std::string_view 
   processes_[pid].threads[tid] = {std::string(name)};
 }
 
+bool ProcessTable::HasMappings(std::int32_t pid) const {
+  const auto process = processes_.find(pid);
+  return process != processes_.end() && !process->second.space.mappings->mappings().empty();
+}
+
 const std::string& ProcessTable::Name(std::int32_t pid, std::int32_t tid) {
   std::string& name = processes_[pid].threads[tid].name;
   if (name.empty()) name = tid == 0 ? "swapper" : fmt::format(":{}", tid);
@@ -144,11 +162,12 @@ std::shared_ptr<const AddressSpace> ProcessTable::Snapshot(std::int32_t pid) {
   return space.mappings;
 }
 
-void ProcessTable::MapKernel(const MappedRegion& region) {
+void ProcessTable::MapKernel(const MappedRegion& region, std::string_view function) {
   ModuleIdentity identity;
   identity.kind = Kind::kKernel;
   identity.path = region.path;
   identity.build_id = region.build_id;
+  identity.function = function;
   kernel_.Edit().Map({region.start, region.end, region.start, modules_.Get(identity)});
 }
 

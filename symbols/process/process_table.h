@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <map>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -37,6 +38,8 @@ class ProcessTable {
   void Exit(std::int32_t pid, std::int32_t tid);
   void SetName(std::int32_t pid, std::int32_t tid, std::string_view name);
 
+  bool HasMappings(std::int32_t pid) const;
+
   /// The thread's command name, else ":TID" as in perf.
   const std::string& Name(std::int32_t pid, std::int32_t tid);
 
@@ -45,7 +48,8 @@ class ProcessTable {
   std::shared_ptr<const AddressSpace> Snapshot(std::int32_t pid);
 
   /// The kernel's code; until it is mapped, one module covers every address.
-  void MapKernel(const MappedRegion& region);
+  /// If the region is one function, `function` is its name.
+  void MapKernel(const MappedRegion& region, std::string_view function = {});
   std::shared_ptr<const AddressSpace> KernelSnapshot();
 
  private:
@@ -64,7 +68,10 @@ class ProcessTable {
     std::unordered_map<std::int32_t, Task> threads;
   };
 
+  const CodeModule* LiveModule(ModuleIdentity identity, const MappedRegion& region);
+
   ModuleSet& modules_;
+  std::map<std::pair<std::string, std::uint64_t>, const CodeModule*> held_;  // By path and inode.
   std::unordered_map<std::int32_t, Process> processes_;
   std::deque<std::pair<std::int32_t, std::int32_t>> exits_;
   Space kernel_;

@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "base/descriptor.h"
 #include "symbols/elf/debug_files.h"
 #include "symbols/fields.h"
 
@@ -26,11 +27,28 @@ std::vector<std::string> KallsymsCandidates(const ModuleIdentity& module, const 
   return files;
 }
 
+std::string ReadIfThere(const std::string& path) {
+  try {
+    return ReadFile(path);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 }  // namespace
 
+std::string_view KernelSymbols::File::Read(const std::string& path) {
+  try {
+    const std::string_view copy = image.emplace(path).ReadAll();
+    return copy.empty() ? text = ReadIfThere(path) : copy;
+  } catch (const ObjectError&) {
+    return {};
+  }
+}
+
 std::string RunningKernelBuildId() {
-  const MappedFile notes("/sys/kernel/notes");
-  for (FieldReader fields(AsBytes(notes.text())); fields.ok();) {
+  const std::string notes = ReadIfThere("/sys/kernel/notes");
+  for (FieldReader fields(AsBytes(notes)); fields.ok();) {
     const auto note = fields.Read<Elf64_Nhdr>();
     const auto name = fields.Take((std::uint64_t{note.n_namesz} + 3) / 4, 4);
     const auto value = fields.Take((std::uint64_t{note.n_descsz} + 3) / 4, 4);

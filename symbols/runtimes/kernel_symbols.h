@@ -3,12 +3,13 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "symbols/code_module.h"
+#include "symbols/elf/file_image.h"
 #include "symbols/runtimes/kallsyms.h"
-#include "symbols/runtimes/mapped_file.h"
 
 namespace fg {
 
@@ -31,9 +32,11 @@ class KernelSymbols {
 
  private:
   struct File {
-    explicit File(const std::string& path) : contents(path), symbols(contents.text()) {}
+    explicit File(const std::string& path) : symbols(Read(path)) {}
+    std::string_view Read(const std::string& path);
 
-    MappedFile contents;
+    std::optional<FileImage> image;
+    std::string text;  // For a file of /proc, which has no size.
     Kallsyms symbols;
   };
 

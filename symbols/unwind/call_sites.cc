@@ -35,6 +35,24 @@ bool FollowsIndirectCall(const ObjectFile& object, std::uint64_t address) {
   return false;
 }
 
+/// How far past its end a jump with a fixed target goes, if `code` is just that.
+std::optional<std::int64_t> JumpDistance(Arch arch, FieldReader code) {
+  const std::size_t size = code.rest().size();
+  if (arch == Arch::kAarch64) {
+    constexpr std::int64_t kSignBit = 1 << 25;
+    const auto jump = code.Read<std::uint32_t>();
+    if (size != 4 || (jump & 0xfc000000) != 0x14000000) return std::nullopt;  // B
+    return (((jump & 0x03ffffff) ^ kSignBit) - kSignBit - 1) * 4;
+  }
+  const unsigned opcode = code.Read<std::uint8_t>();
+  if (size == 2 && (opcode == 0xeb || opcode >> 4U == 7)) return code.Read<std::int8_t>();
+  if ((size == 5 && opcode == 0xe9) ||
+      (size == 6 && opcode == 0x0f && code.Read<std::uint8_t>() >> 4U == 8)) {
+    return code.Read<std::int32_t>();
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::uint64_t> DirectCallTarget(const ObjectFile& object, std::uint64_t address) {
@@ -50,6 +68,25 @@ std::optional<std::uint64_t> DirectCallTarget(const ObjectFile& object, std::uin
     }
   }
   return target && object.IsCode(*target) ? target : std::nullopt;
+}
+
+std::optional<std::uint64_t> TailJumpTarget(const ObjectFile& object, const DescribedCall& call) {
+  if (object.arch() == Arch::kOther) return std::nullopt;
+  // The longest first: the end of a long jump can look like a short one.
+  for (const std::size_t size : {6, 5, 4, 2}) {
+    const std::uint64_t end = call.address + (call.address_is_end ? 0 : size);
+    const auto distance = JumpDistance(object.arch(), CodeBefore(object, end, size));
+    if (!distance) continue;
+    const std::uint64_t target = end + static_cast<std::uint64_t>(*distance);
+    const std::optional<FunctionStart> function = object.FunctionAt(target);
+    if (function && function->address == target) return target;
+  }
+  return std::nullopt;
+}
+
+bool MayFollowImportedCall(const ObjectFile& object, std::uint64_t address) {
+  if (object.arch() == Arch::kAarch64) return FollowsIndirectCall(object, address);
+  return object.Bytes(address - 6, 2) == "\xff\x15";
 }
 
 std::optional<bool> FollowsCall(const ObjectFile& object, std::uint64_t address) {

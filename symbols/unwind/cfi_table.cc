@@ -77,6 +77,9 @@ void DecodeRegister(Dwarf_Frame* frame, unsigned number, FrameRule& rule) {
 Dwarf_CFI* BeginEhFrame(const ElfFile& program) {
   const ElfFile::Section* const frames = program.FindSection(".eh_frame");
   const ElfFile::Section* const index = program.FindSection(".eh_frame_hdr");
+  for (const ElfFile::Section* section : {frames, index}) {
+    if (section != nullptr && program.Contents(*section).empty()) return nullptr;
+  }
   if (frames != nullptr && index != nullptr && frames < index) {
     GElf_Shdr header = frames->header;
     header.sh_name = 0;

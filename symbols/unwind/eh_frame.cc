@@ -5,9 +5,11 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <utility>
+#include <vector>
 
 #include "symbols/fields.h"
 
@@ -32,13 +34,6 @@ std::uint64_t Leb128(FieldReader& fields, bool is_signed = false) {
   }
   fields.Take(UINT64_MAX);
   return 0;
-}
-
-// The contents of the entry at `offset`, after its length.
-FieldReader EntryAt(std::string_view section, std::uint64_t offset) {
-  FieldReader fields(AsBytes(section));
-  fields.Take(offset);
-  return FieldReader(fields.Take(fields.Read<std::uint32_t>()));
 }
 
 // A Common Information Entry.
@@ -206,10 +201,16 @@ class Interpreter {
 
 }  // namespace
 
-EhFrame::EhFrame(const ElfFile& file) : aarch64_(file.header().e_machine == EM_AARCH64) {
+EhFrame::EhFrame(const ElfFile& file)
+    : file_(file.image()), aarch64_(file.header().e_machine == EM_AARCH64) {
   const ElfFile::Section* const frames = file.FindSection(".eh_frame");
   const ElfFile::Section* const index = file.FindSection(".eh_frame_hdr");
-  if (frames == nullptr || index == nullptr) return;
+  if (frames == nullptr) return;
+  frames_ = frames->header;
+  if (index == nullptr) {
+    MakeIndex();
+    return;
+  }
   // A version and three encodings, then the address of .eh_frame and the number of pairs.
   constexpr std::array<std::uint8_t, 4> kUsualHeader = {1, kRelative32, DW_EH_PE_udata4,
                                                         DW_EH_PE_datarel | DW_EH_PE_sdata4};
@@ -221,37 +222,76 @@ EhFrame::EhFrame(const ElfFile& file) : aarch64_(file.header().e_machine == EM_A
   if (!usual || !header.ok()) return;
   index_ = file.Contents(*index).substr(kHeaderSize, pairs * 8);
   index_address_ = index->header.sh_addr;
-  frames_ = file.Contents(*frames);
-  frames_address_ = frames->header.sh_addr;
 }
 
-std::optional<std::uint64_t> EhFrame::EntryBefore(std::uint64_t address) const {
-  std::optional<std::uint64_t> entry;
-  for (std::size_t low = 0, high = index_.size() / 8; low < high;) {
+void EhFrame::MakeIndex() {
+  index_address_ = frames_.sh_addr;
+  std::vector<std::array<std::int32_t, 2>> pairs;
+  for (std::uint64_t offset = 0; const std::size_t size = ContentsAt(offset).rest().size();
+       offset += 4 + size) {
+    const Entry entry = EntryAt(offset);
+    if (entry.common == offset + 4 || !ReadCie(ContentsAt(entry.common))) continue;
+    pairs.push_back({static_cast<std::int32_t>(entry.start - index_address_),
+                     static_cast<std::int32_t>(offset)});
+  }
+  std::ranges::sort(pairs);
+  for (const std::byte byte : std::as_bytes(std::span(pairs)))
+    own_index_ += static_cast<char>(byte);
+  index_ = own_index_;
+}
+
+// What follows the length of the entry at `offset`.
+FieldReader EhFrame::ContentsAt(std::uint64_t offset) const {
+  const auto read = [this](std::uint64_t at, std::uint64_t size) {
+    const bool inside = at <= frames_.sh_size && size <= frames_.sh_size - at;
+    return FieldReader(AsBytes(inside ? file_.Read(frames_.sh_offset + at, size) : ""));
+  };
+  return read(offset + 4, read(offset, 4).Read<std::uint32_t>());
+}
+
+EhFrame::Entry EhFrame::EntryAt(std::uint64_t offset) const {
+  // After its length, an entry has: the distance back to its CIE, its code's start and size.
+  FieldReader fields = ContentsAt(offset);
+  const std::uint64_t common = offset + 4 - fields.Read<std::uint32_t>();
+  const std::uint64_t start = frames_.sh_addr + offset + 8 + Offset32(fields);
+  const auto size = fields.Read<std::uint32_t>();
+  return {common, start, size, fields};
+}
+
+std::optional<EhFrame::Entry> EhFrame::EntryFor(std::uint64_t address) const {
+  const auto pair_at = [this](std::size_t i) {
+    return FieldReader(AsBytes(index_).subspan(i * 8, 8));
+  };
+  std::size_t low = 0;
+  for (std::size_t high = index_.size() / 8; low < high;) {
     const std::size_t middle = low + (high - low) / 2;
-    FieldReader pair(AsBytes(index_).subspan(middle * 8, 8));
-    if (index_address_ + Offset32(pair) <= address) {
-      entry = index_address_ + Offset32(pair) - frames_address_;
+    if (FieldReader pair = pair_at(middle); index_address_ + Offset32(pair) <= address) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
+  if (low == 0) return std::nullopt;
+  FieldReader pair = pair_at(low - 1);
+  const std::uint64_t start = index_address_ + Offset32(pair);
+  const Entry entry = EntryAt(index_address_ + Offset32(pair) - frames_.sh_addr);
+  // The starts differ if the entry's addresses are not encoded in the usual way.
+  if (entry.start != start || address - start >= entry.size) return std::nullopt;
   return entry;
 }
 
+std::optional<std::uint64_t> EhFrame::FunctionStart(std::uint64_t address) const {
+  const std::optional<Entry> entry = EntryFor(address);
+  return entry ? std::optional(entry->start) : std::nullopt;
+}
+
 std::optional<FrameRule> EhFrame::Find(std::uint64_t address) const {
-  const std::optional<std::uint64_t> offset = EntryBefore(address);
-  if (!offset) return std::nullopt;
-  // After its length, an entry has: the distance back to its CIE, its code's start and size.
-  FieldReader fields = EntryAt(frames_, *offset);
-  const std::optional<Cie> cie =
-      ReadCie(EntryAt(frames_, *offset + 4 - fields.Read<std::uint32_t>()));
-  const std::uint64_t start = frames_address_ + *offset + 8 + Offset32(fields);
-  const auto size = fields.Read<std::uint32_t>();
-  fields.Take(Leb128(fields));
-  if (!cie || !fields.ok() || address - start >= size) return std::nullopt;
-  return Interpreter(*cie, aarch64_, address - start).Run(fields.rest());
+  std::optional<Entry> entry = EntryFor(address);
+  if (!entry) return std::nullopt;
+  const std::optional<Cie> cie = ReadCie(ContentsAt(entry->common));
+  entry->rest.Take(Leb128(entry->rest));
+  if (!cie || !entry->rest.ok()) return std::nullopt;
+  return Interpreter(*cie, aarch64_, address - entry->start).Run(entry->rest.rest());
 }
 
 }  // namespace fg

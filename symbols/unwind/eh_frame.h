@@ -2,9 +2,11 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "symbols/elf/elf_file.h"
+#include "symbols/fields.h"
 #include "symbols/unwind/frame_rule.h"
 
 namespace fg {
@@ -15,16 +17,34 @@ namespace fg {
 class EhFrame {
  public:
   explicit EhFrame(const ElfFile& file);
+  EhFrame(const EhFrame&) = delete;
+  EhFrame& operator=(const EhFrame&) = delete;
 
   /// Nothing if no entry covers the address, or if the entry uses anything unusual, such as an
   /// expression: then ask libdw.
   std::optional<FrameRule> Find(std::uint64_t address) const;
 
- private:
-  std::optional<std::uint64_t> EntryBefore(std::uint64_t address) const;
+  /// Where the code of the entry that covers `address` starts, which is a function or a piece that
+  /// the compiler moved out of one.
+  std::optional<std::uint64_t> FunctionStart(std::uint64_t address) const;
 
-  std::string_view frames_;
-  std::uint64_t frames_address_ = 0;
+ private:
+  // A Frame Description Entry.
+  struct Entry {
+    std::uint64_t common = 0;  // The offset of its CIE.
+    std::uint64_t start = 0;
+    std::uint64_t size = 0;
+    FieldReader rest;
+  };
+
+  void MakeIndex();
+  FieldReader ContentsAt(std::uint64_t offset) const;
+  Entry EntryAt(std::uint64_t offset) const;
+  std::optional<Entry> EntryFor(std::uint64_t address) const;
+
+  const FileImage& file_;
+  GElf_Shdr frames_{};
+  std::string own_index_;   // For a file that has none, as a static program.
   std::string_view index_;  // Pairs of 32-bit offsets from index_address_: code, then its entry.
   std::uint64_t index_address_ = 0;
   bool aarch64_ = false;

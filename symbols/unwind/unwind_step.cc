@@ -11,12 +11,6 @@ std::uint64_t Add(std::uint64_t base, std::int64_t offset) {
   return base + static_cast<std::uint64_t>(offset);
 }
 
-// aarch64 may sign a return address in the bits above the address space.
-std::uint64_t CodePointer(Arch arch, std::uint64_t value) {
-  constexpr std::uint64_t kAddressBits = (std::uint64_t{1} << 48U) - 1;
-  return arch == Arch::kAarch64 ? value & kAddressBits : value;
-}
-
 // A word that is wanted from not far beyond the copy would have been in a
 // longer one. Anywhere else, the address is garbage.
 StackEnd Unreadable(const StackMemory& memory, std::uint64_t address) {
@@ -67,7 +61,7 @@ void RestoreComputed(const FrameRule& rule, const StackMemory& memory, std::uint
 }  // namespace
 
 std::optional<StackEnd> StepByRule(const FrameRule& rule, const StackMemory& memory,
-                                   Registers& registers) {
+                                   std::uint64_t code_mask, Registers& registers) {
   if (rule.outermost) return StackEnd::kComplete;
   const std::optional<std::uint64_t> cfa = FindCfa(rule, memory, registers);
   // What an expression lacks is a word of the stack.
@@ -88,7 +82,7 @@ std::optional<StackEnd> StepByRule(const FrameRule& rule, const StackMemory& mem
   }
 
   if (!registers.Has(rule.return_register)) return Unreadable(memory, *cfa);
-  const std::uint64_t pc = CodePointer(registers.arch(), registers.Get(rule.return_register));
+  const std::uint64_t pc = registers.Get(rule.return_register) & code_mask;
   if (pc == 0) return StackEnd::kComplete;
   if (pc == registers.pc() && *cfa == sp) return StackEnd::kBroken;
   registers.set_pc(pc);
@@ -96,7 +90,8 @@ std::optional<StackEnd> StepByRule(const FrameRule& rule, const StackMemory& mem
   return std::nullopt;
 }
 
-std::optional<StackEnd> StepByFramePointer(const StackMemory& memory, Registers& registers) {
+std::optional<StackEnd> StepByFramePointer(const StackMemory& memory, std::uint64_t code_mask,
+                                           Registers& registers) {
   const unsigned number = registers.fp_number();
   const std::uint64_t fp = registers.Get(number);
   if (!registers.Has(number) || fp < registers.sp() || fp % kStackWord != 0) {
@@ -107,7 +102,7 @@ std::optional<StackEnd> StepByFramePointer(const StackMemory& memory, Registers&
   if (!caller_fp || !pc) return Unreadable(memory, fp);
 
   // The other registers are left: the function may well not have touched them.
-  registers.set_pc(CodePointer(registers.arch(), *pc));
+  registers.set_pc(*pc & code_mask);
   registers.Set(number, *caller_fp);
   registers.Set(registers.sp_number(), fp + 2 * kStackWord);
   if (registers.arch() == Arch::kAarch64) {

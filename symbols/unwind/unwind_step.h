@@ -11,10 +11,12 @@
 
 namespace fg {
 
+/// `code_mask` has the bits of a return address that are no signature.
 std::optional<StackEnd> StepByRule(const FrameRule& rule, const StackMemory& memory,
-                                   Registers& registers);
+                                   std::uint64_t code_mask, Registers& registers);
 
-std::optional<StackEnd> StepByFramePointer(const StackMemory& memory, Registers& registers);
+std::optional<StackEnd> StepByFramePointer(const StackMemory& memory, std::uint64_t code_mask,
+                                           Registers& registers);
 
 /// Whether `code`, the eight bytes at a pc, begin the call of rt_sigreturn that
 /// a signal handler returns to. On aarch64 and with musl, it has no useful CFI.

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <string_view>
 
 #include "symbols/fields.h"
@@ -63,6 +64,18 @@ bool IsUnmarkedEntry(const CodeLocation& location) {
   return std::ranges::count(kNames, object->NameAt(address)) != 0;
 }
 
+// aarch64 may sign a return address in the bits above the address space, which has from 36 to 52
+// of them. A recording does not say how many, but bits that no code has are safe to clear.
+std::uint64_t CodeMask(const AddressSpace& space, const Registers& registers) {
+  constexpr std::uint64_t kSmallestSpace = (std::uint64_t{1} << 36U) - 1;
+  if (registers.arch() != Arch::kAarch64) return UINT64_MAX;
+  // Code that we were not told of is no higher than the main stack. A stack's top byte may be a
+  // tag.
+  std::uint64_t used = kSmallestSpace | (registers.sp() << 8U >> 8U);
+  if (!space.mappings().empty()) used |= space.mappings().back().end - 1;
+  return UINT64_MAX >> std::countl_zero(used);
+}
+
 }  // namespace
 
 // A big program has a few hundred distinct rules, which stay in the processor's cache.
@@ -97,6 +110,7 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
   CodeLocation location = space.Locate(frame.pc());
   stack.push_back(location);
   if (frame.arch() == Arch::kOther) return StackEnd::kBroken;
+  const std::uint64_t code_mask = CodeMask(space, frame);
 
   for (std::size_t depth = 1; depth < kMaxFrames; ++depth) {
     const FrameRule* const rule = rules_->Find(location, frame.arch());
@@ -107,11 +121,11 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
       stack.back() = space.Locate(frame.pc());  // Nothing called it.
       end = StepOverSignal(memory, frame);
     } else if (rule != nullptr) {
-      end = StepByRule(*rule, memory, frame);
+      end = StepByRule(*rule, memory, code_mask, frame);
     } else if (IsUnmarkedEntry(location)) {
       end = StackEnd::kComplete;
     } else if (depth != 1 || !StepOutOfStub(space, memory, frame)) {
-      end = StepByFramePointer(memory, frame);
+      end = StepByFramePointer(memory, code_mask, frame);
     }
 
     if (!end) {

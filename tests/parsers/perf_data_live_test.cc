@@ -84,7 +84,9 @@ class RealPerf : public testing::Test {
     for (const MetricId id : perfs.metrics.ids()) {
       const std::string& event = perfs.metrics[id].name;
       const MetricId our_id = FindMetric(ours, event);
-      EXPECT_EQ(ours.metrics[our_id], perfs.metrics[id]);
+      Metric metric = ours.metrics[our_id];
+      metric.period = perfs.metrics[id].period;  // The text does not tell.
+      EXPECT_EQ(metric, perfs.metrics[id]);
       EXPECT_EQ(TotalOf(ours, our_id), TotalOf(perfs, id)) << event;
       EXPECT_EQ(SampleCountOf(ours, our_id), SampleCountOf(perfs, id)) << event;
       if (event.starts_with("cpu-clock")) {
@@ -158,6 +160,53 @@ TEST_F(RealPerf, DwarfStacks) {
   EXPECT_THAT(StackCosts(profile),
               testing::Contains(testing::Key(testing::EndsWith("Order;Step"))));
   EXPECT_LT(CutCostOf(profile, MetricId{0}), TotalOf(profile, MetricId{0}) / 20);
+}
+
+TEST_F(RealPerf, KnowsWhatRanWhereAndForHowLong) {
+  Record("-e cpu-clock -F 1000 -k mono --switch-events");
+  const Profile profile = Ours({.detail = {.timeline = true}});
+  EXPECT_EQ(profile.info.command, "./app");
+  EXPECT_EQ(profile.info.host + "\n", MustRun(dir_, "uname -n"));
+  EXPECT_GT(profile.info.start_time, 1'700'000'000'000'000'000);
+  EXPECT_GE(profile.info.elapsed, 60'000'000);
+  EXPECT_EQ(profile.metrics[MetricId{0}].period, 1'000'000);
+  EXPECT_EQ(profile.activity.processes.size(), 1U);
+  EXPECT_EQ(profile.activity.lives.size(), 4U);
+  std::int64_t running = 0;
+  for (const StateSpan& span : profile.activity.states) {
+    if (span.state == ThreadState::kRunning) running += span.duration;
+  }
+  EXPECT_GE(running, 200'000'000);  // Each of four threads works for 60 ms.
+}
+
+TEST_F(RealPerf, ATailCallKeepsItsCaller) {
+  dir_.Write("app.c", R"(
+    volatile long sink;
+    __attribute__((noinline)) void Count(void) { ++sink; }
+    __attribute__((noinline)) void Spin(void) { while (sink < 30000000) Count(); sink = 0; }
+    __attribute__((noinline)) void Audit(void) { sink = 1; Spin(); }
+    int main(void) { Audit(); return sink; })");
+  Build("-O2 -fno-shrink-wrap");
+  for (const std::string stacks : {"fp", "dwarf"}) {
+    Record("-e cpu-clock:u --call-graph " + stacks);
+    EXPECT_THAT(StackCosts(Ours({})), testing::Contains(testing::Key(HasSubstr("main;Audit;"))));
+    EXPECT_FALSE(InclusiveCosts(Ours({.inlines = false})).contains("Audit"));
+  }
+}
+
+TEST_F(RealPerf, UnnamedFunctionsAreApartExceptInFoldedStacksAndDiffs) {
+  Build("-O2 -s");
+  Record("--call-graph dwarf -e cpu-clock:u");
+  const Profile profile = Ours();
+  EXPECT_THAT(SelfCosts(profile), testing::Contains(testing::Key(testing::StartsWith("[app+0x"))));
+  EXPECT_THAT(Advice(profile, ""), testing::Contains(HasSubstr("no symbols")));
+  EXPECT_THAT(Emit(ViewOf(profile), "folded"),
+              testing::AllOf(HasSubstr("[app]"), testing::Not(HasSubstr("+0x"))));
+  MustRun(dir_, "fg-convert perf.data -o before.fgs");
+  Build("-O1 -s");
+  Record("--call-graph dwarf -e cpu-clock:u");
+  EXPECT_THAT(MustRun(dir_, "fg-diff before.fgs perf.data -t json"),
+              testing::AllOf(HasSubstr("[app]"), testing::Not(HasSubstr("+0x"))));
 }
 
 TEST_F(RealPerf, Compressed) {

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -6,7 +7,8 @@
 
 #include "base/text.h"
 #include "model/metrics.h"
-#include "symbols/process/address_space.h"
+#include "parsers/perf_data/workload.h"
+#include "symbols/process/perf_event.h"
 #include "tests/parsers/perf_data_writer.h"
 #include "tests/symbols/stack_dump.h"
 
@@ -41,7 +43,7 @@ TEST(PerfData, PlaysRecordsInTimeOrder) {
     threads += fmt::format("{} {}/{}, ", moment.time, thread.name, *thread.pid);
   }
   EXPECT_EQ(threads, "5 shell/1, 8 shell/2, 9 shell/1, 11 child/2, ");
-  EXPECT_EQ(profile.metrics[MetricId{0}], PerfEventMetric("cpu-clock", true));
+  EXPECT_EQ(profile.metrics[MetricId{0}].unit, "nanoseconds");
   EXPECT_THAT(Notes(profile), HasSubstr("cannot open /gone/old"));
 }
 
@@ -53,7 +55,8 @@ TEST(PerfData, ReadsEventNamesAndBuildIdsFromEachWrapping) {
     EXPECT_EQ(StackCosts(profile), (Costs{{"[app];[libwork.so]", 500}}));
     EXPECT_EQ(StackCosts(profile, "faults"), (Costs{{"[app];[libwork.so]", 3}}));
     EXPECT_EQ(profile.modules[ModuleId{1}],
-              (Module{"/opt/demo/app", "0102030405060708090a0b0c0d0e0f1011121314"}));
+              (Module{"/opt/demo/app", "0102030405060708090a0b0c0d0e0f1011121314", ModuleKind::kOwn,
+                      true}));
   }
 }
 
@@ -97,6 +100,99 @@ TEST(PerfData, CountsLostSamplesOnceAndDamagedOnes) {
   EXPECT_EQ(profile.info.lost_samples, 7);
   EXPECT_EQ(StackCosts(profile), kTwoProcesses);
   EXPECT_THAT(Notes(profile), HasSubstr("a record of type 9 is damaged"));
+}
+
+TEST(PerfData, SamplesThatAFilterDroppedAreNotLost) {
+  const Profile profile =
+      Read(Pipe(TwoProcesses() + Record(PERF_RECORD_LOST_SAMPLES, 1U << 15, Raw(Words{70, 0, 0}))));
+  EXPECT_EQ(profile.info.lost_samples, 0);
+  EXPECT_THAT(Notes(profile), HasSubstr("--filter left out 70 samples"));
+}
+
+TEST(PerfData, NamesBpfProgramsByTheirRecords) {
+  const auto program = [](std::uint64_t time, const std::string& name) {
+    return Record(PERF_RECORD_KSYMBOL, 0,
+                  Raw(Words{0xffffffffc0001000, Pair(0x100, PERF_RECORD_KSYMBOL_TYPE_BPF)}) +
+                      Padded(name) + Raw(Words{0, time}));
+  };
+  const Words chain = {kKernel, 0xffffffffc0001010};
+  const Profile profile = Read(Pipe(program(1, "bpf_prog_1_old") + SampleOf(2, 1, chain) +
+                                    program(3, "bpf_prog_2_new") + SampleOf(4, 1, chain)));
+  EXPECT_EQ(StackCosts(profile), (Costs{{"bpf_prog_1_old", 10}, {"bpf_prog_2_new", 10}}));
+  EXPECT_EQ(profile.modules[ModuleId{1}], (Module{"[bpf]", "", ModuleKind::kKernel}));
+  EXPECT_THAT(Advice(profile, ""), testing::IsEmpty());
+}
+
+TEST(PerfData, TakesOffCpuWaitsFromThePayloadWithTheirIdsInEitherOrder) {
+  perf_event_attr attr = ClockAttr();
+  attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+  attr.sample_type |= PERF_SAMPLE_RAW;
+  const auto wait = [](std::uint64_t time, const Words& payload) {
+    const auto size = static_cast<std::uint32_t>(payload.size() * 8 + 4);
+    return SampleOf(time, 99, {}, Raw(size) + Raw(payload) + Raw(std::uint32_t{0}));
+  };
+  const Profile profile = Read(Pipe(
+      Record(78, 0, Raw(Words{2, 1}) + Padded("offcpu-time")) +
+          Mmap(1, 7, {0x1000, 0x1000, 0}, "/gone/a") + Mmap(1, 7, {0x2000, 0x1000, 0}, "/gone/b") +
+          wait(2, {Pair(8, 7), 900, 3, kUser, 0x2010, 0x1010, 0}) + wait(3, {Pair(7, 8), 1, 99}) +
+          wait(UINT64_MAX << 32, {Pair(7, 8), 50, 2, kUser, 0x1010, 0}),
+      attr));
+  EXPECT_EQ(StackCosts(profile), (Costs{{"[a];[b]", 900}, {"[a]", 50}}));
+  EXPECT_EQ(profile.metrics[MetricId{0}].kind, MetricKind::kWait);
+  ASSERT_EQ(profile.threads.size(), 2U);
+  EXPECT_EQ(profile.threads[ThreadId{1}].tid, 8);
+  EXPECT_THAT(Notes(profile), HasSubstr("is damaged"));
+}
+
+TEST(PerfData, FindsTheStackAfterVectorRegisters) {
+  const PerfLayout layout = {.sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+                             .sample_regs_user = 1};
+  for (const Words& sizes : {Words{1, 2, 1, 1}, Words{0x0001'0001'0002'0001}}) {
+    const std::string record = Record(
+        PERF_RECORD_SAMPLE, 0,
+        Raw(Words{PERF_SAMPLE_REGS_ABI_64 | 4U, 11}) + Raw(sizes) + Raw(Words{7, 7, 7, 8, 22, 8}));
+    const PerfSample sample = DecodePerfSample(layout, AsBytes(record)).value();
+    EXPECT_EQ(FieldReader(sample.user_registers).Word(), 11U);
+    EXPECT_EQ(FieldReader(sample.user_stack).Word(), 22U);
+  }
+}
+
+TEST(PerfData, FindsTheCommandAmongPerfsArguments) {
+  const auto workload = [](std::string_view line) {
+    const std::vector<std::string_view> words = SplitWords(line);
+    const std::vector<std::string> arguments(words.begin(), words.end());
+    return fmt::format("{}", fmt::join(perf_data::WorkloadOf(arguments), " "));
+  };
+  EXPECT_EQ(workload("perf record -gF 99 -o app --call-graph dwarf -z app -- -x"), "app -- -x");
+  EXPECT_EQ(workload("perf record -ecpu-clock --output=a -a -- sleep 1"), "sleep 1");
+  EXPECT_EQ(workload("perf record -p 12"), "");
+  EXPECT_EQ(workload("perf inject -i a"), "");
+}
+
+TEST(PerfData, KeepsTheDateAndTheLivesAndStatesOfThreads) {
+  constexpr std::uint16_t kOut = PERF_RECORD_MISC_SWITCH_OUT;
+  const auto turn = [](std::uint64_t time, std::uint16_t misc) {
+    return Record(PERF_RECORD_SWITCH, misc, Raw(Words{Pair(2, 2), time}));
+  };
+  const std::string bytes = Pipe(
+      Feature(3, "db1") + Record(80, 0, Raw(Words{29, Pair(1, 1), 5000, 4})) + Fork(10, 1, 2) +
+      turn(12, 0) + SampleOf(13, 2, {}) + turn(15, kOut | PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) +
+      turn(19, 0) + turn(20, kOut) + turn(30, 0) +
+      Record(PERF_RECORD_EXIT, 0, Raw(Words{Pair(2, 1), Pair(2, 1), 35, Pair(2, 2), 35})));
+  const Profile profile = Read(bytes, "", {.detail = {.timeline = true}});
+  EXPECT_EQ(profile.info.host, "db1");
+  EXPECT_EQ(profile.info.start_time, 5006);
+  EXPECT_EQ(profile.info.elapsed, 25);
+  const ThreadId thread{1};
+  EXPECT_EQ(profile.activity.lives, (std::vector<ThreadLife>{{thread, 10, 35}}));
+  using enum ThreadState;
+  EXPECT_EQ(profile.activity.states, (std::vector<StateSpan>{{thread, kRunnable, 10, 2},
+                                                             {thread, kRunning, 12, 3},
+                                                             {thread, kRunnable, 15, 4},
+                                                             {thread, kRunning, 19, 1},
+                                                             {thread, kBlocked, 20, 10},
+                                                             {thread, kRunning, 30, 5}}));
+  EXPECT_THAT(Read(bytes).activity.states, testing::IsEmpty());
 }
 
 TEST(PerfData, RefusesByNameWhatOnlyPerfDecodes) {

@@ -12,6 +12,7 @@
 #include "symbols/process/process_table.h"
 #include "symbols/runtimes/jit_map.h"
 #include "symbols/runtimes/kallsyms.h"
+#include "symbols/unwind/cfi_table.h"
 #include "tests/symbols/stack_dump.h"
 
 namespace fg::names_test {
@@ -187,6 +188,33 @@ TEST(ObjectFile, NamesPltStubsAsObjdumpDoes) {
   }
 }
 
+TEST(ObjectFile, NamesMoldsStubsEvenWhenStripped) {
+  const TempDir dir;
+  if (dir.Shell("type mold").status != 0) GTEST_SKIP() << "needs mold";
+  dir.Write("a.c", "int puts(const char*); int main(void) { return puts(\"\") + 1; }");
+  MustRun(dir,
+          "mkdir bin; ln -s \"$(type -p mold)\" bin/ld; gcc -Bbin a.c -o app; strip app -o bare");
+  const auto object = ObjectFile::Open(dir.Path("app"));
+  const std::uint64_t stub = object->FindSymbolValue("puts$plt").value();
+  EXPECT_EQ(object->NameAt(stub), "puts@plt");
+  EXPECT_EQ(ObjectFile::Open(dir.Path("bare"))->NameAt(stub + 5), "puts@plt");
+}
+
+TEST(ObjectFile, GivesNoLinesOfCodeThatTheLinkerDiscarded) {
+  const TempDir dir;
+  std::string source = "volatile long sink;\nvoid Unused(void) {";
+  for (int i = 0; i < 1500; ++i) source += " sink = sink * 5 + 2;";
+  dir.Write("a.c", source + "}\nint main(void) { for (int i = 0; i < 99; ++i) sink += i; }\n");
+  for (const std::string flags : {"-gdwarf-4", "-gdwarf-5", "-g -gz", "-g -gz=zlib-gnu"}) {
+    MustRun(dir, "gcc -ffunction-sections -Wl,--gc-sections a.c -o app " + flags);
+    const auto object = ObjectFile::Open(dir.Path("app"));
+    const Symbol& code = *object->symbols().Find(*object->FindSymbolValue("main"));
+    for (std::uint64_t at = code.start; at < code.end; ++at) {
+      ASSERT_EQ(object->Resolve(at, SymbolDetail::kLines).at(0).line, 3U) << flags;
+    }
+  }
+}
+
 TEST(ObjectFile, ReadsTheVdso) {
   const auto vdso = ObjectFile::OpenVdso();
   if (vdso == nullptr) GTEST_SKIP() << "this kernel has no vDSO";
@@ -272,6 +300,42 @@ TEST_F(Binaries, AnotherBuildIsRefusedUntilTheRightOneIsFound) {
   paths_.symfs = dir_.Path("root");
   MustRun(dir_, fmt::format("install -D old root{}", app_));
   EXPECT_EQ(Find(recorded), paths_.symfs + app_);
+}
+
+TEST_F(Binaries, OneThatIsOverwrittenKeepsWhatWasReadAndGivesNothingElse) {
+  for (const std::string change : {": > app", "truncate -s $(stat -c %s app) new; cat new > app"}) {
+    BuildDumper(dir_, kHostGcc, "-g -gsplit-dwarf -static");
+    // Too large to be copied, if it were not mostly a hole.
+    MustRun(dir_, change == ": > app" ? "truncate -s 1G app" : "touch -d @1000 app");
+    const auto used = ObjectFile::Open(app_, paths_);
+    const auto unused = ObjectFile::Open(app_, paths_);
+    const std::uint64_t leaf = *used->FindSymbolValue("Leaf");
+    used->Resolve(leaf, SymbolDetail::kInlines);
+    MustRun(dir_, change + "; truncate -s 0 *.dwo");
+    ExpectFullDetail(*used);
+    EXPECT_TRUE(unused->Resolve(leaf, SymbolDetail::kInlines).empty());
+    EXPECT_FALSE(unused->cfi().Find(leaf).has_value());
+    EXPECT_EQ(unused->Bytes(leaf + 0x10000, 1), "");
+  }
+}
+
+TEST_F(Binaries, OneThatARunningProcessMappedKeepsItsNamesWhenReplaced) {
+  struct stat status {};
+  ASSERT_EQ(stat(app_.c_str(), &status), 0);
+  const std::uint64_t leaf = *ObjectFile::Open(app_)->FindSymbolValue("Leaf");
+  ModuleSet modules(paths_, {.live = true});
+  ProcessTable processes(modules);
+  MappedRegion region = {.start = 0x1000, .end = 0x2000, .path = app_, .inode = status.st_ino};
+  constexpr std::int32_t kNoSuchProcess = INT32_MAX;
+  processes.Map(kNoSuchProcess, region);
+  MustRun(dir_, "echo other > new; mv new app");
+  region.path += " (deleted)";
+  processes.Map(kNoSuchProcess - 1, region);
+  for (const std::int32_t pid : {kNoSuchProcess, kNoSuchProcess - 1}) {
+    const CodeModule& module = *processes.Snapshot(pid)->Locate(0x1000).module;
+    ASSERT_EQ(module.problem(), "");
+    EXPECT_EQ(module.object()->NameAt(leaf), "Leaf");
+  }
 }
 
 TEST_F(Binaries, WithoutABuildIdOnlyAnUnchangedFileIsTrusted) {

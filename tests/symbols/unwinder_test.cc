@@ -152,6 +152,24 @@ TEST_F(UnwindDump, AScrambledStackStillEnds) {
   }
 }
 
+TEST(Unwind, StripsSignaturesForEachSizeOfAddressSpace) {
+  for (const unsigned bits : {39U, 42U, 48U, 52U}) {
+    const std::uint64_t top = std::uint64_t{1} << bits;
+    const std::uint64_t signature = (std::uint64_t{1} << 55U) - top;
+    ModuleSet modules;
+    AddressSpace space;
+    space.Map({top - 0x9000, top - 0x8000, 0, modules.Get({.path = "/gone"})});
+    Registers registers(Arch::kAarch64, top - 0x8f00);
+    registers.Set(registers.sp_number(), top - 0x100);
+    registers.Set(registers.fp_number(), top - 0x100);
+    const std::array<std::uint64_t, 2> record = {0, (top - 0x8800) | signature};
+    std::vector<CodeLocation> stack;
+    Unwinder().Unwind(space, registers, {top - 0x100, std::as_bytes(std::span(record))}, stack);
+    ASSERT_EQ(stack.size(), 2U) << bits;
+    EXPECT_EQ(stack[1].offset, 0x7ffU);
+  }
+}
+
 TEST(EhFrame, ReadsMostRulesAndEachAsLibdwDoes) {
   const TempDir dir;
   for (const Toolchain& tools : {kHostGcc, kArmGcc}) {
