@@ -1,9 +1,13 @@
 #include "base/encoding.h"
 
+#include <fmt/format.h>
+#include <iconv.h>
+
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
-#include "base/escape.h"
+#include "base/errors.h"
 #include "base/text.h"
 
 namespace fg {
@@ -14,83 +18,76 @@ using namespace std::string_view_literals;
 constexpr std::size_t kTextBlockBytes = std::size_t{64} << 10;
 
 struct WideEncoding {
+  const char* name;
   std::string_view mark;
-  std::size_t width;
-  bool big_endian;
-
-  char32_t UnitAt(std::string_view bytes, std::size_t offset) const {
-    char32_t unit = 0;
-    for (std::size_t i = 0; i < width; ++i) {
-      unit =
-          unit << 8 | static_cast<unsigned char>(bytes[offset + (big_endian ? i : width - 1 - i)]);
-    }
-    return unit;
-  }
 };
 
 // UTF-32 comes first, because its little-endian mark starts with UTF-16's.
 constexpr std::array kWideEncodings = {
-    WideEncoding{"\xFF\xFE\0\0"sv, 4, false}, WideEncoding{"\0\0\xFE\xFF"sv, 4, true},
-    WideEncoding{"\xFF\xFE", 2, false}, WideEncoding{"\xFE\xFF", 2, true}};
+    WideEncoding{"UTF-32LE", "\xFF\xFE\0\0"sv}, WideEncoding{"UTF-32BE", "\0\0\xFE\xFF"sv},
+    WideEncoding{"UTF-16LE", "\xFF\xFE"}, WideEncoding{"UTF-16BE", "\xFE\xFF"}};
 
 /// Whether `head` is UTF-16 with no mark: no control characters, and nearly all ASCII.
 bool LooksLikeUtf16(std::string_view head, const WideEncoding& encoding) {
   constexpr std::size_t kFewestUnits = 3;
   const std::size_t units = head.size() / 2;
-  if (encoding.width != 2 || units < kFewestUnits) return false;
+  if (encoding.mark.size() != 2 || units < kFewestUnits) return false;
+  const std::size_t high = encoding.mark.find('\xFE');
   std::size_t ascii = 0;
-  for (std::size_t i = 0; i < units; ++i) {
-    const char32_t unit = encoding.UnitAt(head, 2 * i);
-    if (unit < ' ' && !IsSpace(static_cast<char>(unit))) return false;
-    ascii += unit < 0x7F ? 1 : 0;
+  for (std::size_t at = 0; at < 2 * units; at += 2) {
+    if (head[at + high] != '\0') continue;
+    const auto low = static_cast<unsigned char>(head[at + 1 - high]);
+    if (low < ' ' && !IsSpace(static_cast<char>(low))) return false;
+    ascii += low < 0x7F ? 1 : 0;
   }
   return ascii * 4 >= units * 3;
 }
 
+/// A unit that is part of no character becomes U+FFFD.
 class WideTextSource final : public ByteSource {
  public:
   WideTextSource(std::unique_ptr<PeekableSource> source, const WideEncoding& encoding)
-      : source_(std::move(source)), encoding_(encoding) {}
+      : source_(std::move(source)),
+        unit_bytes_(encoding.mark.size()),
+        converter_(iconv_open("UTF-8", encoding.name)) {
+    if (reinterpret_cast<std::intptr_t>(converter_) == -1) {
+      ThrowSystemError(fmt::format("cannot convert {} text", encoding.name));
+    }
+  }
+  WideTextSource(const WideTextSource&) = delete;
+  WideTextSource& operator=(const WideTextSource&) = delete;
+  ~WideTextSource() override { iconv_close(converter_); }
 
   std::size_t ReadSome(std::span<char> out) override {
-    if (sent_ == text_.size()) ConvertBlock();
-    const std::size_t size = text_.copy(out.data(), out.size(), sent_);
-    sent_ += size;
+    if (unsent_.empty()) ConvertBlock();
+    const std::size_t size = unsent_.copy(out.data(), out.size());
+    unsent_.remove_prefix(size);
     return size;
   }
 
  private:
-  static constexpr char32_t kReplacement = 0xFFFD;
-  static bool IsHigh(char32_t unit) { return unit >= 0xD800 && unit < 0xDC00; }
-  static bool IsLow(char32_t unit) { return unit >= 0xDC00 && unit < 0xE000; }
-
   void ConvertBlock() {
-    text_.clear();
-    sent_ = 0;
-    const std::size_t width = encoding_.width;
-    // One unit more than the block, so that a surrogate pair is never split.
-    const std::string_view bytes = source_->Peek(kTextBlockBytes + width);
-    std::size_t at = 0;
-    for (; at < kTextBlockBytes && at + width <= bytes.size(); at += width) {
-      char32_t unit = encoding_.UnitAt(bytes, at);
-      if (IsHigh(unit) && at + 2 * width <= bytes.size() &&
-          IsLow(encoding_.UnitAt(bytes, at + width))) {
-        at += width;
-        unit = 0x10000 + ((unit - 0xD800) << 10) + (encoding_.UnitAt(bytes, at) - 0xDC00);
-      }
-      AppendUtf8(IsHigh(unit) || IsLow(unit) || unit > 0x10FFFF ? kReplacement : unit, text_);
-    }
-    if (at == 0 && !bytes.empty()) {
-      AppendUtf8(kReplacement, text_);
-      at = bytes.size();
-    }
-    source_->Drop(at);
+    constexpr std::size_t kLongestCharacter = 4;
+    if (wide_.size() < kLongestCharacter) wide_ = source_->Peek(kTextBlockBytes);
+    if (wide_.empty()) return;
+    char* in = const_cast<char*>(wide_.data());
+    std::size_t in_left = wide_.size();
+    char* out = text_.data();
+    std::size_t out_left = text_.size();
+    iconv(converter_, &in, &in_left, &out, &out_left);
+    const bool stuck = in_left == wide_.size();
+    unsent_ = stuck ? "\xEF\xBF\xBD"sv : std::string_view(text_.data(), out);
+    const std::size_t used = stuck ? std::min(unit_bytes_, in_left) : wide_.size() - in_left;
+    wide_.remove_prefix(used);
+    source_->Drop(used);
   }
 
   std::unique_ptr<PeekableSource> source_;
-  WideEncoding encoding_;
-  std::string text_;
-  std::size_t sent_ = 0;
+  std::size_t unit_bytes_;
+  iconv_t converter_;
+  std::string_view wide_;  ///< What is left of the last Peek.
+  std::string text_ = std::string(kTextBlockBytes, '\0');
+  std::string_view unsent_;
 };
 
 class CarriageReturnSource final : public ByteSource {

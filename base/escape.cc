@@ -1,6 +1,8 @@
 #include "base/escape.h"
 
 #include <fmt/format.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
 
 #include <algorithm>
 #include <cstdint>
@@ -18,22 +20,11 @@ bool IsPlainAscii(std::string_view text) {
 
 /// Removes one character from `text`, or one byte if it starts none.
 char32_t TakeCharacter(std::string_view& text) {
-  const auto lead = static_cast<unsigned char>(text.front());
-  text.remove_prefix(1);
-  if (lead < 0x80) return lead;
-  if (lead < 0xC2 || lead > 0xF4) return kReplacement;
-  const std::size_t more = lead >= 0xF0 ? 3 : lead >= 0xE0 ? 2 : 1;
-  if (text.size() < more) return kReplacement;
-  char32_t character = lead & (0x3F >> more);
-  for (const char c : text.substr(0, more)) {
-    if (!IsContinuation(c)) return kReplacement;
-    character = character << 6 | (c & 0x3F);
-  }
-  const char32_t least = more == 3 ? 0x10000 : more == 2 ? 0x800 : 0x80;
-  const bool surrogate = character >= 0xD800 && character <= 0xDFFF;
-  if (character < least || character > 0x10FFFF || surrogate) return kReplacement;
-  text.remove_prefix(more);
-  return character;
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  unsigned character = 0;
+  const bool valid = rapidjson::UTF8<>::Decode(stream, &character);
+  text.remove_prefix(valid ? stream.Tell() : 1);
+  return valid ? character : kReplacement;
 }
 
 bool IsControl(char32_t c) { return c < 0x20 || (c >= 0x7F && c <= 0x9F); }
@@ -78,14 +69,11 @@ std::string_view TruncateUtf8(std::string_view text, std::size_t bytes) {
 }
 
 void AppendUtf8(char32_t character, std::string& out) {
-  if (character < 0x80) {
-    out += static_cast<char>(character);
-    return;
-  }
-  const int more = character >= 0x10000 ? 3 : character >= 0x800 ? 2 : 1;
-  out += static_cast<char>((0xFF80 >> more & 0xFF) | character >> (6 * more));
-  for (int i = more - 1; i >= 0; --i)
-    out += static_cast<char>(0x80 | (character >> (6 * i) & 0x3F));
+  struct Appender {
+    std::string& text;
+    void Put(char byte) { text += byte; }
+  } appender{out};
+  rapidjson::UTF8<>::Encode(appender, character);
 }
 
 }  // namespace fg

@@ -102,4 +102,12 @@ TEST(LineReader, RefusesOnlyLinesPastTheLimit) {
               ThrowsMessage<ParseError>(HasSubstr("input:2: this line is longer")));
 }
 
+TEST(Input, ReplacesWhatIsNoCharacterInWideText) {
+  EXPECT_EQ(Decoded("\xFF\xFE"
+                    "a\0\0\xD8"
+                    "b\0\0\xDC\0\xD8"s),
+            "a\uFFFDb\uFFFD\uFFFD");
+  EXPECT_EQ(Decoded("\xFE\xFF\0a\0"s), "a\uFFFD");
+}
+
 }  // namespace fg::input_test
