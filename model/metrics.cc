@@ -18,12 +18,20 @@ bool IsModifiers(std::string_view text) {
   return text.find_first_not_of("ukhIGHpPSDWebRX") == std::string_view::npos;
 }
 
+/// Whether the event is counted by an Arm core, as in "armv8_cortex_a53/cycles/".
+bool IsArmCoreEvent(std::string_view event) {
+  const std::string_view unit = TakeUntil(event, '/');
+  return !event.empty() &&
+         (unit.starts_with("armv") || (unit.starts_with("apple_") && unit.ends_with("_pmu")));
+}
+
 /// "cpu_core/cycles/P" gives "cycles:P". Empty for an event of no hybrid CPU.
 std::string HybridEvent(std::string_view event) {
-  if (!ConsumePrefix(event, "cpu_core/") && !ConsumePrefix(event, "cpu_atom/") &&
-      !ConsumePrefix(event, "cpu_lowpower/")) {
+  if (!event.starts_with("cpu_core/") && !event.starts_with("cpu_atom/") &&
+      !event.starts_with("cpu_lowpower/") && !IsArmCoreEvent(event)) {
     return {};
   }
+  TakeUntil(event, '/');
   const std::string_view name = TakeUntil(event, '/');
   ConsumePrefix(event, ":");
   return event.empty() ? std::string(name) : fmt::format("{}:{}", name, event);
@@ -49,7 +57,12 @@ Table<MetricId, std::optional<MetricId>> AddHybridSums(Table<MetricId, Metric>& 
   Table<MetricId, std::optional<MetricId>> sums(metrics.size());
   for (const auto& [key, parts] : groups) {
     Metric sum = metrics[parts.front()];
+    // An Arm processor whose cores are all alike has such names too.
+    if (parts.size() == 1 && IsArmCoreEvent(sum.name)) continue;
     sum.name = key.first;
+    for (const MetricId part : parts) {
+      if (metrics[part].period != sum.period) sum.period = 0;
+    }
     const MetricId id = metrics.Add(sum);
     for (const MetricId part : parts) sums[part] = id;
   }

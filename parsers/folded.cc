@@ -12,6 +12,7 @@
 #include "base/line_reader.h"
 #include "base/text.h"
 #include "model/schemas/two_columns.h"
+#include "parsers/folded_prose.h"
 
 namespace fg {
 namespace {
@@ -26,9 +27,11 @@ struct Weight {
   int decimals = 0;
 };
 
-/// Reads a number that is not negative, with the fewest decimals that hold it.
+/// Reads a number with the fewest decimals that hold it. A difference of profiles has negative
+/// ones.
 std::optional<Weight> ParseWeight(std::string_view text) {
-  if (text.empty() || (!IsDigit(text.front()) && text.front() != '.')) return std::nullopt;
+  const std::string_view size = text.substr(text.starts_with('-') ? 1 : 0);
+  if (size.empty() || (!IsDigit(size.front()) && size.front() != '.')) return std::nullopt;
   if (const auto whole = ParseInteger(text)) return Weight{*whole, 0};
   for (int decimals = kMostDecimals; decimals >= 0; --decimals) {
     if (const auto value = ParseFixed(text, decimals)) {
@@ -45,7 +48,7 @@ std::int64_t WithDecimals(Weight weight, int decimals) {
   if (weight.decimals <= decimals)
     return ScaleByPowerOfTen(weight.value, decimals - weight.decimals);
   const std::int64_t divisor = ScaleByPowerOfTen(1, weight.decimals - decimals);
-  return weight.value / divisor + (2 * (weight.value % divisor) >= divisor ? 1 : 0);
+  return weight.value / divisor + 2 * (weight.value % divisor) / divisor;
 }
 
 struct FoldedLine {
@@ -118,7 +121,7 @@ class FoldedReader {
   void AddStack(std::string_view text, Weight weight, Column& column) {
     if (!column.metric) DeclareMetric(column, 0);
     column.decimals = std::max(column.decimals, weight.decimals);
-    column.sum += static_cast<double>(weight.value) /
+    column.sum += std::abs(static_cast<double>(weight.value)) /
                   static_cast<double>(ScaleByPowerOfTen(1, weight.decimals));
     if (column.decimals == 0) {
       AddSample({.stack = Intern(text), .metric = *column.metric, .value = weight.value});
@@ -229,22 +232,25 @@ Confidence SniffFolded(std::string_view head) {
 void ParseFolded(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   LineReader lines(input);
   FoldedReader reader(options.detail, out);
+  ProseFinder prose;
   for (std::string_view line; lines.Next(line);) {
     if (Trim(line).empty() || IsComment(TrimLeft(line))) continue;
     if (const std::optional<FoldedLine> folded = SplitLine(line)) {
       reader.Add(*folded);
-      if (folded->weight.value == 0 && ParseDouble(TakeLastWord(line)).value_or(0) > 0) {
+      prose.Add(line, folded->stack, lines.position());
+      if (folded->weight.value == 0 && ParseDouble(TakeLastWord(line)).value_or(0) != 0) {
         out.Report(DiagnosticCode::kRoundedValues,
                    fmt::format("{}: some weights are too small for {} decimals, and count as 0",
-                               input.name(), kMostDecimals));
+                               input.name(), kMostDecimals),
+                   1, lines.position());
       }
     } else {
-      out.Skip(lines.ErrorHere(
-          fmt::format("expected a stack and a weight of zero or more, as in `main;work 12`, not {}",
-                      Excerpt(line))));
+      out.Skip(lines.ErrorHere(fmt::format(
+          "expected a stack and a weight, as in `main;work 12`, not {}", Excerpt(line))));
     }
   }
   reader.Finish(input.name());
+  prose.Report(input.name(), out);
 }
 
 }  // namespace fg

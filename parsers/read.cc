@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <optional>
+
 #include "base/errors.h"
 #include "base/text.h"
 #include "model/facts.h"
 #include "model/metrics.h"
+#include "parsers/common/pasted_text.h"
 #include "parsers/empty_profile.h"
 #include "parsers/unused_options.h"
 
@@ -66,8 +69,11 @@ Profile ParseWith(const Parser& parser, Input& input, const ParseOptions& option
 }  // namespace
 
 Profile ReadProfile(Input& input, const ReadOptions& options) {
-  const Parser& parser = ChooseParser(input, options);
-  Profile profile = ParseWith(parser, input, options.parse);
+  std::optional<PlainText> plain = AsWritten(input, options.parsers);
+  Input& written = plain ? plain->input : input;
+  const Parser& parser = ChooseParser(written, options);
+  Profile profile = ParseWith(parser, written, options.parse);
+  if (plain && plain->left_out) Report(profile, *plain->left_out);
   if (HoldsNothing(profile)) {
     std::string message = fmt::format("{}: this {} profile is empty", input.name(), parser.name);
     if (!parser.if_empty.empty()) message += fmt::format(": {}", parser.if_empty);

@@ -9,10 +9,12 @@
 #include "parsers/call_graphs/pstats.h"
 #include "parsers/call_graphs/vtune_gprof_cc.h"
 #include "parsers/callgrind/callgrind.h"
+#include "parsers/dumps/bcc.h"
 #include "parsers/dumps/bpftrace.h"
 #include "parsers/dumps/dtrace.h"
 #include "parsers/dumps/eu_stack.h"
 #include "parsers/dumps/gdb.h"
+#include "parsers/dumps/goroutines.h"
 #include "parsers/dumps/proc_stack.h"
 #include "parsers/folded.h"
 #include "parsers/gmon/gmon.h"
@@ -49,7 +51,8 @@ ParserTable BuiltInParsers() {
       kChromeTraceParser, kCpuProfileParser,    kSpeedscopeParser,   kMassifParser,
       kPerfReportParser,  kVtuneTopDownParser,  kVtuneGprofCcParser, kSysprofParser,
       kXctraceParser,     kToplevParser,        kNsysParser,         kNvprofParser,
-      kDotParser,         kGprof2dotJsonParser, kPstatsParser,       kUnreadParser,
+      kDotParser,         kGprof2dotJsonParser, kPstatsParser,       kBccParser,
+      kGoroutinesParser,  kUnreadParser,
   };
   return kTable;
 }

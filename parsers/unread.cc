@@ -70,6 +70,42 @@ bool IsNsysTrace(std::string_view head) {
   });
 }
 
+bool IsMsPrint(std::string_view head) {
+  return HasLine(head,
+                 "ms_print arguments:", [](auto line) { return line.starts_with("ms_print"); });
+}
+
+bool IsCallgrindAnnotate(std::string_view head) {
+  return HasLine(head, "Profile data file '",
+                 [](auto line) { return line.starts_with("Profile data file '"); });
+}
+
+bool IsPrintedPstats(std::string_view head) {
+  return HasLine(head, "filename:lineno(function)",
+                 [](auto line) { return TakeWord(line) == "ncalls"; });
+}
+
+bool IsPprofReport(std::string_view head) {
+  return HasLine(head, "Showing nodes accounting for ",
+                 [](auto line) { return line.starts_with("Showing nodes"); });
+}
+
+bool IsPerfStat(std::string_view head) {
+  return HasLine(head, "Performance counter stats for ",
+                 [](auto line) { return TakeWord(line) == "Performance"; });
+}
+
+bool IsJavaThreadDump(std::string_view head) {
+  return HasLine(head, "Full thread dump ",
+                 [](auto line) { return line.starts_with("Full thread dump "); });
+}
+
+bool IsGoTrace(std::string_view head) {
+  return head.starts_with("go 1.") && Contains(head.substr(0, 16), " trace\0"sv);
+}
+
+bool IsSvg(std::string_view head) { return XmlRootName(head) == "svg"; }
+
 constexpr std::string_view kOtfAdvice =
     "No export of it is read either. Vampir and ViTE show such traces";
 
@@ -101,6 +137,33 @@ constexpr auto kFormats = std::to_array<UnreadFormat>({
     {"an ELF program or library",
      "Name the program with --binary, beside its profile; or record it: fg-record -- PROGRAM",
      "\177ELF"},
+    {"ms_print's text", "Give the file that ms_print read: massif.out.PID", {}, IsMsPrint},
+    {"callgrind_annotate's text",
+     "Give the file that it read: callgrind.out.PID",
+     {},
+     IsCallgrindAnnotate},
+    {"the table that Python's cProfile prints",
+     "Save the profile itself: python3 -m cProfile -o FILE app.py",
+     {},
+     IsPrintedPstats},
+    {"a report of pprof",
+     "Give the profile that pprof read, or save it: go tool pprof -proto SOURCE > profile.pb.gz",
+     {},
+     IsPprofReport},
+    {"the output of perf stat",
+     "It has no functions; record with: perf record -g COMMAND",
+     {},
+     IsPerfStat},
+    {"a Java thread dump",
+     "Record with async-profiler: asprof -d 30 -o collapsed -f profile.folded PID",
+     {},
+     IsJavaThreadDump},
+    {"a Go execution trace",
+     "Export a profile of its waits: go tool trace -pprof=sync FILE > profile.pb.gz",
+     {},
+     IsGoTrace},
+    {"an SVG picture", "Give the profile that it was drawn from", {}, IsSvg},
+    {"a V8 log", "Record with: node --cpu-prof app.js", "v8-version,"},
     {"bpftrace's JSON", "Run bpftrace without -f json", {}, IsBpftraceJson},
     {"an ftrace log of events, or of calls with no ends",
      "Record with the tracer function_graph: trace-cmd record -p function_graph COMMAND; trace-cmd "

@@ -14,6 +14,8 @@ using Type = Marshalled::Object::Type;
 
 /// The stats, a function's entry, its callers, a caller's key, and a part of that.
 constexpr int kDeepest = 5;
+/// Compiled code holds that of each function within it, and constants.
+constexpr int kDeepestInCode = 200;
 /// Longer than any path. References make a string cost its size many times over.
 constexpr std::size_t kLongestString = std::size_t{16} << 10;
 constexpr std::size_t kUntilEndMark = SIZE_MAX;
@@ -38,6 +40,10 @@ const Marshalled::Object& Marshalled::Get(Id id, Type type) const {
 
 std::string_view Marshalled::Text(Id id) const {
   const Object& string = Get(id, Type::kString);
+  if (string.item_count > kLongestString) {
+    throw ErrorAt(id,
+                  fmt::format("a name is longer than the limit of {} KiB", kLongestString >> 10));
+  }
   return bytes_.substr(string.first_item, string.item_count);
 }
 
@@ -54,7 +60,8 @@ std::span<const Marshalled::Id> Marshalled::Dictionary(Id id) const {
 }
 
 Marshalled::Id Marshalled::ReadObject(int depth) {
-  if (depth > kDeepest) throw ErrorHere("values nest deeper than in any pstats file");
+  if (depth > (open_code_ > 0 ? kDeepestInCode : kDeepest))
+    throw ErrorHere("values nest deeper than in any pstats file");
   Object object{.byte = static_cast<std::uint32_t>(offset_)};
   const std::uint64_t flagged = TakeUnsigned(1);
   const auto code = static_cast<char>(flagged & ~kReferableFlag);
@@ -95,10 +102,47 @@ void Marshalled::ReadPayload(char code, int depth, Object& object) {
   } else if (code == 'f') {
     object.number = ParseDouble(Take(TakeUnsigned(1))).value_or(-1);
   } else if (code == 'c') {
-    throw ErrorHere("this is compiled code, which `python -m profile` puts in; use -m cProfile");
-  } else {
+    object.type = Type::kCode;
+    SkipCode(depth);
+  } else if (open_code_ == 0 || !SkipConstant(code, depth, object)) {
     throw ErrorHere("this is a type of value that pstats files do not have");
   }
+}
+
+/// Compiled code is a few numbers, eight objects, a line number, and one or two more objects. All
+/// are read, since later values may refer to them.
+void Marshalled::SkipCode(int depth) {
+  constexpr int kObjects = 8;
+  constexpr int kVariableKinds = 4;
+  if (open_code_++ == 0) {
+    // The count of numbers depends on Python's version. The bytecode, a string, follows them.
+    const auto bytecode_at = [&](std::size_t place) {
+      return place < bytes_.size() - offset_ && (bytes_[offset_ + place] & 0x7f) == 's';
+    };
+    code_header_bytes_ = bytecode_at(20) ? 20 : bytecode_at(24) ? 24 : 16;
+  }
+  Take(code_header_bytes_);
+  bool has_exception_table = false;
+  for (int i = 0; i < kObjects; ++i) {
+    const Id part = ReadObject(depth + 1);
+    // From Python 3.11 on, this one is a string and no tuple.
+    if (i == kVariableKinds) has_exception_table = Is(part, Type::kString);
+  }
+  Take(4);
+  ReadObject(depth + 1);
+  if (has_exception_table) ReadObject(depth + 1);
+  --open_code_;
+}
+
+bool Marshalled::SkipConstant(char code, int depth, Object& object) {
+  if (code == '<' || code == '>' || code == '[' || code == ':') {  // Sets, a list and a slice.
+    ReadItems(code == ':' ? 3 : TakeUnsigned(4), depth, object);
+  } else if (code == 'y') {  // A complex number.
+    Take(16);
+  } else if (code != 'N' && code != 'T' && code != 'F' && code != '.') {
+    return false;
+  }
+  return true;
 }
 
 void Marshalled::ReadItems(std::size_t count, int depth, Object& object) {
@@ -129,9 +173,6 @@ double Marshalled::ReadLong() {
 }
 
 void Marshalled::ReadText(std::size_t size, Object& object) {
-  if (size > kLongestString) {
-    throw ErrorHere(fmt::format("a name is longer than the limit of {} KiB", kLongestString >> 10));
-  }
   object.first_item = static_cast<std::uint32_t>(offset_);
   object.item_count = static_cast<std::uint32_t>(Take(size).size());
 }

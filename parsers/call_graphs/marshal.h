@@ -10,12 +10,13 @@
 namespace fg {
 
 /// A value in Python's marshal format, of the types and the shallow depth that pstats files have.
+/// Compiled code, by which `python -m profile` names the program, is passed over.
 class Marshalled {
  public:
   using Id = std::uint32_t;
 
   struct Object {
-    enum class Type : std::uint8_t { kNumber, kString, kTuple, kDictionary };
+    enum class Type : std::uint8_t { kNumber, kString, kTuple, kDictionary, kCode };
 
     Type type = Type::kNumber;
     std::uint32_t first_item = 0;  ///< A string's items are its bytes.
@@ -46,6 +47,8 @@ class Marshalled {
   Id ReadObject(int depth);
   void ReadPayload(char code, int depth, Object& object);
   void ReadItems(std::size_t count, int depth, Object& object);
+  void SkipCode(int depth);
+  bool SkipConstant(char code, int depth, Object& object);
   double ReadLong();
   void ReadText(std::size_t size, Object& object);
   std::string_view Take(std::size_t size);
@@ -61,6 +64,8 @@ class Marshalled {
   std::vector<Id> referable_;
   std::vector<Id> interned_;  ///< Python 2 numbers its shared strings apart.
   Id root_ = 0;
+  int open_code_ = 0;
+  std::size_t code_header_bytes_ = 0;
 };
 
 }  // namespace fg

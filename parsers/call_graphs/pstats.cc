@@ -30,7 +30,8 @@ class PstatsReader {
       : bytes_(input.ReadAll()),
         data_(bytes_, input.name()),
         out_(out),
-        metric_(out.AddMetric({.name = "time", .unit = "nanoseconds"})) {}
+        metric_(out.AddMetric({.name = "time", .unit = "nanoseconds", .kind = MetricKind::kWall})) {
+  }
 
   void Run() {
     const auto entries = data_.Dictionary(data_.root());
@@ -49,8 +50,12 @@ class PstatsReader {
 
   FileAndName NameOf(Id key) const {
     const auto parts = data_.Tuple(key, 3);
-    return {data_.Text(parts[0]), data_.Text(parts[2])};
+    return {data_.Text(parts[0]),
+            data_.Is(parts[2], Type::kCode) ? "<program>" : data_.Text(parts[2])};
   }
+
+  /// `profile` lists itself as the program's caller, with no cumulative time.
+  bool IsProfiler(Id key) const { return NameOf(key) == FileAndName("profile", "profiler"); }
 
   NodeId NodeOf(Id key) {
     const auto [file, name] = NameOf(key);
@@ -61,8 +66,10 @@ class PstatsReader {
     std::string unique = namesakes.count > 1 ? NameWithLine(name, line) : std::string(name);
     // Built-in functions have the file "~".
     const FileId file_id = out_.AddFile(file == "~" ? "" : file);
-    const FunctionId function =
-        out_.AddFunction({.name = std::move(unique), .file = file_id, .verbatim = true});
+    const FunctionId function = out_.AddFunction({.name = std::move(unique),
+                                                  .file = file_id,
+                                                  .verbatim = true,
+                                                  .language = Language::kPython});
     out_.AddFrame({.function = function, .file = file_id, .line = line});
     const NodeId node = out_.edges().AddNode(function);
     if (namesakes.count <= 1) namesakes.only = node;
@@ -80,6 +87,7 @@ class PstatsReader {
 
   void AddEntry(Id key, Id value) {
     EdgesBuilder& edges = out_.edges();
+    if (IsProfiler(key)) return;
     const NodeId callee = NodeOf(key);
     const auto fields = data_.Tuple(value, 5);
     edges.AddSelfCost(callee, metric_, Nanoseconds(fields[2]));
@@ -91,6 +99,7 @@ class PstatsReader {
     }
     std::int64_t unexplained = Count(fields[1]);
     for (std::size_t i = 0; i < callers.size(); i += 2) {
+      if (IsProfiler(callers[i])) continue;
       const Id stats = callers[i + 1];
       const bool timed = data_.Is(stats, Type::kTuple);
       const std::int64_t count = Count(timed ? data_.Tuple(stats, 4)[0] : stats);

@@ -14,7 +14,6 @@
 #include "parsers/common/any_case.h"
 #include "parsers/common/csv.h"
 #include "parsers/common/numbers.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/sniffing.h"
 
 namespace fg {
@@ -90,7 +89,6 @@ class GprofCcReader {
 
   void Run() {
     for (std::string_view line; lines_.Next(line);) {
-      line = AsTyped(line, typed_);
       if (MayBeHeader(line) && IsHeader(line)) {
         ReadHeader(line);
         continue;
@@ -122,7 +120,10 @@ class GprofCcReader {
     name.remove_prefix(std::min(FindInAnyCase(name, ":Total") + 6, name.size()));
     name.remove_prefix(std::min(name.find_first_not_of(" \t,;\""), name.size()));
     const char* unit = ContainsInAnyCase(name, "Time") ? "seconds" : "events";
-    metric_ = out_.AddMetric({std::string(name), unit, kDecimals});
+    const MetricKind kind =
+        ContainsInAnyCase(name, "CPU Time") ? MetricKind::kCpu : MetricKind::kUnknown;
+    metric_ = out_.AddMetric(
+        {.name = std::string(name), .unit = unit, .decimals = kDecimals, .kind = kind});
     nodes_.clear();
     caller_.reset();
   }
@@ -159,7 +160,6 @@ class GprofCcReader {
   }
 
   LineReader lines_;
-  std::string typed_;
   ProfileBuilder& out_;
   CsvSplitter splitter_;
   char delimiter_ = '\0';

@@ -31,7 +31,12 @@ std::string_view UnitOf(std::string_view name, std::string_view long_name,
   if (Parenthesized(name) == "10ns") return "10-ns ticks";
   if (creator.starts_with("xdebug") && name == "Time") return "microseconds";
   if (creator.starts_with("xdebug") && name == "Memory") return "bytes";
-  for (const auto hint : {Parenthesized(name), Parenthesized(long_name), long_name, name}) {
+  // Before it could count in any other unit, callgrind did not say which.
+  if (creator.starts_with("callgrind") && name == "sysTime" && long_name.empty())
+    return "milliseconds";
+  std::string_view remark = Parenthesized(long_name);  // As in "sysTime (elapsed us)".
+  const std::string_view last_word = TakeLastWord(remark);
+  for (const auto hint : {Parenthesized(name), last_word, long_name, name}) {
     if (const std::string_view unit = KnownUnit(hint); !unit.empty()) return unit;
   }
   return "events";
@@ -40,7 +45,10 @@ std::string_view UnitOf(std::string_view name, std::string_view long_name,
 Metric MetricOf(std::string_view name, std::string_view long_name, std::string_view creator) {
   const std::string_view unit = Parenthesized(long_name);
   if (creator != kOwnCreator || unit.empty()) {
-    return MetricInUnit(name, UnitOf(name, long_name, creator));
+    Metric metric = MetricInUnit(name, UnitOf(name, long_name, creator));
+    if (name == "sysTime") metric.kind = MetricKind::kWall;
+    if (name == "sysCpuTime") metric.kind = MetricKind::kCpu;
+    return metric;
   }
   long_name.remove_suffix(unit.size() + 2);
   return MetricInUnit(Trim(long_name), unit);
@@ -104,7 +112,7 @@ void Events::AddMetrics(std::string_view creator, ProfileBuilder& out) {
       formulas_.push_back(std::move(*formula));
       add(name);
     } else {
-      out.Report(DiagnosticCode::kPartNotShown,
+      out.Report(DiagnosticCode::kUnreadData,
                  fmt::format("the event {} is left out: its formula is no sum of recorded events",
                              Excerpt(name)));
     }

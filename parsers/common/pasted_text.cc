@@ -1,11 +1,21 @@
 #include "parsers/common/pasted_text.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <initializer_list>
+#include <map>
+#include <string>
+#include <utility>
 
 #include "base/text.h"
+#include "model/units.h"
+#include "parsers/common/log_prefixes.h"
 
 namespace fg {
 namespace {
+
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 /// Removes what follows ESC in one of ECMA-48's sequences, but never the end of a line.
 void SkipEscapeSequence(std::string_view& text) {
@@ -19,23 +29,138 @@ void SkipEscapeSequence(std::string_view& text) {
   if (!text.empty() && text.front() >= first_final && text.front() <= '~') text.remove_prefix(1);
 }
 
-}  // namespace
-
-std::string_view AsTyped(std::string_view text, std::string& buffer) {
-  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
-  if (!Contains(text, "\x1b") && !Contains(text, kNoBreakSpace)) return text;
-  buffer.clear();
-  while (!text.empty()) {
-    if (ConsumePrefix(text, kNoBreakSpace)) {
-      buffer += ' ';
-    } else if (ConsumePrefix(text, "\x1b")) {
-      SkipEscapeSequence(text);
+/// Changes `text` in place, as the result is never longer.
+void RemoveDecoration(std::string& text, bool no_break_spaces) {
+  std::size_t size = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    if (ConsumePrefix(rest, "\x1b")) {
+      SkipEscapeSequence(rest);
+    } else if (no_break_spaces && ConsumePrefix(rest, kNoBreakSpace)) {
+      text[size++] = ' ';
     } else {
-      buffer += text.front();
-      text.remove_prefix(1);
+      text[size++] = rest.front();
+      rest.remove_prefix(1);
     }
   }
-  return buffer;
+  text.resize(size);
+}
+
+bool HasColour(std::string_view text) {
+  for (TakeUntil(text, '\x1b'); !text.empty(); TakeUntil(text, '\x1b')) {
+    if (!ConsumePrefix(text, "[")) continue;
+    text.remove_prefix(std::min(text.find_first_not_of("0123456789;:"), text.size()));
+    if (text.starts_with('m') || text.starts_with('K')) return true;
+  }
+  return false;
+}
+
+bool IsBinaryData(std::string_view head) {
+  return std::ranges::any_of(head, [](char c) { return static_cast<unsigned char>(c) < '\a'; });
+}
+
+bool IsOneOf(const Parser* parser, std::initializer_list<std::string_view> names) {
+  return parser != nullptr && std::ranges::count(names, parser->name) > 0;
+}
+
+std::vector<LogLine> LinesOf(std::string_view text) {
+  std::vector<LogLine> lines;
+  while (!text.empty()) lines.push_back({.text = TakeLine(text)});
+  return lines;
+}
+
+struct LogSource {
+  std::string text;
+  std::int64_t lines = 0;
+  const Parser* parser = nullptr;
+  Confidence confidence = Confidence::kNo;
+};
+
+void AppendLine(const LogLine& line, std::string& text) {
+  if (line.continues && !text.empty()) text.pop_back();
+  text.append(line.text).push_back('\n');
+}
+
+/// The lines of several services are mixed in a log. Gives, one service after another, those of
+/// the services that wrote a profile.
+std::string JoinProfiles(const std::vector<LogLine>& lines, const std::string& name,
+                         ParserTable parsers, std::optional<Diagnostic>& left_out) {
+  std::map<std::string_view, LogSource> sources;
+  LogSource* source = nullptr;
+  for (const LogLine& line : lines) {
+    if (source == nullptr || !line.continues) source = &sources[line.source];
+    AppendLine(line, source->text);
+    source->lines += Trim(line.text).empty() ? 0 : 1;
+  }
+  if (sources.size() == 1) return std::move(source->text);
+
+  const LogSource* surest = nullptr;
+  for (auto& [key, each] : sources) {
+    const std::string_view head = std::string_view(each.text).substr(0, kSniffBytes);
+    each.parser = DetectParser(head, parsers);
+    if (each.parser != nullptr) each.confidence = each.parser->sniff(head);
+    if (surest == nullptr ||
+        std::pair(each.confidence, each.lines) > std::pair(surest->confidence, surest->lines)) {
+      surest = &each;
+    }
+  }
+  std::string text;
+  std::int64_t other_lines = 0;
+  std::string_view other;
+  for (const auto& [key, each] : sources) {
+    if (each.parser == surest->parser &&
+        each.confidence >= std::min(surest->confidence, Confidence::kLikely)) {
+      text += each.text;
+    } else {
+      other_lines += each.lines;
+      if (other.empty()) other = key;
+    }
+  }
+  if (other_lines > 0 && surest->parser != nullptr) {
+    left_out = {.code = DiagnosticCode::kPartNotShown,
+                .message = fmt::format(
+                    "{}: left out {} of the log from {}, as they are no {} profile", name,
+                    Plural(other_lines, "line"),
+                    other.empty() ? "no service"
+                                  : fmt::format("other services, such as {}", Excerpt(other)),
+                    surest->parser->name),
+                .count = other_lines};
+  }
+  return text;
+}
+
+}  // namespace
+
+std::optional<PlainText> AsWritten(Input& input, ParserTable parsers) {
+  const std::string_view head = input.Peek(kSniffBytes);
+  const bool has_escapes = Contains(head, "\x1b");
+  bool no_break_spaces = Contains(head, kNoBreakSpace);
+  if ((!has_escapes && !no_break_spaces && !MayBeLog(head)) || IsBinaryData(head))
+    return std::nullopt;
+
+  // Names in these formats are any text, so what looks pasted may be meant.
+  const Parser* as_it_is = DetectParser(head, parsers);
+  const bool has_free_names =
+      IsOneOf(as_it_is, {"folded", "callgrind", "chrome", "cpuprofile", "speedscope",
+                         "gprof2dot-json", "xctrace", "sysprof", "dot"});
+  no_break_spaces &= !has_free_names;
+  const bool is_decorated = no_break_spaces || (has_free_names ? HasColour(head) : has_escapes);
+
+  std::string plain_head(head);
+  if (is_decorated) RemoveDecoration(plain_head, no_break_spaces);
+  const bool keep_doubtful = IsOneOf(DetectParser(plain_head, parsers), {"strace", "ftrace"});
+  std::vector<LogLine> lines = LinesOf(plain_head);
+  const bool is_log = MayBeLog(plain_head) && RemoveLogPrefixes(lines, keep_doubtful);
+  if (!is_decorated && !is_log) return std::nullopt;
+
+  std::string text = input.ReadAll();
+  RemoveDecoration(text, no_break_spaces);
+  std::optional<Diagnostic> left_out;
+  if (is_log) {
+    lines = LinesOf(text);
+    RemoveLogPrefixes(lines, keep_doubtful);
+    text = JoinProfiles(lines, input.name(), parsers, left_out);
+  }
+  return PlainText{Input::FromBytes(std::move(text), input.name()), std::move(left_out)};
 }
 
 }  // namespace fg

@@ -1,12 +1,22 @@
 #pragma once
 
-#include <string>
-#include <string_view>
+#include <optional>
+
+#include "base/input.h"
+#include "fgkit/parser.h"
+#include "model/diagnostics.h"
 
 namespace fg {
 
-/// `text` without a terminal's colour codes, and with spaces for a web page's no-break spaces.
-/// The result is `text` itself, or lies in `buffer`.
-std::string_view AsTyped(std::string_view text, std::string& buffer);
+struct PlainText {
+  Input input;
+  std::optional<Diagnostic> left_out;  ///< About the lines of a log's other services.
+};
+
+/// The text as its profiler wrote it, where it was saved from a log, a terminal or a web page:
+/// without prefixes and colour codes, and with spaces for no-break spaces.
+///
+/// The head decides. A clean input gives nothing, and is not consumed; any other is read whole.
+std::optional<PlainText> AsWritten(Input& input, ParserTable parsers);
 
 }  // namespace fg

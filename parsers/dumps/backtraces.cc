@@ -8,7 +8,9 @@
 namespace fg {
 
 Backtraces::Backtraces(ProfileBuilder& out)
-    : out_(out), metric_(out.AddMetric({.name = "samples", .unit = "samples", .sampled = true})) {}
+    : out_(out),
+      metric_(out.AddMetric(
+          {.name = "samples", .unit = "samples", .sampled = true, .kind = MetricKind::kWall})) {}
 
 void Backtraces::SetThread(const Thread& thread) {
   End();

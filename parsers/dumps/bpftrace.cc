@@ -10,7 +10,6 @@
 
 #include "base/checked.h"
 #include "base/line_reader.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/common/text_cache.h"
@@ -65,9 +64,8 @@ class BpftraceReader {
       : lines_(input), detail_(detail), out_(out) {}
 
   void Run() {
-    std::string typed;
     for (std::string_view line; lines_.Next(line);) {
-      line = Trim(AsTyped(line, typed));
+      line = Trim(line);
       if (line.empty()) continue;
       if (const auto name = TakeMapName(line)) {
         SkipOpenEntry();
@@ -170,8 +168,6 @@ bool StartsEntry(std::string_view line) {
 }  // namespace
 
 Confidence SniffBpftrace(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   return HasLine(head, "@", StartsEntry) ? Confidence::kCertain : Confidence::kNo;
 }
 

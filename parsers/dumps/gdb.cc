@@ -8,7 +8,6 @@
 
 #include "base/limits.h"
 #include "base/line_reader.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/dumps/backtraces.h"
@@ -22,9 +21,8 @@ constexpr std::size_t kNone = std::string_view::npos;
 /// How much further than its frame gdb indents the rest of a wrapped line. Locals get more.
 constexpr std::size_t kWrapIndent = 4;
 
-/// Removes what a terminal session adds: colours, prompts and the pager's question.
-std::string_view Undecorated(std::string_view line, std::string& buffer) {
-  line = AsTyped(line, buffer);
+/// Removes what a terminal session adds: prompts and the pager's question.
+std::string_view Undecorated(std::string_view line) {
   ConsumePrefix(line, "\r");  // Readline starts a command's output so.
   while (ConsumePrefix(line, "(gdb) ")) {
   }
@@ -107,7 +105,7 @@ class GdbReader {
 
   void Run() {
     for (std::string_view line; lines_.Next(line);) {
-      line = Undecorated(line, plain_);
+      line = Undecorated(line);
       std::string_view text = TrimLeft(line);
       const std::size_t indent = line.size() - text.size();
       if (const auto number = TakeFrameNumber(text)) {
@@ -151,7 +149,7 @@ class GdbReader {
   std::string_view Unwrap(std::string_view start, std::size_t indent) {
     joined_ = start;
     for (std::string_view line; lines_.Next(line);) {
-      line = Undecorated(line, plain_);
+      line = Undecorated(line);
       if (line.empty()) continue;
       if (IndentOf(line) != indent + kWrapIndent) {
         lines_.Unread();
@@ -181,13 +179,11 @@ class GdbReader {
   Backtraces backtraces_;
   std::int64_t last_number_ = -1;
   bool after_core_ = false;
-  std::string plain_;
   std::string joined_;
 };
 
 bool IsGdbFrameLine(std::string_view line) {
-  std::string buffer;
-  line = TrimLeft(Undecorated(line, buffer));
+  line = TrimLeft(Undecorated(line));
   return TakeFrameNumber(line) && ParseGdbFrame(line);
 }
 

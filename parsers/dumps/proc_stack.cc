@@ -6,7 +6,6 @@
 #include <string>
 
 #include "base/line_reader.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/common/text_cache.h"
@@ -76,8 +75,6 @@ bool IsKernelFrameLine(std::string_view line) {
 }  // namespace
 
 Confidence SniffProcStack(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   return HasLine(head, "<", IsKernelFrameLine) ? Confidence::kLikely : Confidence::kNo;
 }
 
@@ -87,9 +84,8 @@ void ParseProcStack(Input& input, const ParseOptions& options, ProfileBuilder& o
   TextCache<std::optional<KernelFrame>> frames;
   std::string current_path;
   KernelFrame previous;
-  std::string typed;
   for (std::string_view line; lines.Next(line);) {
-    line = Trim(AsTyped(line, typed));
+    line = Trim(line);
     if (const std::string_view path = TakePath(line); path != current_path) {
       current_path = path;
       backtraces.SetThread(ThreadOfPath(path));

@@ -205,11 +205,11 @@ class ReportReader {
           "the report has no call graph, so inclusive costs are estimated from the time per call, "
           "and unknown where it has none; run gprof without -p");
     }
-    const MetricId metric =
-        out_.AddMetric(IsTime() ? Metric{.name = "time", .unit = "microseconds"}
-                                : Metric{.name = unit_ == "count" ? "cost" : unit_,
-                                         .unit = unit_,
-                                         .decimals = decimals_.value_or(0)});
+    const MetricId metric = out_.AddMetric(
+        IsTime() ? Metric{.name = "time", .unit = "microseconds", .kind = MetricKind::kCpu}
+                 : Metric{.name = unit_ == "count" ? "cost" : unit_,
+                          .unit = unit_,
+                          .decimals = decimals_.value_or(0)});
     EdgesBuilder& edges = out_.edges();
     edges.SetSharedByCalls(metric);
     std::vector<NodeId> nodes;

@@ -31,6 +31,9 @@ struct Track {
   std::string name;
   ThreadSpans spans;
   std::vector<Sampled> samples;
+  std::vector<std::pair<ThreadSpans::Name, std::int64_t>> open_sources;  ///< With their starts.
+  std::vector<Mark> marks;
+  std::vector<CounterReading> readings;
 };
 
 struct EmbeddedProfile {
@@ -47,6 +50,31 @@ bool IsSummary(const TraceEvent& event) {
          event.category == "cuda_sync";
 }
 
+/// clang 19 and later write the time in each header as two asynchronous events.
+bool IsClangSource(const TraceEvent& event) {
+  return event.category == "Source" && event.name == "Source";
+}
+
+/// A counter event has a series for each of its arguments.
+CounterReading ReadingOf(const TraceEvent& event, std::string_view series,
+                         std::int64_t thousandths) {
+  CounterReading reading{.counter = event.name,
+                         .unit = "count",
+                         .time = *event.time,
+                         .value = thousandths,
+                         .decimals = 3};
+  if (!event.id.empty()) reading.counter += fmt::format("[{}]", event.id);
+  if (series != "value" && series != event.name) reading.counter += fmt::format(" {}", series);
+  for (; reading.decimals > 0 && reading.value % 10 == 0; --reading.decimals) reading.value /= 10;
+  return reading;
+}
+
+/// How many events had one fault, and where the first was.
+struct Occurrences {
+  std::int64_t count = 0;
+  Position first;
+};
+
 class ChromeReader {
  public:
   ChromeReader(Input& input, const Detail& detail, ProfileBuilder& out)
@@ -57,7 +85,9 @@ class ChromeReader {
         json_(input),
         v8_(json_, detail, out),
         events_(v8_.piece_scope(), [this](const TraceEvent& event) { AddEvent(event); }),
-        samples_(no_data_, [this](const TraceEvent& event) { AddSample(event); }) {}
+        samples_(no_data_, [this](const TraceEvent& event) { AddSample(event); }) {
+    if (detail.timeline) events_.KeepNumbers();
+  }
 
   void Run() {
     ReadDocument();
@@ -66,12 +96,15 @@ class ChromeReader {
     for (auto& [key, embedded] : profiles_) {
       v8_.Add(std::move(embedded.profile), "js-time", ThreadOf({key.first, embedded.tid}));
     }
+    for (auto& [key, track] : tracks_) AddActivity(key, track);
     ChooseDefaultMetric();
-    Report(DiagnosticCode::kUnpairedRecord, repairs_.unbegun, "end",
+    Report(DiagnosticCode::kRepairedRecord, backward_, "span",
+           "gave no time to {} with a negative duration");
+    Report(DiagnosticCode::kUnpairedRecord, {repairs_.unbegun}, "end",
            "left out {} with no beginning");
-    Report(DiagnosticCode::kRepairedRecord, repairs_.unended, "span",
+    Report(DiagnosticCode::kRepairedRecord, {repairs_.unended}, "span",
            "{} with no end ran until the trace ended");
-    Report(DiagnosticCode::kRepairedRecord, repairs_.overlapping, "span",
+    Report(DiagnosticCode::kRepairedRecord, {repairs_.overlapping}, "span",
            "cut {} short where a later one overlaps without nesting");
     Report(DiagnosticCode::kPartNotShown, asynchronous_, "asynchronous span",
            "left out {}, as such spans belong to no stack");
@@ -101,11 +134,15 @@ class ChromeReader {
                                         stack_frames_.Define(*frame.id, AddLabel(frame.name, out_));
                                     }};
     const JsonScope stack_frames{.children = {{JsonScope::kAny, &stack_frame}}};
-    const JsonScope object{
-        .children = {{"traceEvents", &events_.scope()},
-                     {"samples", &samples_.scope()},
-                     {"stackFrames", &stack_frames}},
-        .on_value = [&](std::string_view key, auto) { from_clang_ |= key == "beginningOfTime"; }};
+    const JsonScope object{.children = {{"traceEvents", &events_.scope()},
+                                        {"samples", &samples_.scope()},
+                                        {"stackFrames", &stack_frames}},
+                           .on_value = [&](std::string_view key, std::string_view text) {
+                             if (key != "beginningOfTime") return;
+                             from_clang_ = true;
+                             out_.info().start_time =
+                                 std::max<std::int64_t>(ParseFixed(text, 3).value_or(0), 0);
+                           }};
 
     // The format allows a bare list of events to stay open.
     const std::size_t open = json_.ReadUnfinished(is_list_ ? events_.scope() : object);
@@ -130,9 +167,12 @@ class ChromeReader {
         if (event.name == "thread_name") TrackOf(event).name = event.given_name;
         return;
       case 'b':
-      case 'S':
-        ++asynchronous_;
+        return IsClangSource(event) ? AddSourceEnd(event) : Count(asynchronous_);
+      case 'e':
+        if (IsClangSource(event)) AddSourceEnd(event);
         return;
+      case 'S':
+        return Count(asynchronous_);
       default:
         if (event.stack_frame && event.phase == 'P') AddSample(event);
         if (event.name == "Profile" || event.name == "ProfileChunk" || event.name == "CpuProfile") {
@@ -140,28 +180,73 @@ class ChromeReader {
               profiles_[{event.pid, event.id.empty() ? event.tid : event.id}];
           if (event.name != "ProfileChunk") embedded.tid = event.tid;
           embedded.profile.Append(v8_.profile());
+        } else if (detail_.timeline && event.time) {
+          AddPoint(event);
         }
     }
   }
 
-  void AddSpan(const TraceEvent& event) {
-    if (event.damaged || !event.time) {
-      return out_.Skip(json_.ErrorHere("this event has no valid time in \"ts\" or \"dur\""));
+  void Count(Occurrences& occurrences) {
+    if (occurrences.count++ == 0) occurrences.first = json_.ErrorHere("").position();
+  }
+
+  void AddPoint(const TraceEvent& event) {
+    if (event.phase == 'i' || event.phase == 'I' || event.phase == 'R') {
+      TrackOf(event).marks.push_back({.name = event.name, .time = *event.time});
+    } else if (event.phase == 'C') {
+      for (const auto& [series, value] : event.numbers) {
+        TrackOf(event).readings.push_back(ReadingOf(event, series, value));
+      }
     }
-    if (IsSummary(event)) return;
+  }
+
+  bool HasTime(const TraceEvent& event) {
+    if (!event.damaged && event.time) return true;
+    out_.Skip(json_.ErrorHere("this event has no valid time in \"ts\" or \"dur\""));
+    return false;
+  }
+
+  ThreadSpans::Name NameOf(const TraceEvent& event) {
+    ThreadSpans::Name name{FrameOf(event)};
+    if (!event.detail.empty()) name.detail = LabelOf(event.detail);
+    return name;
+  }
+
+  /// All have one id, so only the order in the file pairs them.
+  void AddSourceEnd(const TraceEvent& event) {
+    if (!HasTime(event)) return;
+    Track& track = TrackOf(event);
+    end_ = std::max(end_, *event.time);
+    if (event.phase == 'b') {
+      track.open_sources.emplace_back(NameOf(event), *event.time);
+    } else if (track.open_sources.empty()) {
+      ++repairs_.unbegun;
+    } else {
+      const auto [name, start] = track.open_sources.back();
+      track.open_sources.pop_back();
+      track.spans.AddWhole(name, start, std::max(start, *event.time));
+      track.spans.AllowCrossing();
+    }
+  }
+
+  void AddSpan(const TraceEvent& event) {
+    if (!HasTime(event) || IsSummary(event)) return;
     ThreadSpans& spans = TrackOf(event).spans;
     end_ = std::max(end_, *event.time);
     if (event.phase == 'E') {
       return spans.End(event.name.empty() ? std::nullopt : std::optional(FrameOf(event)),
                        *event.time);
     }
-    ThreadSpans::Name name{FrameOf(event)};
-    if (!event.detail.empty()) name.detail = LabelOf(event.detail);
+    const ThreadSpans::Name name = NameOf(event);
     if (event.phase == 'B') return spans.Begin(name, *event.time);
-    // Chrome gives a span that was still open no duration, and Perfetto one of -1.
-    const std::int64_t duration = event.duration.value_or(event.thread_duration.value_or(-1));
-    if (duration < 0) return spans.AddWhole(name, *event.time, std::nullopt);
-    const std::int64_t end = CheckedAdd(*event.time, duration);
+    // Chrome gives a span that was still open no duration, and Perfetto one of -1 µs. Any other
+    // below zero comes from a clock that stepped back.
+    constexpr std::int64_t kStillOpen = -1000;
+    const std::int64_t duration =
+        event.duration.value_or(event.thread_duration.value_or(kStillOpen));
+    if (duration == kStillOpen) return spans.AddWhole(name, *event.time, std::nullopt);
+    if (duration < 0) Count(backward_);
+    const std::int64_t end = CheckedAdd(*event.time, std::max<std::int64_t>(duration, 0));
     end_ = std::max(end_, end);
     spans.AddWhole(name, *event.time, end);
   }
@@ -207,9 +292,12 @@ class ChromeReader {
   }
 
   void AddSpans(const Key& key, Track& track) {
+    for (const auto& [name, start] : track.open_sources)
+      track.spans.AddWhole(name, start, std::nullopt);
     if (track.spans.empty()) return;
     const ThreadId thread = ThreadOf(key);
-    const MetricId time = out_.AddMetric({.name = "time", .unit = "nanoseconds"});
+    const MetricId time =
+        out_.AddMetric({.name = "time", .unit = "nanoseconds", .kind = MetricKind::kWall});
     const MetricId calls = out_.AddMetric({.name = "calls", .unit = "calls"});
     const ThreadSpans::Sink sink{.with_details = from_clang_,
                                  .on_span =
@@ -244,18 +332,30 @@ class ChromeReader {
     }
   }
 
+  void AddActivity(const Key& key, Track& track) {
+    if (track.marks.empty() && track.readings.empty()) return;
+    const ThreadId thread = ThreadOf(key);
+    const auto move_in_order = [&](auto& rows, auto& to) {
+      std::ranges::stable_sort(rows, {}, [](const auto& row) { return row.time; });
+      for (auto& row : rows) to.emplace_back(std::move(row)).thread = thread;
+    };
+    move_in_order(track.marks, out_.activity().marks);
+    move_in_order(track.readings, out_.activity().counters);
+  }
+
   /// Samplers name their threads with spans that take no time.
   void ChooseDefaultMetric() {
     const std::size_t metrics = out_.profile().metrics.size();
     if (!has_time_ && metrics > 0) out_.info().default_metric = MetricId(metrics - 1);
   }
 
-  void Report(DiagnosticCode code, std::int64_t count, std::string_view noun,
+  void Report(DiagnosticCode code, Occurrences occurrences, std::string_view noun,
               fmt::format_string<std::string> sentence) {
+    const auto [count, first] = occurrences;
     if (count <= 0) return;
     out_.Report(code,
                 fmt::format("{}: {}", input_.name(), fmt::format(sentence, Plural(count, noun))),
-                count);
+                count, first);
   }
 
   Input& input_;
@@ -275,7 +375,8 @@ class ChromeReader {
   LinkedTree stack_frames_;
   ThreadSpans::Repairs repairs_;
   std::int64_t end_ = INT64_MIN;
-  std::int64_t asynchronous_ = 0;
+  Occurrences asynchronous_;
+  Occurrences backward_;
   bool from_clang_ = false;
   bool has_time_ = false;
 };

@@ -25,6 +25,7 @@ void TraceEventReader::Clear() {
     text->clear();
   }
   e.time = e.duration = e.thread_duration = e.stack_frame = e.weight = std::nullopt;
+  e.numbers.clear();
   e.phase = '\0';
   e.damaged = e.has_average = e.has_arguments = false;
 }
@@ -48,6 +49,8 @@ void TraceEventReader::ReadArgument(std::string_view key, std::string_view text)
   if (key == "detail") event_.detail = text;
   if (key == "filename") event_.file = text;
   if (key == "avg ms") event_.has_average = true;
+  if (!keeps_numbers_ || (event_.phase != 'C' && event_.phase != '\0')) return;
+  if (const auto number = ParseFixed(text, 3)) event_.numbers.emplace_back(key, *number);
 }
 
 std::optional<std::int64_t> TraceEventReader::Fixed(std::string_view text, int decimals) {

@@ -4,6 +4,8 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "parsers/json/stream.h"
 
@@ -28,6 +30,8 @@ struct TraceEvent {
   std::string given_name;
   std::string detail;
   std::string file;
+  /// Each key whose value is a number, with that in thousandths. Only on request.
+  std::vector<std::pair<std::string, std::int64_t>> numbers;
   bool has_average = false;
   bool has_arguments = false;
 };
@@ -40,6 +44,8 @@ class TraceEventReader {
   TraceEventReader(const TraceEventReader&) = delete;
   TraceEventReader& operator=(const TraceEventReader&) = delete;
 
+  void KeepNumbers() { keeps_numbers_ = true; }
+
   const JsonScope& scope() const { return list_; }
 
  private:
@@ -49,6 +55,7 @@ class TraceEventReader {
   std::optional<std::int64_t> Fixed(std::string_view text, int decimals);
 
   TraceEvent event_;
+  bool keeps_numbers_ = false;
   JsonScope list_, fields_, arguments_;
 };
 

@@ -14,6 +14,9 @@ namespace {
 /// Tracers round start and duration apart, so a span can seem to outlast its parent by this much.
 constexpr std::int64_t kRoundingNanoseconds = 1000;
 
+/// Each end of a crossed span moves all those above it. clang nests headers no deeper than this.
+constexpr std::size_t kDeepestCrossing = 200;
+
 template <typename Row, typename Less>
 void SortStably(std::vector<Row>& rows, Less less) {
   if (!std::is_sorted(rows.begin(), rows.end(), less)) {
@@ -24,24 +27,39 @@ void SortStably(std::vector<Row>& rows, Less less) {
 /// The spans that are open at one moment, which moves forward.
 class Sweep {
  public:
-  explicit Sweep(const ThreadSpans::Sink& sink) : sink_(sink) {}
+  Sweep(const ThreadSpans::Sink& sink, ProfileBuilder& out) : sink_(sink), out_(out) {}
 
   std::size_t depth() const { return open_.size(); }
   StackId stack() const { return open_.empty() ? kRootStack : open_.back().stack; }
-  std::int64_t end() const { return open_.empty() ? INT64_MAX : open_.back().end; }
+  /// When the first of the open spans ends.
+  std::int64_t end() const { return open_.empty() ? INT64_MAX : open_.back().first_end; }
 
-  void Push(StackId stack, std::int64_t end) { open_.push_back({stack, end}); }
+  void Push(ThreadSpans::Name name, std::int64_t span_end) {
+    StackId inner = out_.AddStack(stack(), name.frame);
+    if (name.detail) inner = out_.AddStack(inner, *name.detail);
+    open_.push_back({name, inner, span_end, std::min(span_end, end())});
+  }
   void Pop() { open_.pop_back(); }
 
   void AdvanceTo(std::int64_t time) {
-    for (; !open_.empty() && end() <= time; Pop()) Spend(end());
+    while (!open_.empty() && end() <= time) {
+      Spend(end());
+      std::vector<Open> outlasting;
+      for (const std::int64_t ended = end(); !open_.empty() && end() == ended; Pop()) {
+        if (open_.back().end > ended) outlasting.push_back(open_.back());
+      }
+      for (; !outlasting.empty(); outlasting.pop_back())
+        Push(outlasting.back().name, outlasting.back().end);
+    }
     Spend(time);
   }
 
  private:
   struct Open {
+    ThreadSpans::Name name;
     StackId stack;
     std::int64_t end;
+    std::int64_t first_end;  ///< Among this span and those around it.
   };
 
   void Spend(std::int64_t until) {
@@ -52,6 +70,7 @@ class Sweep {
   }
 
   const ThreadSpans::Sink& sink_;
+  ProfileBuilder& out_;
   std::vector<Open> open_;
   std::int64_t now_ = 0;
 };
@@ -134,7 +153,7 @@ void ThreadSpans::Nest(std::int64_t trace_end, const Sink& sink, Repairs& repair
                        ProfileBuilder& out) && {
   MatchEnds(repairs);
   SortOutermostFirst();
-  Sweep sweep(sink);
+  Sweep sweep(sink, out);
   for (Span span : std::exchange(spans_, {})) {
     sweep.AdvanceTo(span.start);
     if (span.end == kOpen) {
@@ -148,12 +167,13 @@ void ThreadSpans::Nest(std::int64_t trace_end, const Sink& sink, Repairs& repair
         span.end = sweep.end();
         break;
       }
+      if (may_cross_ && sweep.depth() < kDeepestCrossing) break;
     }
-    StackId stack = out.AddStack(sweep.stack(), span.frame);
-    if (sink.with_details && span.detail != kNoFrame) stack = out.AddStack(stack, span.detail);
-    sweep.Push(stack, span.end);
+    Name name{span.frame};
+    if (sink.with_details && span.detail != kNoFrame) name.detail = span.detail;
+    sweep.Push(name, span.end);
     CheckStackDepth(sweep.depth() * (sink.with_details ? 2 : 1));
-    sink.on_span(stack);
+    sink.on_span(sweep.stack());
   }
   sweep.AdvanceTo(trace_end);
 }

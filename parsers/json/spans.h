@@ -37,6 +37,10 @@ class ThreadSpans {
   void Begin(Name name, std::int64_t time);
   void End(std::optional<FrameId> frame, std::int64_t time);
 
+  /// Spans may then overlap without nesting, and each keeps all its time: one that outlasts its
+  /// parent goes on under the parent's parent.
+  void AllowCrossing() { may_cross_ = true; }
+
   bool empty() const { return spans_.empty() && edges_.empty(); }
 
   /// Nests the spans into stacks. Throws Error past kMaxStackDepth.
@@ -65,6 +69,7 @@ class ThreadSpans {
 
   std::vector<Span> spans_;
   std::vector<Edge> edges_;
+  bool may_cross_ = false;
 };
 
 }  // namespace fg

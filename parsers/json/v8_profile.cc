@@ -54,6 +54,18 @@ std::int64_t EndOf(const V8Profile& profile, const std::vector<std::int64_t>& ti
   return CheckedAdd(last, CheckedSubtract(last, times.front()) / intervals);
 }
 
+/// Scripts are often named by a URL, or as "node:fs", which does not tell their language. The
+/// engine's own work, such as "(garbage collector)", has no file.
+void MarkAsJavaScript(FunctionId id, ProfileBuilder& out) {
+  const Function& known = out.profile().functions[id];
+  const std::string_view file = out.profile().files[known.file];
+  const bool is_wasm = file.starts_with("wasm:") || file.ends_with(".wasm");
+  if (known.language == Language::kJavaScript || file.empty() || is_wasm) return;
+  Function function = known;
+  function.language = Language::kJavaScript;
+  out.AddFunction(function);
+}
+
 class V8Costs {
  public:
   V8Costs(const V8Profile& profile, Definitions& definitions, ThreadId thread,
@@ -62,14 +74,17 @@ class V8Costs {
     for (const V8Profile::Node& node : profile.nodes) {
       std::optional<FrameId> frame;
       if (node.definition) frame = definitions.FrameOf(*node.definition, out);
+      if (frame) MarkAsJavaScript(out.profile().frames[*frame].function, out);
       tree_.Define(node.id, frame);
     }
     for (const auto& [child, parent] : profile.links) tree_.SetParent(child, parent);
   }
 
   void AddTimes(std::string_view name, const std::vector<std::int64_t>& times, bool timeline) {
-    const MetricId metric =
-        out_.AddMetric({.name = std::string(name), .unit = "nanoseconds", .sampled = true});
+    const MetricId metric = out_.AddMetric({.name = std::string(name),
+                                            .unit = "nanoseconds",
+                                            .sampled = true,
+                                            .kind = MetricKind::kCpu});
     const std::int64_t end = EndOf(profile_, times);
     // There are far more samples than nodes, so the builder gets their sums.
     struct Sums {
@@ -98,7 +113,8 @@ class V8Costs {
   /// For profiles with no times: heap profiles, and those saved without their samples.
   void AddCounts() {
     const auto hits = [&] {
-      return out_.AddMetric({.name = "samples", .unit = "samples", .sampled = true});
+      return out_.AddMetric(
+          {.name = "samples", .unit = "samples", .sampled = true, .kind = MetricKind::kCpu});
     };
     for (const std::int64_t node : profile_.samples) Add(node, hits(), 1, 1);
     for (const V8Profile::Node& node : profile_.nodes) {

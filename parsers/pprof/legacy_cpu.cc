@@ -86,6 +86,8 @@ Message ReadLegacyCpu(Input& input, ProfileBuilder& out) {
 
   LegacyMessage legacy;
   legacy.message().sample_types = {{"samples", "count"}, {"cpu", "nanoseconds"}};
+  legacy.message().period_type = {"cpu", "nanoseconds"};
+  legacy.message().period = header.period_microseconds * 1000;
   WordReader in(bytes, header.big_endian);
   in.Bytes(kHeaderWords * header.word_size);
   if (ReadSamples(in, header, legacy)) {

@@ -77,6 +77,9 @@ class HeapScale {
     carries_fractions_ = name == "heap_v2";
   }
 
+  /// The mean number of bytes between two samples.
+  std::int64_t rate() const { return Truncate(std::clamp(rate_, 1.0, 1e18)); }
+
   /// Turns objects and bytes in use, then allocated, into the order of profile.proto.
   std::vector<std::int64_t> Apply(const std::vector<std::int64_t>& numbers) {
     std::vector<std::int64_t> values = {numbers[2], numbers[3], numbers[0], numbers[1]};
@@ -119,6 +122,7 @@ class TextReader {
         if (!in_sample_) out_.Skip(lines_.ErrorHere(fmt::format("{} is no sample", Excerpt(line))));
       }
     }
+    if (kind_ != Kind::kHeap) legacy_.message().period = period_;
     return std::move(legacy_).Finish();
   }
 
@@ -141,12 +145,16 @@ class TextReader {
         message.keep_frames = kGoCallers;
         TakeUntil(line, '@');
         heap_scale_ = HeapScale(Trim(line));
+        message.period_type = {"space", "bytes"};
+        message.period = heap_scale_.rate();
         break;
       case Kind::kContention:
         message.sample_types = {{"contentions", "count"}, {"delay", "nanoseconds"}};
+        message.period_type = message.sample_types.front();
         break;
       case Kind::kCount:
         message.sample_types = {{message.strings.emplace_back(TakeWord(line)), "count"}};
+        message.period_type = message.sample_types.front();
         break;
       case Kind::kUnsupported:
         throw Error(std::string(kConvertWithPprof));

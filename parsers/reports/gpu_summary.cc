@@ -8,7 +8,8 @@ void GpuSummary::Add(std::string_view kind, std::string_view name, std::int64_t 
                      std::int64_t calls) {
   if (kind_ != kind) {
     kind_ = kind;
-    time_ = out_.AddMetric({.name = *kind_ + "-time", .unit = "nanoseconds"});
+    time_ = out_.AddMetric(
+        {.name = *kind_ + "-time", .unit = "nanoseconds", .kind = MetricKind::kWall});
     calls_ = out_.AddMetric({.name = *kind_ + "-calls", .unit = "calls"});
     if (kind == kGpu) out_.info().default_metric = time_;
   }

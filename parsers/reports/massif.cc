@@ -18,6 +18,7 @@ namespace {
 
 struct Snapshot {
   std::int64_t number = 0;
+  std::int64_t time = 0;
   std::int64_t heap = 0;
   std::int64_t overhead = 0;
   std::int64_t stacks = 0;
@@ -163,16 +164,33 @@ class SnapshotChooser {
   std::vector<std::string> detailed_;
 };
 
-void ReadSnapshots(Input& input, SnapshotChooser& chooser, ProfileInfo& info) {
+/// `scale` turns the file's unit of time into nanoseconds.
+void AddReadings(const Snapshot& snapshot, std::int64_t scale, Activity& activity) {
+  const auto add = [&](const char* name, std::int64_t bytes) {
+    activity.counters.push_back({.counter = name,
+                                 .unit = "bytes",
+                                 .time = CheckedMultiply(snapshot.time, scale),
+                                 .value = bytes});
+  };
+  add("heap", snapshot.heap);
+  add("heap overhead", snapshot.overhead);
+  if (snapshot.stacks != 0) add("stacks", snapshot.stacks);
+}
+
+void ReadSnapshots(Input& input, const Detail& detail, SnapshotChooser& chooser,
+                   ProfileBuilder& out) {
   LineReader lines(input);
   Snapshot current;
   bool keeping = false;
+  std::int64_t time_scale = 1;  // An instruction or a byte, which have no length, counts as 1 ns.
   for (std::string_view line; lines.Next(line);) {
     line = Trim(line);
     const auto read = [&](std::string_view key, std::int64_t& field) {
       if (ConsumePrefix(line, key)) field = ParseInteger(line).value_or(0);
     };
     if (line.starts_with('#') || line.starts_with("snapshot=")) keeping = false;
+    if (detail.timeline && line.starts_with("heap_tree="))
+      AddReadings(current, time_scale, out.activity());
     if (keeping) {
       chooser.chosen->tree.append(line).push_back('\n');
     } else if (line == "heap_tree=peak" || line == "heap_tree=detailed") {
@@ -181,9 +199,12 @@ void ReadSnapshots(Input& input, SnapshotChooser& chooser, ProfileInfo& info) {
       keeping = chooser.Prefers(current);
       if (keeping) chooser.chosen = current;
     } else if (ConsumePrefix(line, "cmd: ")) {
-      info.command = line;
+      out.info().command = line;
+    } else if (line == "time_unit: ms") {
+      time_scale = 1'000'000;
     } else {
       read("snapshot=", current.number);
+      read("time=", current.time);
       read("mem_heap_B=", current.heap);
       read("mem_heap_extra_B=", current.overhead);
       read("mem_stacks_B=", current.stacks);
@@ -201,7 +222,7 @@ Confidence SniffMassif(std::string_view head) {
 
 void ParseMassif(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   SnapshotChooser chooser(options.snapshot);
-  ReadSnapshots(input, chooser, out.info());
+  ReadSnapshots(input, options.detail, chooser, out);
   if (!chooser.chosen) throw Error(chooser.WhyNone());
   const Snapshot& snapshot = *chooser.chosen;
   TreeReader(input, options.detail, out).Read(snapshot);
@@ -212,7 +233,7 @@ void ParseMassif(Input& input, const ParseOptions& options, ProfileBuilder& out)
       snapshot.number, chooser.Describe(), FormatValue(snapshot.overhead, bytes));
   if (snapshot.stacks > 0)
     note += fmt::format(", {} of stacks", FormatValue(snapshot.stacks, bytes));
-  out.Report(DiagnosticCode::kPartNotShown, std::move(note));
+  out.Report(DiagnosticCode::kPartNotShown, std::move(note), 1, {.line = snapshot.tree_line});
 }
 
 }  // namespace fg

@@ -12,7 +12,6 @@
 #include "parsers/common/any_case.h"
 #include "parsers/common/csv.h"
 #include "parsers/common/numbers.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/reports/gpu_summary.h"
 
@@ -71,7 +70,6 @@ class NsysReader {
 
   void Run() {
     for (std::string_view line; lines_.Next(line);) {
-      line = AsTyped(line, typed_);
       line = Trim(line);
       // Not an empty row or a rule.
       const std::size_t start = line.find_first_not_of(" \t,;|\"+-:.");
@@ -124,7 +122,8 @@ class NsysReader {
       header_.clear();
       out_.Report(DiagnosticCode::kPartNotShown,
                   fmt::format("{}: left out the NVTX ranges, which overlap and do not add up",
-                              input_.name()));
+                              input_.name()),
+                  1, lines_.position());
     }
     std::string_view rest =
         TrimLeft(line.substr(FindInAnyCase(line, kTotalHeading) + kTotalHeading.size()));
@@ -172,14 +171,14 @@ class NsysReader {
     if (headers_.try_emplace(kind, header_).first->second == header_) {
       summary_.Add(kind, row.name, *time, *calls);
     } else {
-      out_.Report(DiagnosticCode::kPartNotShown,
-                  fmt::format("{}: left out a second table of {}-time", input_.name(), kind));
+      out_.Report(DiagnosticCode::kUnreadData,
+                  fmt::format("{}: left out a second table of {}-time", input_.name(), kind), 1,
+                  lines_.position());
     }
   }
 
   Input& input_;
   LineReader lines_;
-  std::string typed_;
   ProfileBuilder& out_;
   GpuSummary summary_;
   CsvSplitter splitter_;
@@ -199,8 +198,6 @@ class NsysReader {
 }  // namespace
 
 Confidence SniffNsys(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   return HasHeading(head, kTotalHeading, IsHeader) ? Confidence::kCertain : Confidence::kNo;
 }
 

@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "parsers/common/csv.h"
 #include "parsers/common/numbers.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/reports/gpu_summary.h"
@@ -62,7 +61,6 @@ class NvprofReader {
 
   void Run() {
     for (std::string_view line; lines_.Next(line);) {
-      line = AsTyped(line, typed_);
       if (!line.starts_with('\t') || (in_table_ && delimiter_ != '\t'))
         line = line.substr(IndentOf(line));
       line = TrimRight(line);
@@ -90,7 +88,8 @@ class NvprofReader {
     if (in_ranges_) {
       out_.Report(DiagnosticCode::kPartNotShown,
                   fmt::format("{}: left out the NVTX ranges, which list the same kernels again",
-                              input_.name()));
+                              input_.name()),
+                  1, lines_.position());
     }
   }
 
@@ -130,7 +129,6 @@ class NvprofReader {
 
   Input& input_;
   LineReader lines_;
-  std::string typed_;
   ProfileBuilder& out_;
   GpuSummary summary_;
   CsvSplitter splitter_;
@@ -147,8 +145,6 @@ class NvprofReader {
 }  // namespace
 
 Confidence SniffNvprof(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   if (HasLine(head, "%", IsNvprofHeader)) return Confidence::kCertain;
   return HasLine(head, "NVPROF is profiling", IsStatus) ? Confidence::kLikely : Confidence::kNo;
 }

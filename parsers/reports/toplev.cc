@@ -12,7 +12,6 @@
 #include "base/apportion.h"
 #include "base/checked.h"
 #include "base/line_reader.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/common/text_cache.h"
@@ -250,11 +249,9 @@ using CoreKinds = std::array<CoreKind, kCoreKinds.size()>;
 
 CoreKinds ReadCoreKinds(Input& input, ProfileBuilder& out) {
   LineReader lines(input);
-  std::string typed;
   CoreKinds kinds;
   std::optional<ToplevCsv> csv;
   for (std::string_view line; lines.Next(line);) {
-    line = AsTyped(line, typed);
     const std::optional<ToplevRow> row = csv ? csv->ParseRow(line) : ParseToplevRow(line);
     if (!row && IsToplevHeader(line)) csv.emplace(CsvHeader(line));
     if (!row) continue;
@@ -277,8 +274,6 @@ CoreKinds ReadCoreKinds(Input& input, ProfileBuilder& out) {
 }  // namespace
 
 Confidence SniffToplev(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   const auto is_row = [](std::string_view line) {
     const std::optional<ToplevRow> row = ParseToplevRow(line);
     return row && !row->damaged && !row->node.starts_with('.');
@@ -303,7 +298,8 @@ void ParseToplev(Input& input, const ParseOptions&, ProfileBuilder& out) {
           fmt::format(
               "{}: values are plain means over {} CPUs or intervals, however busy each was; toplev "
               "--global --summary weighs them",
-              input.name(), scopes));
+              input.name(), scopes),
+          scopes);
     }
     TopDownTree(measured, i == 0 ? "" : fmt::format("{}.", kCoreKinds[i]), out).AddCosts();
   }

@@ -36,7 +36,13 @@ bool IsTopDownHeader(std::string_view line) {
 std::optional<Metric> MetricOf(std::string_view heading) {
   const auto has = [&](std::string_view word) { return ContainsInAnyCase(heading, word); };
   if (has("%") || has("Rate") || has("Average")) return std::nullopt;
-  if (has("Time")) return Metric{std::string(heading), "seconds", kTimeDecimals};
+  if (has("Time")) {
+    const MetricKind kind = has("CPU Time")    ? MetricKind::kCpu
+                            : has("Wait Time") ? MetricKind::kWait
+                                               : MetricKind::kUnknown;
+    return Metric{
+        .name = std::string(heading), .unit = "seconds", .decimals = kTimeDecimals, .kind = kind};
+  }
   if (has("Clockticks") || has("Instructions Retired") || has("Count") ||
       EqualsInAnyCase(heading, "Loads") || EqualsInAnyCase(heading, "Stores")) {
     return Metric{std::string(heading), "events"};

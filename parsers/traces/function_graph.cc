@@ -11,7 +11,6 @@
 #include "base/line_reader.h"
 #include "model/units.h"
 #include "parsers/common/id_map.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/common/text_cache.h"
@@ -24,6 +23,7 @@ struct OpenCall {
   StackId stack{};
   std::size_t indent = 0;
   std::int64_t callees = 0;  ///< The time in those that have returned.
+  std::uint64_t line = 0;
 };
 
 struct Task {
@@ -44,9 +44,8 @@ class FunctionGraphReader {
 
   void Run() {
     LineReader lines(input_);
-    std::string typed;
     for (std::string_view line; lines.Next(line);) {
-      line = AsTyped(line, typed);
+      at_ = lines.position();
       if (IsHeading(line)) continue;
       if (const std::optional<GraphLine> call = ParseGraphLine(line)) {
         Add(*call);
@@ -54,7 +53,8 @@ class FunctionGraphReader {
         Switch(*change);
       } else if (Contains(line, "[LOST ") || Contains(line, "EVENTS DROPPED]")) {
         out_.Report(DiagnosticCode::kLostEvents,
-                    fmt::format("{}: the tracer lost events; raise buffer_size_kb", input_.name()));
+                    fmt::format("{}: the tracer lost events; raise buffer_size_kb", input_.name()),
+                    1, at_);
       } else if (IsDamaged(line)) {
         out_.Skip(
             lines.ErrorHere(fmt::format("expected a call or its end, not {}", Excerpt(line))));
@@ -110,13 +110,14 @@ class FunctionGraphReader {
     if (line.kind == GraphLine::Kind::kExit) {
       AbandonFrom(line.indent + 1, task);
       if (task.calls.empty() || task.calls.back().indent != line.indent) {
-        ++unbegun_;
+        if (unbegun_++ == 0) first_unbegun_ = at_;
         return;
       }
     } else {
       AbandonFrom(line.indent, task);
       const StackId caller = task.calls.empty() ? kRootStack : task.calls.back().stack;
-      task.calls.push_back({out_.AddStack(caller, FrameOf(line.function)), line.indent});
+      task.calls.push_back(
+          {out_.AddStack(caller, FrameOf(line.function)), line.indent, 0, at_.line});
       CheckStackDepth(task.calls.size());
     }
     if (line.kind != GraphLine::Kind::kEntry) Close(task, line.duration.value_or(0));
@@ -134,7 +135,11 @@ class FunctionGraphReader {
 
   /// Closes the calls at `indent` and deeper, whose ends are not in the trace.
   void AbandonFrom(std::size_t indent, Task& task) {
-    for (; !task.calls.empty() && task.calls.back().indent >= indent; ++unended_) Close(task, 0);
+    for (; !task.calls.empty() && task.calls.back().indent >= indent; ++unended_) {
+      const std::uint64_t line = task.calls.back().line;
+      if (unended_ == 0 || line < first_unended_.line) first_unended_.line = line;
+      Close(task, 0);
+    }
   }
 
   void Close(Task& task, std::int64_t duration) {
@@ -158,7 +163,8 @@ class FunctionGraphReader {
     if (!calls_) calls_ = out_.AddMetric({.name = "calls", .unit = "calls"});
     out_.AddSample({stack, totals.thread, *calls_, false, totals.calls});
     if (totals.time == 0) return;
-    if (!time_) time_ = out_.AddMetric({.name = "time", .unit = "nanoseconds"});
+    if (!time_)
+      time_ = out_.AddMetric({.name = "time", .unit = "nanoseconds", .kind = MetricKind::kWall});
     out_.info().default_metric = *time_;
     out_.AddSample({stack, totals.thread, *time_, false, totals.time});
   }
@@ -168,13 +174,13 @@ class FunctionGraphReader {
       out_.Report(DiagnosticCode::kUnpairedRecord,
                   fmt::format("{}: left out {} whose start is not in the trace; callees are kept",
                               input_.name(), Plural(unbegun_, "call")),
-                  unbegun_);
+                  unbegun_, first_unbegun_);
     }
     if (unended_ > 0) {
       out_.Report(DiagnosticCode::kUnpairedRecord,
                   fmt::format("{}: there is no self time for {} whose end is not in the trace",
                               input_.name(), Plural(unended_, "call")),
-                  unended_);
+                  unended_, first_unended_);
     }
   }
 
@@ -188,6 +194,9 @@ class FunctionGraphReader {
   std::optional<MetricId> time_;
   std::int64_t unbegun_ = 0;
   std::int64_t unended_ = 0;
+  Position at_;
+  Position first_unbegun_;
+  Position first_unended_;
 };
 
 bool IsTimedCall(std::string_view line) {
@@ -203,8 +212,6 @@ bool IsUntimedEntry(std::string_view line) {
 }  // namespace
 
 Confidence SniffFunctionGraph(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   if (TrimLeft(head).starts_with("# tracer: function_graph")) return Confidence::kCertain;
   const bool fits =
       HasLine(head, "| ", IsTimedCall) || CountLines(head, "() {", IsUntimedEntry, 2) == 2;

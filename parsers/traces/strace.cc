@@ -11,7 +11,6 @@
 #include "base/line_reader.h"
 #include "model/units.h"
 #include "parsers/common/numbers.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/common/text_cache.h"
@@ -145,9 +144,9 @@ class StraceReader {
   void Run() {
     LineReader lines(input_);
     std::int64_t foreign_lines = 0;
-    std::string typed;
+    Position first_foreign;
     for (std::string_view line; lines.Next(line);) {
-      line = Trim(AsTyped(line, typed));
+      line = Trim(line);
       if (ConsumePrefix(line, "> ")) {
         ReadFrame(line);
       } else if (const std::optional<Event> event = ParseEvent(line)) {
@@ -155,7 +154,7 @@ class StraceReader {
       } else if (awaits_result_) {
         ReadEnding(line);  // The program wrote to the same stream in the middle of the line.
       } else if (!line.empty() && !line.starts_with("strace: ")) {
-        ++foreign_lines;
+        if (foreign_lines++ == 0) first_foreign = lines.position();
       }
     }
     EndCall();
@@ -164,7 +163,7 @@ class StraceReader {
       out_.Report(DiagnosticCode::kPartNotShown,
                   fmt::format("{}: left out {} that strace did not write as a call", input_.name(),
                               Plural(foreign_lines, "line")),
-                  foreign_lines);
+                  foreign_lines, first_foreign);
     }
   }
 
@@ -249,7 +248,8 @@ class StraceReader {
     };
     add(calls_, 1);
     if (!call.duration) return;
-    if (!time_) time_ = out_.AddMetric({.name = "time", .unit = "nanoseconds"});
+    if (!time_)
+      time_ = out_.AddMetric({.name = "time", .unit = "nanoseconds", .kind = MetricKind::kWall});
     out_.info().default_metric = *time_;
     add(*time_, *call.duration);
   }
@@ -276,8 +276,6 @@ bool IsFinishedCall(std::string_view line) {
 }  // namespace
 
 Confidence SniffStrace(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   return HasLine(head, "= ", IsFinishedCall) ? Confidence::kLikely : Confidence::kNo;
 }
 

@@ -69,7 +69,8 @@ void ParseSysprof(Input& input, const ParseOptions&, ProfileBuilder& out) {
     if (parent != 0) tree.SetParent(*id, parent);
   }
 
-  const MetricId metric = out.AddMetric({.name = "samples", .unit = "samples", .sampled = true});
+  const MetricId metric = out.AddMetric(
+      {.name = "samples", .unit = "samples", .sampled = true, .kind = MetricKind::kCpu});
   for (const pugi::xml_node node : nodes) {
     const std::int64_t self = Field(node, "self").value_or(-1);
     if (self == 0) continue;

@@ -135,8 +135,9 @@ class XctraceReader {
     }
     std::optional<MetricId>& metric = row.in_cycles ? cycles_ : time_;
     if (!metric) {
-      metric = out_.AddMetric(row.in_cycles ? Metric{"cycles", "events", 0, true}
-                                            : Metric{"time", "nanoseconds", 0, true});
+      metric =
+          out_.AddMetric(row.in_cycles ? Metric{"cycles", "events", 0, true}
+                                       : Metric{"time", "nanoseconds", 0, true, MetricKind::kCpu});
     }
     const Sample sample{*row.stack, row.thread.value_or(kNoThread), *metric, false, *row.weight, 1};
     out_.AddSample(sample);

@@ -27,7 +27,7 @@ std::set<std::string> Calls(const Profile& profile) {
 
 TEST(VtuneGprofCc, ReadsCyclesAndCountsEachCallOnce) {
   const Profile profile = ReadFixture("vtune-gprof-cc/report.txt");
-  EXPECT_EQ(DefaultMetric(profile), (Metric{"CPU Time", "seconds", 6}));
+  EXPECT_EQ(DefaultMetric(profile), (Metric{"CPU Time", "seconds", 6, false, MetricKind::kCpu}));
   EXPECT_EQ(SelfCosts(profile), (Costs{{"main", 500'000},
                                        {"eval", 1'000'000},
                                        {"apply", 2'000'000},

@@ -248,4 +248,12 @@ TEST(Callgrind, TheCostOfACalleeThatIsNeverDescribedIsNoted) {
   EXPECT_THAT(Read(start + "1 0\n").notes, IsEmpty());
 }
 
+TEST(Callgrind, SystemTimesHaveTheUnitThatTheFileGives) {
+  const Profile profile = Read(
+      "event: sysTime : sysTime (elapsed us)\nevent: sysCpuTime : sysCpuTime (system cpu ns)\n"
+      "events: Ir sysTime sysCpuTime\nfn=main\n1 2 3 4\n");
+  EXPECT_EQ(profile.metrics[MetricId{1}].unit, "microseconds");
+  EXPECT_EQ(profile.metrics[MetricId{2}].unit, "nanoseconds");
+}
+
 }  // namespace fg::callgrind_test

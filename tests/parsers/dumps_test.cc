@@ -154,4 +154,34 @@ TEST(Bpftrace, ReadsLinesAndInlinedFrames) {
   EXPECT_EQ(CutCostOf(profile, MetricId{0}), 2);
 }
 
+TEST(Bcc, ReadsStacksWithTheirProcesses) {
+  const Profile profile = ReadFixture("bcc/profile.txt");
+  EXPECT_EQ(StackCosts(profile), (Costs{{"[Missed User Stack]", 1},
+                                        {"main;[unknown];read;sys_read;copy_user_generic", 3},
+                                        {"main;Cart::price(int, int) const", 12}}));
+  EXPECT_EQ(profile.threads[ThreadId{2}], (Thread{.name = "io pool", .pid = 7002}));
+  EXPECT_EQ(SampleCountOf(profile, MetricId{0}), 16);
+  ASSERT_EQ(profile.diagnostics.size(), 1U);
+  EXPECT_EQ(profile.diagnostics[0].code, DiagnosticCode::kLostCallers);
+}
+
+TEST(Bcc, TakesTheUnitFromTheBanner) {
+  const std::string stack =
+      "    ffffffff8104a2b0 schedule\n    -                shop (7)\n        9\n";
+  const Profile profile =
+      Read("Tracing off-CPU time (us) of all threads by kernel stack\n" + stack);
+  EXPECT_EQ(StackCosts(profile), (Costs{{"schedule", 9}}));
+  EXPECT_EQ(DefaultMetric(profile).unit, "microseconds");
+  EXPECT_EQ(DefaultMetric(Read(stack)).unit, "count");
+}
+
+TEST(Goroutines, CountsEachOnceWithoutItsCreator) {
+  const Profile profile = ReadFixture("goroutines/dump.txt");
+  EXPECT_EQ(StackCosts(profile), (Costs{{"main.main;main.total;main.(*Cart).price", 1},
+                                        {"main.wait[...]", 1},
+                                        {"main.start;[elided];main.walk", 1}}));
+  EXPECT_EQ(profile.files[FunctionNamed(profile, "main.wait[...]").file], "/srv/my shop/main.go");
+  EXPECT_EQ(profile.threads[ThreadId{2}], (Thread{.labels = {{"state", "chan receive"}}}));
+}
+
 }  // namespace fg::dumps_test

@@ -45,7 +45,7 @@ TEST(Folded, WeightWithNoStackIsUnknown) {
 }
 
 TEST(Folded, DamagedLineIsReportedWithItsNumber) {
-  const std::string text = "a;b 1\na;c -4\na;d 2\n";
+  const std::string text = "a;b 1\na;c four\na;d 2\n";
   EXPECT_THAT(Read(text).notes, ElementsAre(HasSubstr("input:2: expected a stack and a weight")));
   EXPECT_THAT(ReadError(text, "folded", {.strict = true}), HasSubstr("input:2:"));
 }
@@ -67,6 +67,13 @@ TEST(Folded, IsDetectedWithANulInAName) {
   EXPECT_EQ(StackCosts(Read("main;wo\0rk 3\nmain;rest 1\n"s)),
             (Costs{{"main;wo\0rk"s, 3}, {"main;rest", 1}}));
   EXPECT_THAT(ReadError("main;wo\0rk 3\n\1\2\3\n"s), testing::HasSubstr("not a profile"));
+}
+
+TEST(Folded, ReadsTheNegativeWeightsOfADifference) {
+  const std::string text = "a;b -4\na;c 7\n";
+  EXPECT_EQ(Emit(ViewOf(Read(text)), "folded"), text);
+  EXPECT_EQ(StackCosts(Read("a;b -0.666666666666\na;c -90000000000000\n")),
+            (Costs{{"a;b", -6667}, {"a;c", -900'000'000'000'000'000}}));
 }
 
 }  // namespace fg::folded_test

@@ -63,9 +63,7 @@ TEST(Detection, IsNotMisledByNamesInOurOwnOutputs) {
     for (const char* type : {"pprof", "callgrind", "native", "chrome", "dot"}) {
       ExpectDetected(Input::FromBytes(Emit(view, type)).ReadAll(), type, file.path);
     }
-    // A difference of profiles has negative weights, which folded input does not take.
-    const std::string folded = Emit(view, "folded");
-    if (!Contains(folded, " -")) ExpectDetected(folded, "folded", file.path);
+    ExpectDetected(Emit(view, "folded"), "folded", file.path);
   }
 }
 
@@ -121,6 +119,17 @@ TEST(Unread, GetsItsNameAndTheExportCommand) {
   EXPECT_THAT(ReadError("Function,CPU Time,CPU Time:Effective Time\n"), HasSubstr("top-down"));
   EXPECT_THAT(ReadError("Start (ns),Duration (ns),CorrId,GrdX,Name\n"),
               HasSubstr("cuda_gpu_kern_sum"));
+  EXPECT_THAT(ReadError("Command: ls\nms_print arguments: m.out\n"), HasSubstr("massif.out.PID"));
+  EXPECT_THAT(ReadError("---\nProfile data file 'c.out'\n"), HasSubstr("callgrind.out.PID"));
+  EXPECT_THAT(
+      ReadError("   ncalls  tottime  percall  cumtime  percall filename:lineno(function)\n"),
+      HasSubstr("cProfile -o"));
+  EXPECT_THAT(ReadError("Showing nodes accounting for 1s, 100% of 1s total\n"),
+              HasSubstr("-proto"));
+  EXPECT_THAT(ReadError("\n Performance counter stats for 'ls':\n"), HasSubstr("perf record"));
+  EXPECT_THAT(ReadError("Full thread dump OpenJDK 64-Bit Server VM:\n"), HasSubstr("asprof"));
+  EXPECT_THAT(ReadError("go 1.22 trace\0\0\0\1"s), HasSubstr("go tool trace"));
+  EXPECT_THAT(ReadError("<?xml version=\"1.0\"?>\n<svg/>"), HasSubstr("an SVG picture"));
 }
 
 TEST(EveryFormat, ReachesEveryOutput) {
@@ -145,14 +154,39 @@ TEST(EveryFormat, IsTheSameAsItselfInFgDiff) {
   }
 }
 
-TEST(EveryFormat, HasATimelineThatAddsUpToItsSamples) {
+TEST(EveryFormat, ThatRecordsAnOrderHasATimelineOfAllItsSamples) {
+  const std::set<std::string> ordered = {"perf",   "perf-data",  "folded",     "strace",
+                                         "chrome", "cpuprofile", "speedscope", "xctrace"};
+  std::set<std::string> seen;
   for (const File& file : Fixtures()) {
+    if (!ordered.contains(file.format) || file.path.ends_with(".heapprofile")) continue;
     const Profile profile = Read(file.Bytes(), {}, {.detail = {.timeline = true}});
-    if (!profile.has_stacks()) continue;
-    std::map<MetricId, std::int64_t> sums;
-    for (const Moment& moment : profile.stacks().timeline)
-      sums[moment.sample.metric] += moment.sample.value;
-    for (const auto& [metric, sum] : sums) EXPECT_EQ(sum, TotalOf(profile, metric)) << file.path;
+    std::map<std::pair<StackId, ThreadId>, std::int64_t> summed;
+    std::map<std::pair<StackId, ThreadId>, std::int64_t> in_order;
+    const auto add = [&](const Sample& sample, auto& costs) {
+      if (sample.metric == profile.info.default_metric && sample.value != 0) {
+        costs[{sample.stack, sample.thread}] += sample.value;
+      }
+    };
+    for (const Sample& sample : profile.stacks().samples) add(sample, summed);
+    for (const Moment& moment : profile.stacks().timeline) add(moment.sample, in_order);
+    EXPECT_FALSE(in_order.empty()) << file.path;
+    EXPECT_EQ(in_order, summed) << file.path;
+    seen.insert(file.format);
+  }
+  EXPECT_EQ(seen, ordered);
+}
+
+TEST(EveryFormat, SaysWhatKindOfCostItHas) {
+  const std::map<std::string, MetricKind> kinds = {
+      {"gprof", MetricKind::kCpu},          {"vtune", MetricKind::kCpu},
+      {"vtune-gprof-cc", MetricKind::kCpu}, {"sysprof", MetricKind::kCpu},
+      {"xctrace", MetricKind::kCpu},        {"strace", MetricKind::kWall},
+      {"pstats", MetricKind::kWall},        {"gdb", MetricKind::kWall},
+      {"massif", MetricKind::kMemory}};
+  for (const File& file : Fixtures()) {
+    if (!kinds.contains(file.format)) continue;
+    EXPECT_EQ(DefaultMetric(Read(file.Bytes())).kind, kinds.at(file.format)) << file.path;
   }
 }
 
@@ -166,19 +200,20 @@ TEST(EveryFormat, ReadsTextAsWindowsSavesIt) {
   }
 }
 
-TEST(EveryFormat, ThatAToolMayColourReadsAsThePlainText) {
-  const std::set<std::string> coloured = {"bpftrace",    "ftrace",     "gdb",
-                                          "nsys",        "nvprof",     "strace",
-                                          "perf-report", "proc-stack", "toplev"};
+TEST(EveryFormat, ReadsColouredAndLoggedTextAsThePlainText) {
   for (const File& file : Fixtures()) {
-    // No pstack has colours.
-    if (!coloured.contains(file.format) || Contains(Basename(file.path), "pstack")) continue;
     const std::string bytes = file.Bytes();
+    if (Contains(bytes, std::string_view("\0", 1))) continue;
+    const Costs plain = InclusiveCosts(Read(bytes));
     std::string painted = "\x1b[0m";
     for (const char c : bytes)
-      painted += c + std::string(c == ' ' ? "\x1b[1;32m" : IsSpace(c) ? "" : "\x1b[m");
-    ExpectDetected(painted, file.format, file.path);
-    EXPECT_EQ(InclusiveCosts(Read(painted)), InclusiveCosts(Read(bytes))) << file.path;
+      painted += c + std::string(c == ' ' ? "\x1b[1;32m" : IsLetter(c) ? "\x1b[m" : "");
+    EXPECT_EQ(InclusiveCosts(Read(painted)), plain) << file.path;
+    std::string logged;
+    for (const std::string_view line : Split(bytes, '\n')) {
+      logged += fmt::format("2024-02-29T12:00:00.1234567Z {}\n", line);
+    }
+    EXPECT_EQ(InclusiveCosts(Read(logged)), plain) << file.path;
   }
 }
 

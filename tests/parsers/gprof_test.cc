@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "analysis/estimates/call_site_costs.h"
 #include "analysis/estimates/unfold.h"
 #include "fgkit/filter.h"
 #include "tests/parsers/known_calls.h"
@@ -197,7 +198,8 @@ TEST_F(RealGprof, ACallersCostIsOnTheLinesOfItsCalls) {
       "}\nint main(void) {\n  Work();\n  sink = sink * sink + sink / 7;\n"
       "  for (int i = 0; i < 3; ++i)\n    Work();\n}\n");
   Succeed(dir_, "gcc -pg -g a.c -o calls && ./calls");
-  const Profile profile = Gmon("gmon.out", {.lines = true});
+  Profile profile = Gmon("gmon.out", {.lines = true});
+  EstimateCallSiteCosts(profile);
   std::map<std::uint32_t, std::int64_t> lines;
   for (const Edges::FrameCost& cost : profile.edges().call_site_costs) {
     lines[profile.frames[cost.frame].line] += cost.value;

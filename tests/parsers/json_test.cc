@@ -311,4 +311,54 @@ TEST(Gprof2dotJson, ANullMovesNoCostToAnotherColumn) {
               HasSubstr("must be a number, not \"null\""));
 }
 
+TEST(Chrome, NegativeDurationIsNoTime) {
+  const Profile profile = ReadEvents(
+      {Event('X', "tick", 20, -2), Event('X', "step", 30, 40), Event('X', "run", 0, 100)});
+  EXPECT_EQ(StackCosts(profile), (Costs{{"run", 60'000}, {"run;step", 40'000}}));
+  EXPECT_THAT(NotesOf(profile), HasSubstr("1 span with a negative duration"));
+}
+
+TEST(Chrome, ClangsHeadersAndTheDeclarationsThatCrossThemKeepTheirTime) {
+  const auto source = [](std::string_view file, int start, int end) {
+    constexpr std::string_view kSame = R"("pid":1,"tid":1,"id":0,"cat":"Source","name":"Source")";
+    return fmt::format(
+        R"({{{0},"ph":"b","ts":{1},"args":{{"detail":"{3}"}}}},{{{0},"ph":"e","ts":{2}}})", kSame,
+        start, end, file);
+  };
+  const Profile profile =
+      Read(fmt::format(R"({{"traceEvents":[{},{},{},{},{}],"beginningOfTime":1700000000000000}})",
+                       source("in.h", 20, 40), source("a.h", 10, 60), Event('X', "Parse", 50, 30),
+                       source("b.h", 70, 90), Event('X', "Frontend", 0, 100)));
+  EXPECT_EQ(InclusiveCosts(profile), (Costs{{"Frontend", 100'000},
+                                            {"Source", 70'000},
+                                            {"a.h", 50'000},
+                                            {"in.h", 20'000},
+                                            {"b.h", 20'000},
+                                            {"Parse", 30'000}}));
+  EXPECT_EQ(NotesOf(profile), "");
+  EXPECT_EQ(profile.info.start_time, 1'700'000'000'000'000'000);
+}
+
+TEST(Chrome, KeepsInstantsAndCountersWithTheTimeline) {
+  const std::string text =
+      "[" + Event('X', "run", 0, 100) + "," + Event('i', "flush", 7) +
+      R"(,{"args":{"used":1.5,"value":-3},"ph":"C","name":"queue","pid":1,"tid":1,"ts":9}])";
+  const Profile profile = Read(text, "", {.detail = {.timeline = true}});
+  const ThreadId thread = profile.stacks().samples[0].thread;
+  EXPECT_EQ(profile.activity.marks, (std::vector<Mark>{{thread, "flush", 7000}}));
+  EXPECT_EQ(profile.activity.counters,
+            (std::vector<CounterReading>{{thread, "queue used", "count", 9000, 15, 1},
+                                         {thread, "queue", "count", 9000, -3, 0}}));
+  EXPECT_EQ(DefaultMetric(profile).kind, MetricKind::kWall);
+  EXPECT_EQ(Read(text).activity, Activity{});
+}
+
+TEST(CpuProfile, KnowsItsLanguageAndKind) {
+  const Profile profile =
+      Read(R"({"nodes":[{"id":1,"callFrame":{"functionName":"read","url":"node:fs"}}],
+      "startTime":0,"endTime":9,"samples":[1],"timeDeltas":[1]})");
+  EXPECT_EQ(FunctionNamed(profile, "read").language, Language::kJavaScript);
+  EXPECT_EQ(DefaultMetric(profile).kind, MetricKind::kCpu);
+}
+
 }  // namespace fg::json_test

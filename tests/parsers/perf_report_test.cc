@@ -9,7 +9,8 @@ using testing::HasSubstr;
 
 TEST(PerfReport, TurnsPercentagesIntoEachEventsUnit) {
   const Profile profile = ReadFixture("perf-report/flat.txt");
-  EXPECT_EQ(DefaultMetric(profile), (Metric{"cpu-clock", "nanoseconds", 0, true}));
+  EXPECT_EQ(DefaultMetric(profile),
+            (Metric{"cpu-clock", "nanoseconds", 0, true, MetricKind::kCpu}));
   EXPECT_EQ(StackCosts(profile), (Costs{{"Grid::fill(int, char)", 750'000'000},
                                         {"clear_page", 200'000'000},
                                         {"[libc.so.6]", 50'000'000}}));

@@ -99,4 +99,15 @@ TEST(PerfScriptFields, AmbiguousLayoutsSaySo) {
   }
 }
 
+TEST(PerfScriptFields, ArmClustersAreOneEvent) {
+  const auto sample = [](std::string_view event) {
+    return fmt::format("shop 7001 52.000100: 250 {}: \n\t{:16x} price (/srv/shop)\n\n", event, 16);
+  };
+  const std::string little = sample("armv8_cortex_a53/cycles/u");
+  const Profile profile = Read(little + sample("armv9_cortex_x2/cycles/u"));
+  EXPECT_EQ(DefaultMetric(profile).name, "cycles:u");
+  EXPECT_EQ(StackCosts(profile), (Costs{{"price", 500}}));
+  EXPECT_EQ(Read(little).metrics.size(), 1U);
+}
+
 }  // namespace fg::perf_script_fields_test

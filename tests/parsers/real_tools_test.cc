@@ -165,4 +165,17 @@ TEST_F(RealTool, PySpy) {
   }
 }
 
+TEST_F(RealTool, PythonsProfileModuleNamesTheProgramByItsCode) {
+  dir_.Write("work.py",
+             "def walk(n):\n  return n in {1.5, 2j, ..., None, b'x', 9 ** 30} or sum(i for i in "
+             "range(n))\nwalk(5)\n");
+  const Profile profile = ReadStrictly(Run("python3 -m profile -o out work.py; cat out"));
+  EXPECT_NEAR(
+      TotalOf(profile, MetricId{0}),
+      std::stod(Run("python3 -c 'import pstats; print(pstats.Stats(\"out\").total_tt * 1e9)'")),
+      200);
+  EXPECT_EQ(FunctionNamed(profile, "walk").language, Language::kPython);
+  EXPECT_THAT(InclusiveCosts(profile), Contains(Pair("<program>", _)));
+}
+
 }  // namespace fg::real_tools_test

@@ -34,7 +34,7 @@ TEST(Massif, WithNoPeakReadsTheLargest) {
 
 TEST(VtuneTopDown, EachColumnThatAddsUpIsAMetric) {
   const Profile profile = ReadFixture("vtune/top-down.csv");
-  EXPECT_EQ(DefaultMetric(profile), (Metric{"CPU Time", "seconds", 6}));
+  EXPECT_EQ(DefaultMetric(profile), (Metric{"CPU Time", "seconds", 6, false, MetricKind::kCpu}));
   EXPECT_EQ(StackCosts(profile), (Costs{{"main", 250'000},
                                         {"main;Sum<int, \"big\">", 1'500'000},
                                         {"main;Sum<int, \"big\">;func@0x180019140", 16'612},
@@ -262,6 +262,18 @@ TEST(Csv, AMissingColumnIsNamed) {
               HasSubstr("lacks the column Instances"));
   EXPECT_THAT(ReadError("Function Stack  CPU Time:Total  CPU Time:Self\n"),
               HasSubstr("-format csv"));
+}
+
+TEST(Massif, EverySnapshotIsAReadingOfTheHeap) {
+  const Profile profile = Read(
+      "time_unit: ms\nsnapshot=0\ntime=2\nmem_heap_B=10\nmem_heap_extra_B=8\nheap_tree=empty\n"
+      "snapshot=1\ntime=5\nmem_heap_B=64\nmem_heap_extra_B=16\nheap_tree=peak\nn0: 64 (heap)\n",
+      "", {.detail = {.timeline = true}});
+  EXPECT_EQ(profile.activity.counters,
+            (std::vector<CounterReading>{{kNoThread, "heap", "bytes", 2'000'000, 10},
+                                         {kNoThread, "heap overhead", "bytes", 2'000'000, 8},
+                                         {kNoThread, "heap", "bytes", 5'000'000, 64},
+                                         {kNoThread, "heap overhead", "bytes", 5'000'000, 16}}));
 }
 
 }  // namespace fg::reports_test

@@ -6,7 +6,7 @@ using testing::HasSubstr;
 
 TEST(Strace, GivesTimeAndCallsByStack) {
   const Profile profile = ReadFixture("strace/threads.txt");
-  EXPECT_EQ(DefaultMetric(profile), (Metric{"time", "nanoseconds"}));
+  EXPECT_EQ(DefaultMetric(profile), (Metric{"time", "nanoseconds", 0, false, MetricKind::kWall}));
   EXPECT_EQ(StackCosts(profile), (Costs{{"main;Load(char const*);open64;openat", 20'000},
                                         {"main;Load(char const*);read;read", 2'000'000},
                                         {"[app];write;write", 100'000}}));

@@ -13,7 +13,7 @@ TEST(Sysprof, GivesWholeStacksUnderTheirProcess) {
 
 TEST(Xctrace, FollowsReferencesAndWeighsSamples) {
   const Profile profile = ReadFixture("xctrace/time-profile.xml");
-  EXPECT_EQ(DefaultMetric(profile), (Metric{"time", "nanoseconds", 0, true}));
+  EXPECT_EQ(DefaultMetric(profile), (Metric{"time", "nanoseconds", 0, true, MetricKind::kCpu}));
   EXPECT_EQ(StackCosts(profile), (Costs{{"main;sum<int>(int)", 2'000'000},
                                         {"main;[app]", 500'000},
                                         {"[unknown]", 1'000'000}}));

@@ -11,7 +11,6 @@
 #include "model/metrics.h"
 #include "model/units.h"
 #include "parsers/common/numbers.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/common/sniffing.h"
 #include "parsers/reports/perf_report/chains.h"
@@ -234,8 +233,6 @@ bool IsRow(std::string_view line) {
 }  // namespace perf_report
 
 Confidence SniffPerfReport(std::string_view head) {
-  std::string typed;
-  head = AsTyped(head, typed);
   if (HasLine(head, "#", perf_report::IsHeading)) return Confidence::kCertain;
   return HasLine(head, "%", perf_report::IsRow) ? Confidence::kLikely : Confidence::kNo;
 }

@@ -9,7 +9,6 @@
 
 #include "base/line_reader.h"
 #include "parsers/common/numbers.h"
-#include "parsers/common/pasted_text.h"
 #include "parsers/common/places.h"
 #include "parsers/reports/perf_report/lines.h"
 
@@ -65,7 +64,7 @@ class ReportReader {
   Report Run() && {
     report_.sections.emplace_back();
     for (std::string_view line; lines_.Next(line);) {
-      line = Unquoted(AsTyped(line, typed_));
+      line = Unquoted(line);
       const std::size_t indent = IndentOf(line);
       std::string_view text = line.substr(indent);
       if (text.empty()) continue;
@@ -139,7 +138,8 @@ class ReportReader {
     for (Row& row : section.rows) row.chains.clear();
     out_.Report(DiagnosticCode::kUnreadData,
                 "call graphs under rows with no symbol were left out; --no-children -g callee "
-                "prints ones that can be read");
+                "prints ones that can be read",
+                1, lines_.position());
   }
 
   void ReadHeader(std::string_view text) {
@@ -318,7 +318,6 @@ class ReportReader {
   };
 
   LineReader lines_;
-  std::string typed_;
   ProfileBuilder& out_;
   Report report_;
   absl::flat_hash_map<std::string, SymbolId> symbols_;
