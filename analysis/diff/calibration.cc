@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/errors.h"
+#include "model/facts.h"
 #include "model/metrics.h"
 #include "model/units.h"
 
@@ -23,8 +24,20 @@ bool IsAnonymous(const Metric& metric) {
   return IsPlainCount(metric) && (metric.name == "weight" || metric.name == "samples");
 }
 
+/// "CPU time" and the like; empty if the metric is not known to be a kind of time.
+std::string_view ClockOf(const Metric& metric) {
+  const MetricKind kind = JudgeMetric(metric);
+  if (kind == MetricKind::kCpu) return "CPU time";
+  if (kind == MetricKind::kWall) return "wall-clock time";
+  return kind == MetricKind::kWait ? "waiting time" : "";
+}
+
+bool AreOtherClocks(const Metric& a, const Metric& b) {
+  return !ClockOf(a).empty() && !ClockOf(b).empty() && ClockOf(a) != ClockOf(b);
+}
+
 bool AreComparable(const Metric& a, const Metric& b) {
-  if (IsTime(a) && IsTime(b)) return true;
+  if (IsTime(a) && IsTime(b)) return !AreOtherClocks(a, b);
   if (IsAnonymous(a) || IsAnonymous(b)) return IsPlainCount(a) && IsPlainCount(b);
   return a.unit == b.unit && WithoutModifiers(a.name) == WithoutModifiers(b.name);
 }
@@ -32,6 +45,10 @@ bool AreComparable(const Metric& a, const Metric& b) {
 std::string Describe(const Run& run) {
   const Metric& metric = run.metric();
   if (IsAnonymous(metric)) return fmt::format("{} holds counts of no stated unit", run.name);
+  if (IsTime(metric) && !ClockOf(metric).empty()) {
+    return fmt::format("{} measures {} ({}) in {}", run.name, ClockOf(metric), metric.name,
+                       metric.unit);
+  }
   return fmt::format("{} measures {} in {}", run.name, metric.name, metric.unit);
 }
 
@@ -76,6 +93,54 @@ std::pair<Sampling, double> SamplingOf(const Run& run) {
   return {Sampling::kAssumed, 1 / StoredSize(run.metric())};
 }
 
+bool IsJitCode(const Profile& profile, const Frame& frame) {
+  const Function& function = profile.functions[frame.function];
+  return function.origin == ModuleKind::kJit ||
+         profile.modules[function.module].kind == ModuleKind::kJit ||
+         function.language == Language::kJava || function.language == Language::kJavaScript;
+}
+
+bool IsJitCompiled(const Run& run) {
+  constexpr double kLeastShare = 0.1;
+  const Profile& profile = run.profile();
+  Table<FrameId, std::uint8_t> is_jit;
+  for (const Frame& frame : profile.frames) is_jit.Add(IsJitCode(profile, frame) ? 1 : 0);
+  if (std::ranges::count(is_jit, 1) == 0 || !profile.has_stacks()) return false;
+  const Stacks& stacks = profile.stacks();
+  Table<StackId, std::uint8_t> is_under(stacks.nodes.size());
+  for (const StackId stack : stacks.nodes.ids()) {
+    const auto [parent, frame] = stacks.nodes[stack];
+    if (stack != kRootStack) is_under[stack] = is_under[parent] | is_jit[frame];
+  }
+  double cost = 0;
+  for (const Sample& sample : stacks.samples) {
+    if (run.Counts(sample) && is_under[sample.stack] != 0) cost += sample.value;
+  }
+  return cost > kLeastShare * run.total;
+}
+
+/// Counts of no stated unit may be exact, so they are taken for timings only of JIT-compiled code.
+double DriftOf(const Run& run) {
+  const Metric& metric = run.metric();
+  const bool is_timing = IsTime(metric) || !ClockOf(metric).empty();
+  if (run.is_jit_compiled && (is_timing || IsAnonymous(metric))) return kJitDrift;
+  return is_timing ? kUsualDrift : 0;
+}
+
+void SetWork(std::span<Run> runs, const std::vector<double>& per) {
+  if (per.empty()) return;
+  if (per.size() != 2 && per.size() != runs.size()) {
+    throw UsageError(
+        fmt::format("--per takes a number for each side, or for each of the {} runs", runs.size()));
+  }
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    runs[i].work = per[per.size() == 2 ? static_cast<std::size_t>(runs[i].side) : i];
+    if (!(runs[i].work >= 1e-9 && runs[i].work <= 1e18)) {
+      throw UsageError("--per takes amounts of work from 1e-9 to 1e18");
+    }
+  }
+}
+
 const Run& FirstOf(std::span<const Run> runs, Side side) {
   return *std::ranges::find(runs, side, &Run::side);
 }
@@ -94,7 +159,7 @@ Sides<Metric> ChooseMetrics(std::span<const Run> runs, bool normalize,
   const std::string contrast = fmt::format("{}, but {}", Describe(before), Describe(after));
   if (!comparable && !normalize) {
     throw Error(
-        fmt::format("the units cannot be compared: {}. Choose an event that both have with "
+        fmt::format("the metrics cannot be compared: {}. Choose an event that both have with "
                     "--event, or compare shares with --normalize",
                     contrast));
   }
@@ -123,6 +188,7 @@ void AgreeOnDefaultMetric(std::span<Profile> profiles) {
 void Survey(Run& run) {
   run.total = TotalOf(run.profile(), run.view.metric);
   std::tie(run.sampling, run.sample_weight) = SamplingOf(run);
+  run.is_jit_compiled = IsJitCompiled(run);
 }
 
 Calibration Calibrate(std::span<Run> runs, const DiffOptions& options) {
@@ -130,15 +196,20 @@ Calibration Calibrate(std::span<Run> runs, const DiffOptions& options) {
   result.metrics = ChooseMetrics(runs, options.normalize, result.notes);
   for (const Run& run : runs) ++result.runs[run.side];
 
+  if (!options.normalize) SetWork(runs, options.per);
   Sides<double>& wholes = result.wholes;
   for (Run& run : runs) {
-    run.to_metric = StoredSize(run.metric()) / StoredSize(result.metrics[run.side]);
+    run.to_metric = StoredSize(run.metric()) / StoredSize(result.metrics[run.side]) / run.work;
     wholes[run.side] += run.view.whole * run.to_metric / result.runs[run.side];
     if (options.exact) {
       run.sampling = Sampling::kNone;
       run.sample_weight = 0;
     }
     result.sampling = std::max(result.sampling, run.sampling);
+    if (runs.size() > 2) continue;
+    if (!options.exact) result.drift = std::max(result.drift, DriftOf(run));
+    result.elapsed_drift =
+        std::max(result.elapsed_drift, run.is_jit_compiled ? kJitDrift : kUsualDrift);
   }
   if (options.normalize) wholes.before = wholes.after;
   for (Run& run : runs) {

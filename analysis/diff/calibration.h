@@ -10,8 +10,13 @@ namespace fg {
 /// Makes one metric the default of all the profiles, if the default of one is in every other.
 void AgreeOnDefaultMetric(std::span<Profile> profiles);
 
-/// Notes the total and the sampling of a run that is not yet packed.
+/// Notes the total and the sources of noise of a run that is not yet packed.
 void Survey(Run& run);
+
+/// How far two timings of one program may lie apart, where there are too few runs to measure it.
+/// A JIT compiler's choices and a collector's threads add to what a busy machine does.
+inline constexpr double kUsualDrift = 0.15;
+inline constexpr double kJitDrift = 0.5;
 
 /// The footing on which runs are compared.
 struct Calibration {
@@ -21,6 +26,8 @@ struct Calibration {
   Sides<std::size_t> runs;
   Sides<double> wholes;                 ///< What 100% of a mean run is, as a compared value.
   Sampling sampling = Sampling::kNone;  ///< Of the run of which the least is known.
+  double drift = 0;  ///< Assumed of costs; zero unless they are timings of one run a side.
+  double elapsed_drift = 0;
   std::vector<Diagnostic> notes;
 };
 

@@ -35,11 +35,16 @@ const Metric& Diff::metric() const { return comparison_->metric(); }
 
 Change Diff::total() const { return InPlainUnits(comparison_->total, *comparison_); }
 
+std::optional<Change> Diff::elapsed() const {
+  if (!comparison_->elapsed) return std::nullopt;
+  return comparison_->elapsed->Judge();
+}
+
 std::vector<FunctionChange> Diff::Changes() const {
   const Profile& tables = comparison_->catalog.tables();
   std::vector<FunctionChange> changes;
   for (const FunctionDiff* row :
-       RankChanges(*comparison_, Ranking::kSelf, ChooseFunctions(*comparison_, 0, 0))) {
+       RankChanges(*comparison_, Ranking::kOwnFirst, ChooseFunctions(*comparison_, 0, 0))) {
     if (row->verdict == Verdict::kSame) break;
     const Function& function = tables.functions[row->function];
     changes.push_back({.name = function.name,

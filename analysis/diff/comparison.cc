@@ -6,8 +6,10 @@
 
 #include "analysis/diff/inlining.h"
 #include "analysis/diff/run_costs.h"
+#include "analysis/diff/stable_name.h"
 #include "analysis/estimates/unfold.h"
 #include "base/parallel.h"
+#include "model/names/code_kind.h"
 #include "model/units.h"
 
 namespace fg {
@@ -30,6 +32,14 @@ void GiveVerdict(Sides<bool> is_on, FunctionDiff& function) {
                                                                   : function.self.verdict;
 }
 
+/// A lambda that came or went is a part of the edit to the function that holds it.
+bool CanLead(const Catalog& catalog, FunctionId id) {
+  const Catalog::Entry& entry = catalog.entries[id];
+  if (entry.is_command || !IsOwnFunction(catalog.tables(), id)) return false;
+  return entry.is_on.before == entry.is_on.after ||
+         !IsNumberedFamily(NameFamily(catalog.tables().functions[id].name));
+}
+
 /// Gathers the runs' costs, function by function.
 class FunctionJudge {
  public:
@@ -43,7 +53,9 @@ class FunctionJudge {
         inclusive_(inlined_.size()) {
     comparison.functions.reserve(inlined_.size());
     for (const FunctionId id : inlined_.ids()) {
-      comparison.functions.Add({.function = id, .inlined = inlined_[id]});
+      const bool is_own = !inlined_[id] && CanLead(comparison.catalog, id);
+      own_.Add(is_own);
+      comparison.functions.Add({.function = id, .is_own = is_own, .inlined = inlined_[id]});
     }
   }
 
@@ -51,7 +63,7 @@ class FunctionJudge {
     const std::vector<Run>& runs = comparison_.runs;
     MeasureInTurn(
         runs, comparison_.options.jobs,
-        [&](std::size_t i) { return MeasureRun(runs[i], inlined_); },
+        [&](std::size_t i) { return MeasureRun(runs[i], inlined_, own_); },
         [&](std::size_t i, const RunMeasures& measures) { Add(runs[i], measures); });
   }
 
@@ -65,13 +77,15 @@ class FunctionJudge {
       for (const Side side : kSides) TakeMeans(side, function.recorded[side]);
     }
     for (const Side side : kSides) comparison_.totals[side] /= comparison_.calibration.runs[side];
-    comparison_.total = comparison_.noise.Judge(total_, kTotalRisk);
+    comparison_.total = comparison_.noise.Judge(comparison_.total_tallies, kTotalRisk);
   }
 
  private:
   void Add(const Run& run, const RunMeasures& measures) {
-    total_[run.side].AddRun(measures.total);
+    comparison_.total_tallies[run.side].AddRun(measures.total);
     comparison_.totals[run.side] += run.total * run.to_metric;
+    const double weight =
+        (run.side == Side::kAfter ? 1.0 : -1.0) / comparison_.calibration.runs[run.side];
     const double to_recorded = run.to_metric / run.scale;
     for (FunctionDiff& function : comparison_.functions) {
       const RunCosts& cost = measures.functions[function.function];
@@ -80,7 +94,8 @@ class FunctionJudge {
       FunctionDiff::Recorded& sums = function.recorded[run.side];
       sums.self += cost.self.value * to_recorded;
       sums.inclusive += cost.inclusive.value * to_recorded;
-      if (cost.calls) sums.calls = sums.calls.value_or(0) + *cost.calls;
+      if (cost.calls) sums.calls = sums.calls.value_or(0) + *cost.calls / run.work;
+      function.libraries_delta += cost.libraries * weight;
       function.estimated |= cost.estimated;
     }
   }
@@ -94,7 +109,7 @@ class FunctionJudge {
 
   Comparison& comparison_;
   const Table<FunctionId, bool> inlined_;
-  Sides<Tally> total_;
+  Table<FunctionId, bool> own_;
   std::vector<Sides<Tally>> self_;
   std::vector<Sides<Tally>> inclusive_;
 };
@@ -122,11 +137,24 @@ LeastEffect LeastEffectOf(const DiffOptions& options) {
   return {std::min(options.least.of_itself, limit), std::min(options.least.of_total, limit)};
 }
 
+std::optional<ElapsedTimes> ElapsedOf(const Comparison& comparison) {
+  Sides<Tally> tallies;
+  for (const Run& run : comparison.runs) {
+    const std::int64_t elapsed = run.profile().info.elapsed;
+    if (elapsed <= 0) return std::nullopt;
+    tallies[run.side].AddRun({.value = elapsed / run.work});
+  }
+  const Calibration& calibration = comparison.calibration;
+  return ElapsedTimes{tallies, NoiseTest(calibration.runs, LeastEffectOf(comparison.options), 0,
+                                         calibration.elapsed_drift)};
+}
+
 Comparison CompareFunctions(std::vector<Run> runs, const DiffOptions& options) {
   Calibration calibration = Calibrate(runs, options);
   ParallelFor(runs.size(), options.jobs, [&](std::size_t i) { SumSubtrees(runs[i]); });
   Catalog catalog = Identify(runs, options);
-  NoiseTest noise(calibration.runs, LeastEffectOf(options), calibration.wholes.before);
+  NoiseTest noise(calibration.runs, LeastEffectOf(options), calibration.wholes.before,
+                  calibration.drift);
   Comparison comparison{.options = options,
                         .runs = std::move(runs),
                         .calibration = std::move(calibration),
@@ -137,6 +165,7 @@ Comparison CompareFunctions(std::vector<Run> runs, const DiffOptions& options) {
   FunctionJudge judge(comparison);
   judge.AddRuns();
   judge.Judge();
+  comparison.elapsed = ElapsedOf(comparison);
   comparison.matched = MatchedShare(comparison);
   // The outputs can use their memory, which is quicker than fresh pages.
   for (Run& run : comparison.runs) {

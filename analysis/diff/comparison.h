@@ -27,6 +27,11 @@ struct FunctionDiff {
   Change self;
   Change inclusive;
 
+  /// A function of the user's: not a library's or the kernel's, nor a lambda on one side only.
+  bool is_own = false;
+  /// If it is, the change in the cost of the other code below it, down to the next that is.
+  double libraries_delta = 0;
+
   /// That of the inclusive cost if that changed, else that of the self cost.
   Verdict verdict = Verdict::kSame;
   bool inlined = false;    ///< On the side that lacks it. Its callers answer for its cost.
@@ -41,6 +46,14 @@ struct FunctionDiff {
 /// verdict, so that pictures agree with the table.
 void ShareVerdict(const FunctionDiff& function, Change& part);
 
+/// The real time that the runs took, in nanoseconds.
+struct ElapsedTimes {
+  Sides<Tally> tallies;
+  NoiseTest noise;
+
+  [[nodiscard]] Change Judge(double risk = kTotalRisk) const { return noise.Judge(tallies, risk); }
+};
+
 /// Two sets of runs, and what differs between them.
 struct Comparison {
   DiffOptions options;
@@ -52,7 +65,9 @@ struct Comparison {
   std::vector<Diagnostic> diagnostics;
 
   Sides<double> totals;  ///< Means per run, as recorded.
+  Sides<Tally> total_tallies;
   Change total;
+  std::optional<ElapsedTimes> elapsed;  ///< If every run recorded it.
   double matched = 0;  ///< The share of all self cost that lies in functions on both sides.
   Table<FunctionId, FunctionDiff> functions;  ///< A row for each in the catalog.
 

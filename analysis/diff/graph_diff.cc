@@ -65,7 +65,7 @@ std::vector<CallDiff> GraphDiffer::AllCalls(const Table<FunctionId, bool>& keep)
       CallDiff& diff = sums[ends].first;
       diff.bridged &= call.bridged;
       std::optional<double>& count = diff.count[run.side];
-      if (call.count) count = count.value_or(0) + *call.count;
+      if (call.count) count = count.value_or(0) + *call.count / run.work;
     }
     for (const auto& [ends, cost] : costs) sums[ends].second[run.side].AddRun(cost);
   };

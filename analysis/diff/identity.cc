@@ -1,5 +1,6 @@
 #include "analysis/diff/identity.h"
 
+#include <map>
 #include <utility>
 
 #include "analysis/diff/pairing.h"
@@ -39,6 +40,28 @@ class CatalogBuilder {
   void KeepFormerName(FunctionId id) {
     std::string& former = catalog_.entries[id].former_name;
     if (!former.empty()) tables_.functions[id].name = std::exchange(former, {});
+  }
+
+  /// Gives the commands of each pool one more row, and the runs their pooled commands. A run may
+  /// have seen only one thread of a pool, so the pools of all runs count.
+  void AddPools(std::span<Run> runs) {
+    std::map<std::string_view, std::string_view> pools;
+    for (const Run& run : runs)
+      pools.insert(run.view.history->pools.begin(), run.view.history->pools.end());
+    std::map<std::string_view, FunctionId> rows;
+    for (Run& run : runs) {
+      run.pooled_commands = run.shared_commands;
+      for (FunctionId& command : run.pooled_commands) {
+        if (command == kNoFunction) continue;
+        auto pool = pools.find(tables_.functions[command].name);
+        if (pool == pools.end()) pool = pools.find(catalog_.entries[command].former_name);
+        if (pool == pools.end()) continue;
+        const auto [row, added] = rows.try_emplace(pool->second);
+        if (added) row->second = Add({.name = pool->second, .is_command = true}, run.side);
+        command = row->second;
+        catalog_.entries[command].is_on[run.side] = true;
+      }
+    }
   }
 
   /// The runs must have their shared ids.
@@ -106,6 +129,7 @@ Catalog Identify(std::span<Run> runs, const DiffOptions& options) {
     run.shared_commands = Translate(symbols.runs[i].commands, shared[run.side]);
     FindSharedLeaves(run);
   });
+  catalog.AddPools(runs);
   return std::move(catalog).Finish(runs);
 }
 

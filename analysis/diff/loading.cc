@@ -12,6 +12,7 @@
 
 #include "analysis/advice.h"
 #include "analysis/diff/calibration.h"
+#include "analysis/diff/endings.h"
 #include "base/checked.h"
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -88,6 +89,7 @@ class RunLoader {
     ParallelFor(runs_.size(), jobs, [&](std::size_t i) { Read(i, jobs_each); });
     AgreeOnDefaultMetric(profiles_);
     ParallelFor(runs_.size(), jobs, [&](std::size_t i) { Transform(i); });
+    advice_.push_back(CheckEndings(runs_, options_.ignore_failure));
     RefuseNothing();
     std::vector<Diagnostic> diagnostics = GatherDiagnostics();
     return {std::move(runs_), std::move(diagnostics)};

@@ -13,7 +13,7 @@ struct LoadedRuns {
 };
 
 /// Reads the runs, brings them to agree on their metric and names, and transforms them.
-/// Throws Error if none has any cost.
+/// Throws Error if none has any cost, or as CheckEndings does.
 LoadedRuns LoadRuns(const Sides<std::vector<RunSource>>& sources, const DiffOptions& options);
 
 }  // namespace fg

@@ -20,10 +20,11 @@ double SquaredDeviations(const Tally& tally, double runs) {
 
 }  // namespace
 
-NoiseTest::NoiseTest(Sides<std::size_t> runs, LeastEffect least, double total)
+NoiseTest::NoiseTest(Sides<std::size_t> runs, LeastEffect least, double total, double drift)
     : runs_{static_cast<double>(runs.before), static_cast<double>(runs.after)},
       least_(least),
-      total_(total) {
+      total_(total),
+      drift_(drift) {
   assert(runs.before > 0 && runs.after > 0);
   const std::size_t freedom = runs.before + runs.after - 2;
   for (std::size_t rung = 0; rung <= kLastRung; ++rung) {
@@ -35,10 +36,11 @@ NoiseTest::NoiseTest(Sides<std::size_t> runs, LeastEffect least, double total)
 
 Change NoiseTest::Judge(const Sides<Tally>& cost, double risk) const {
   const CriticalValues& critical = CriticalValuesFor(risk);
-  Change change{.before = cost.before.sum / runs_.before,
-                .after = cost.after.sum / runs_.after,
-                .margin = std::max(critical.student * std::sqrt(SpreadVariance(cost)),
-                                   critical.normal * std::sqrt(SamplingVariance(cost)))};
+  Change change{.before = cost.before.sum / runs_.before, .after = cost.after.sum / runs_.after};
+  const double sampling = critical.normal * std::sqrt(SamplingVariance(cost));
+  const double drift = drift_ * std::min(std::abs(change.before), std::abs(change.after));
+  change.margin = std::max(critical.student * std::sqrt(SpreadVariance(cost)),
+                           drift == 0 ? sampling : std::hypot(sampling, drift));
   change.verdict = VerdictOf(change);
   return change;
 }

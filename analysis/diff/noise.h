@@ -43,11 +43,13 @@ struct Tally {
 
 /// Tells changes from noise. A margin is the wider of two: Student's, from the spread between
 /// runs, and the normal one from Poisson sampling error. The first needs three runs in all. The
-/// second guards against runs that agree by luck.
+/// second guards against runs that agree by luck. Where there is no spread to measure, the second
+/// is widened by the drift that is assumed in its place.
 class NoiseTest {
  public:
-  /// `total` is the mean cost of a run before the change.
-  NoiseTest(Sides<std::size_t> runs, LeastEffect least, double total);
+  /// `total` is the mean cost of a run before the change. `drift` is the part of a cost by which
+  /// two runs of one program may differ beyond their sampling error.
+  NoiseTest(Sides<std::size_t> runs, LeastEffect least, double total, double drift);
 
   /// With probability at most `risk`, noise alone gives a verdict other than kSame.
   [[nodiscard]] Change Judge(const Sides<Tally>& cost, double risk) const;
@@ -72,6 +74,7 @@ class NoiseTest {
   Sides<double> runs_;
   LeastEffect least_;
   double total_;
+  double drift_;
   std::vector<CriticalValues> critical_values_;  ///< For risks of 2^(-index/2).
 };
 

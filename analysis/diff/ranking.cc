@@ -7,16 +7,26 @@
 namespace fg {
 namespace {
 
-/// Larger for a higher rank.
-auto Importance(const FunctionDiff& function, Ranking order) {
+/// Whether it changed, its tier, and two sizes. Larger for a higher rank.
+using Importance = std::tuple<bool, int, double, double>;
+
+Importance ImportanceOf(const FunctionDiff& function, Ranking order) {
   const double self = std::abs(function.self.delta());
   const double inclusive = std::abs(function.inclusive.delta());
   const bool changed = function.verdict != Verdict::kSame;
-  if (order == Ranking::kInclusive) return std::tuple(changed, inclusive, self);
+  if (order == Ranking::kInclusive) return {changed, 0, inclusive, self};
   const bool came_or_went = function.verdict == Verdict::kNew || function.verdict == Verdict::kGone;
   const bool is_cause = !changed || function.self.verdict != Verdict::kSame;
-  const double own = came_or_went ? inclusive : is_cause && !function.inlined ? self : 0;
-  return std::tuple(changed, own, inclusive);
+  double arose = came_or_went ? inclusive : is_cause && !function.inlined ? self : 0;
+  if (order == Ranking::kSelf || !changed) return {changed, 0, arose, inclusive};
+
+  // Less than this part of a change may be mere noise in the libraries that a caller also uses.
+  constexpr double kTellingPart = 0.25;
+  const double libraries = std::abs(function.libraries_delta);
+  if (function.is_own && !came_or_went && libraries > 0 && libraries >= kTellingPart * inclusive) {
+    arose = std::max(arose, std::abs(function.self.delta() + function.libraries_delta));
+  }
+  return {changed, (arose > 0 ? 2 : 0) + (function.is_own ? 1 : 0), arose, inclusive};
 }
 
 }  // namespace
@@ -24,7 +34,7 @@ auto Importance(const FunctionDiff& function, Ranking order) {
 std::vector<const FunctionDiff*> RankChanges(const Comparison& comparison, Ranking order,
                                              const Table<FunctionId, bool>& keep) {
   struct Entry {
-    std::tuple<bool, double, double> importance;
+    Importance importance;
     std::string_view name;
     const FunctionDiff* function;
   };
@@ -32,7 +42,7 @@ std::vector<const FunctionDiff*> RankChanges(const Comparison& comparison, Ranki
   for (const FunctionDiff& function : comparison.functions) {
     if (!keep[function.function]) continue;
     entries.push_back(
-        {Importance(function, order), comparison.NameOf(function.function), &function});
+        {ImportanceOf(function, order), comparison.NameOf(function.function), &function});
   }
   std::ranges::sort(entries, [](const Entry& a, const Entry& b) {
     return std::tie(b.importance, a.name, a.function) < std::tie(a.importance, b.name, b.function);

@@ -28,7 +28,12 @@ class RegressionFinder {
       worst.function = comparison_.NameOf(function.function);
     };
     for (const FunctionDiff& row : comparison_.functions) consider(row, OwnHarm(row));
-    for (const FunctionDiff& row : comparison_.functions) consider(row, RealHarm(row.inclusive));
+    // Of callers that pass on the very same harm, one of the user's is named.
+    for (const bool own : {true, false}) {
+      for (const FunctionDiff& row : comparison_.functions) {
+        if (row.is_own == own) consider(row, RealHarm(row.inclusive));
+      }
+    }
 
     const double whole = std::abs(comparison_.calibration.wholes.before);
     worst.percent = whole > 0 ? Percent(largest, whole) : HUGE_VAL;
@@ -73,6 +78,20 @@ class RegressionFinder {
     return comparison_.NameOf(most->function);
   }
 
+  /// The user's function that worsened most, with the libraries that it calls.
+  std::string OwnOrigin() const {
+    const FunctionDiff* origin = nullptr;
+    double most = 0;
+    for (const FunctionDiff& row : comparison_.functions) {
+      if (!row.is_own || RealHarm(row.inclusive) == 0) continue;
+      const double harm = Harm(row.self) + sign_ * row.libraries_delta;
+      if (harm <= most) continue;
+      most = harm;
+      origin = &row;
+    }
+    return origin != nullptr ? comparison_.NameOf(origin->function) : "";
+  }
+
   std::string Describe(const Regression& worst) const {
     const std::string_view moved = sign_ > 0 ? "rose" : "fell";
     const std::string size =
@@ -87,6 +106,10 @@ class RegressionFinder {
     }
     if (!worst.origin.empty() && worst.origin != worst.function) {
       text += fmt::format("; self cost {} most in {}", moved, worst.origin);
+    }
+    if (const std::string own = OwnOrigin();
+        !own.empty() && own != worst.origin && own != worst.function) {
+      text += fmt::format("; of your own functions, {} {} most", own, moved);
     }
     return text;
   }

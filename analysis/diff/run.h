@@ -39,15 +39,19 @@ struct Run {
   // Set by Survey.
   std::int64_t total = 0;
   Sampling sampling = Sampling::kUnknown;
-  double sample_weight = 0;  ///< Of a usual sample, as a stored value; zero if there is none.
+  double sample_weight = 0;      ///< Of a usual sample, as a stored value; zero if there is none.
+  bool is_jit_compiled = false;  ///< Much of its cost is in or under such code.
 
   // Set by Calibrate.
-  double to_metric = 1;  ///< Turns a stored value into one of its side's metric.
-  double scale = 1;      ///< Turns a stored value into what is compared.
+  double work = 1;  ///< As in DiffOptions::per.
+  double to_metric =
+      1;             ///< Turns a stored value into one of its side's metric, for a unit of work.
+  double scale = 1;  ///< Turns a stored value into what is compared.
 
   // Set by Identify.
   Table<FunctionId, FunctionId> shared_functions;
   Table<ThreadId, FunctionId> shared_commands;  ///< Empty unless stacks have commands as roots.
+  Table<ThreadId, FunctionId> pooled_commands;  ///< The same, with one root for a pool.
 
   // Set by SumSubtrees and FindSharedLeaves, or by Open. Compare frees them when it is done.
   Table<StackId, Cost> subtrees;             ///< The compared cost of a stack and all it calls.

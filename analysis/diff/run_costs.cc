@@ -44,12 +44,13 @@ void AddInclusiveCosts(const Run& run, Table<FunctionId, RunCosts>& costs) {
   }
 }
 
-/// For each stack, the innermost function that is not inlined.
-Table<StackId, FunctionId> HostsOfStacks(const Run& run, const Table<FunctionId, bool>& inlined) {
+/// For each stack, the innermost function that is not `passed`, or else its outermost one.
+template <typename Test>
+Table<StackId, FunctionId> HostsOfStacks(const Run& run, Test passed) {
   Table<StackId, FunctionId> hosts = run.shared_leaves;
   const auto& nodes = run.profile().stacks().nodes;
   for (const StackId stack : nodes.ids()) {
-    if (hosts[stack] == kNoFunction || !inlined[hosts[stack]]) continue;
+    if (hosts[stack] == kNoFunction || !passed(hosts[stack])) continue;
     if (const FunctionId caller = hosts[nodes[stack].parent]; caller != kNoFunction) {
       hosts[stack] = caller;
     }
@@ -57,10 +58,21 @@ Table<StackId, FunctionId> HostsOfStacks(const Run& run, const Table<FunctionId,
   return hosts;
 }
 
-Table<FunctionId, RunCosts> MeasureStacks(const Run& run, const Table<FunctionId, bool>& inlined) {
+void AddLibraryCosts(const Run& run, const Table<FunctionId, bool>& own,
+                     const Table<StackId, FunctionId>& hosts, Table<FunctionId, RunCosts>& costs) {
+  const auto owners = HostsOfStacks(run, [&](FunctionId function) { return !own[function]; });
+  run.ForEachSample(run.profile().stacks(), [&](const Sample& sample, Cost cost) {
+    if (!own[hosts[sample.stack]]) costs[owners[sample.stack]].libraries += cost.value;
+  });
+}
+
+Table<FunctionId, RunCosts> MeasureStacks(const Run& run, const Table<FunctionId, bool>& inlined,
+                                          const Table<FunctionId, bool>& own) {
   Table<FunctionId, RunCosts> costs(inlined.size());
   AddInclusiveCosts(run, costs);
-  const Table<StackId, FunctionId> hosts = HostsOfStacks(run, inlined);
+  const Table<StackId, FunctionId> hosts =
+      HostsOfStacks(run, [&](FunctionId function) { return inlined[function]; });
+  AddLibraryCosts(run, own, hosts, costs);
   run.ForEachSample(run.profile().stacks(), [&](const Sample& sample, Cost cost) {
     costs[run.shared_leaves[sample.stack]].self += cost;
     costs[hosts[sample.stack]].aligned_self += cost;
@@ -71,9 +83,9 @@ Table<FunctionId, RunCosts> MeasureStacks(const Run& run, const Table<FunctionId
   return costs;
 }
 
-Table<FunctionId, RunCosts> MeasureEdges(const Run& run, std::size_t function_count) {
-  Table<FunctionId, RunCosts> costs(function_count);
-  const CallGraph graph = BuildCallGraph(WithSharedIds(run, function_count), run.view.metric);
+Table<FunctionId, RunCosts> MeasureEdges(const Run& run, const Table<FunctionId, bool>& own) {
+  Table<FunctionId, RunCosts> costs(own.size());
+  const CallGraph graph = BuildCallGraph(WithSharedIds(run, own.size()), run.view.metric);
   for (const CallGraph::Node& node : graph.nodes) {
     costs[node.function] = {.self = run.CostOf(node.self),
                             .aligned_self = run.CostOf(node.self),
@@ -81,16 +93,21 @@ Table<FunctionId, RunCosts> MeasureEdges(const Run& run, std::size_t function_co
                             .calls = node.calls,
                             .estimated = node.estimated};
   }
+  // What a library calls back is counted with it, which is near enough for ranking.
+  for (const CallGraph::Call& call : graph.calls) {
+    if (own[graph.nodes[call.callee].function]) continue;
+    costs[graph.nodes[call.caller].function].libraries += run.CostOf(call.cost.value_or(0)).value;
+  }
   return costs;
 }
 
 }  // namespace
 
-RunMeasures MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined) {
-  if (!run.profile().has_stacks())
-    return {run.CostOf(run.total), MeasureEdges(run, inlined.size())};
+RunMeasures MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined,
+                       const Table<FunctionId, bool>& own) {
+  if (!run.profile().has_stacks()) return {run.CostOf(run.total), MeasureEdges(run, own)};
   const std::shared_ptr<const Run> open = Open(run, Opening::kSubtrees);
-  return {open->subtrees[kRootStack], MeasureStacks(*open, inlined)};
+  return {open->subtrees[kRootStack], MeasureStacks(*open, inlined, own)};
 }
 
 Profile WithSharedIds(const Run& run, std::size_t function_count) {

@@ -12,6 +12,7 @@ struct RunCosts {
   Cost self;
   Cost aligned_self;  ///< With the self cost of the inlined functions that it calls.
   Cost inclusive;
+  double libraries = 0;  ///< Under one of the user's functions, of others' code up to the next.
   std::optional<std::int64_t> calls;
   bool estimated = false;  ///< Of `inclusive`.
 };
@@ -21,8 +22,9 @@ struct RunMeasures {
   Table<FunctionId, RunCosts> functions;  ///< By shared function.
 };
 
-/// `inlined` has a row for each shared function.
-RunMeasures MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined);
+/// `inlined` and `own` have a row for each shared function.
+RunMeasures MeasureRun(const Run& run, const Table<FunctionId, bool>& inlined,
+                       const Table<FunctionId, bool>& own);
 
 /// A copy of the run's profile that uses the `function_count` shared ids. Only its body and metrics
 /// mean anything.

@@ -5,7 +5,6 @@
 #include <map>
 #include <utility>
 
-#include "analysis/diff/stack_merge.h"
 #include "analysis/estimates/unfold.h"
 
 namespace fg {
@@ -179,7 +178,7 @@ std::vector<StackDiff::Node> JudgeFrames(const Comparison& comparison, const Mer
 }  // namespace
 
 StackDiff DiffStacks(const Comparison& comparison, const Table<FunctionId, bool>& keep,
-                     bool reverse, std::size_t most_shown) {
+                     StackMerging merging, std::size_t most_shown) {
   Table<FunctionId, bool> shown;
   for (const FunctionDiff& function : comparison.functions) {
     shown.Add(!function.inlined && keep[function.function]);
@@ -194,7 +193,7 @@ StackDiff DiffStacks(const Comparison& comparison, const Table<FunctionId, bool>
     }
     const std::shared_ptr<const Run> open = Open(run);
     estimated |= merged.ProfileOf(*open).info.estimated;
-    merged.ends = MergeStacks(*open, merged.ProfileOf(*open), shown, reverse, tree);
+    merged.ends = MergeStacks(*open, merged.ProfileOf(*open), shown, merging, tree);
     samples.push_back(std::move(merged));
   }
   return {JudgeFrames(comparison, std::move(tree).TakeNodes(), samples, estimated, most_shown),

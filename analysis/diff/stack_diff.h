@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/diff/comparison.h"
+#include "analysis/diff/stack_merge.h"
 
 namespace fg {
 
@@ -22,11 +23,11 @@ struct StackDiff {
 };
 
 /// The cost of a function that is not in `keep`, or that one side has inlined, goes to its nearest
-/// caller that stays. With `reverse`, stacks are merged from their leaves.
+/// caller that stays.
 ///
 /// A caller that shows no more than the `most_shown` widest frames can say so, and get a smaller
 /// tree: among narrower frames, one stands for a whole chain. No width changes.
 StackDiff DiffStacks(const Comparison& comparison, const Table<FunctionId, bool>& keep,
-                     bool reverse = false, std::size_t most_shown = SIZE_MAX);
+                     StackMerging merging = {}, std::size_t most_shown = SIZE_MAX);
 
 }  // namespace fg

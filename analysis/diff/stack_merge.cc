@@ -11,13 +11,14 @@ class RunMerger {
             StackTree& tree)
       : run_(run), profile_(profile), nodes_(profile.stacks().nodes), shown_(shown), tree_(tree) {}
 
-  std::vector<StackId> Merge(bool reverse) {
+  std::vector<StackId> Merge(StackMerging merging) {
+    const bool reverse = merging.reverse;
+    const auto& commands = merging.pools ? run_.pooled_commands : run_.shared_commands;
     if (!reverse) places_.resize(nodes_.size());
     std::vector<StackId> samples;
     samples.reserve(profile_.stacks().samples.size());
     run_.ForEachSample(profile_.stacks(), [&](const Sample& sample, Cost) {
-      const FunctionId command =
-          run_.shared_commands.empty() ? kNoFunction : run_.shared_commands[sample.thread];
+      const FunctionId command = commands.empty() ? kNoFunction : commands[sample.thread];
       samples.push_back(reverse ? FromLeaf(sample.stack, command)
                                 : FromRoot(sample.stack, command));
     });
@@ -81,9 +82,9 @@ class RunMerger {
 }  // namespace
 
 std::vector<StackId> MergeStacks(const Run& run, const Profile& profile,
-                                 const Table<FunctionId, bool>& shown, bool reverse,
+                                 const Table<FunctionId, bool>& shown, StackMerging merging,
                                  StackTree& tree) {
-  return RunMerger(run, profile, shown, tree).Merge(reverse);
+  return RunMerger(run, profile, shown, tree).Merge(merging);
 }
 
 }  // namespace fg

@@ -1,12 +1,17 @@
 #include "cli/diff/command.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <deque>
 #include <functional>
 
 #include "cli/console.h"
 #include "cli/diff/request.h"
+#include "cli/diff/run_commands.h"
+#include "cli/diff/unused_flags.h"
 #include "fgkit/diff.h"
+#include "model/units.h"
 
 namespace fg {
 namespace {
@@ -24,6 +29,7 @@ const Diff& KeepUntilExit(Diff diff) {
 }
 
 Diff CompareAsRequested(const DiffRequest& request, const DiffOptions& options) {
+  if (!request.commands.before.empty()) return RecordAndCompare(request, options);
   Sides<std::vector<RunSource>> runs;
   for (const Side side : kSides) {
     ReadOptions read = request.read;
@@ -32,6 +38,22 @@ Diff CompareAsRequested(const DiffRequest& request, const DiffOptions& options) 
   }
   if (runs.before.empty()) return CompareColumns(runs.after.front().read(options.jobs), options);
   return CompareSources(std::move(runs.before), std::move(runs.after), options);
+}
+
+int CheckGate(const Diff& diff, double limit) {
+  if (const std::optional<Regression> worst = diff.WorstRegression()) {
+    PrintNote(worst->message);
+    return kRegressionStatus;
+  }
+  const Change elapsed = diff.elapsed().value_or(Change{});
+  const double rise = Percent(elapsed.delta(), elapsed.before);
+  if (elapsed.verdict == Verdict::kMore && rise > limit) {
+    PrintNote(
+        fmt::format("the elapsed time rose by {:.0f}%, but --fail-over is about {}; record "
+                    "with --wall to judge waiting too",
+                    rise, diff.metric().name));
+  }
+  return 0;
 }
 
 /// Checks the outputs before `compare` is called, so that a slip shows before a long read.
@@ -44,6 +66,7 @@ int Execute(const DiffRequest& request, const std::function<Diff(const DiffOptio
     emitters.push_back(&ChooseDiffEmitter(request.write, destination));
     options.prepare_stacks |= emitters.back()->diff.draws_stacks;
   }
+  NoteUnusedDiffFlags(request, emitters);
 
   const Diff& diff = KeepUntilExit(compare(options));
   for (const Diagnostic& diagnostic : diff.diagnostics()) PrintNote(diagnostic.message);
@@ -51,10 +74,7 @@ int Execute(const DiffRequest& request, const std::function<Diff(const DiffOptio
     Render(diff, *emitters[index], {.emit = OptionsFor(destinations[index], request.write.emit)},
            out);
   });
-  const std::optional<Regression> worst = options.fail_over ? diff.WorstRegression() : std::nullopt;
-  if (!worst) return 0;
-  PrintNote(worst->message);
-  return kRegressionStatus;
+  return options.fail_over ? CheckGate(diff, *options.fail_over) : 0;
 }
 
 }  // namespace
@@ -71,6 +91,7 @@ int RunDiffOfColumns(const Arguments& flags, const Profile& two_columns) {
   arguments.insert(arguments.begin(), "-");
   DiffRequest request;
   if (!ParseDiffRequest(arguments, request)) return 0;
+  request.given.clear();  // They are the drop-in's, not the user's.
   return Execute(request,
                  [&](const DiffOptions& options) { return CompareColumns(two_columns, options); });
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "analysis/diff/before_after.h"
 #include "cli/flags.h"
@@ -16,6 +17,10 @@ struct DiffRequest {
   Sides<Arguments> runs;
   Sides<std::string> binaries;  ///< Empty for that of --binary.
   Arguments files_read;         ///< The runs and all else that an output must not replace.
+  Sides<std::string> commands;  ///< For --run, in place of `runs`.
+  std::string record_flags;
+  Budget budget;
+  std::vector<FlagSpec> given;  ///< The flags on the command line, which can no longer be applied.
   ReadOptions read;
   DiffOptions diff;
   WriteRequest write;

@@ -15,10 +15,15 @@ inline Table<FunctionId, bool> KeptFunctions(const DiffView& view) {
   return ChooseFunctions(view.diff.comparison(), view.thresholds.node, view.node_count.value_or(0));
 }
 
+enum class Audience : std::uint8_t { kPeople, kPrograms };
+
 /// The kept functions, in the order that the user asked for.
-inline std::vector<const FunctionDiff*> RankedFunctions(const DiffView& view, TopOrder order) {
+inline std::vector<const FunctionDiff*> RankedFunctions(const DiffView& view, const TopOptions& top,
+                                                        Audience audience) {
+  const Ranking by_self =
+      top.sorted || audience == Audience::kPrograms ? Ranking::kSelf : Ranking::kOwnFirst;
   return RankChanges(view.diff.comparison(),
-                     order == TopOrder::kInclusive ? Ranking::kInclusive : Ranking::kSelf,
+                     top.order == TopOrder::kInclusive ? Ranking::kInclusive : by_self,
                      KeptFunctions(view));
 }
 

@@ -39,7 +39,8 @@ FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::s
   StackDiff stacks;
   ParallelFor(2, comparison.options.jobs, [&](std::size_t task) {
     if (task == 0)
-      stacks = DiffStacks(comparison, KeptFunctions(view), options.flame.reverse, most_shown);
+      stacks = DiffStacks(comparison, KeptFunctions(view),
+                          {.reverse = options.flame.reverse, .pools = true}, most_shown);
     if (task == 1) diff.names = NamesOf(comparison.catalog);
   });
   if (stacks.estimated) diff.caption.back() += " · stacks estimated from call graphs";

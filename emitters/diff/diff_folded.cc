@@ -40,7 +40,8 @@ Spellings Spell(const Catalog& catalog) {
 
 void EmitDiffFolded(const DiffView& view, const EmitOptions& options, Output& out) {
   const Comparison& comparison = view.diff.comparison();
-  const StackDiff diff = DiffStacks(comparison, KeptFunctions(view), options.flame.reverse);
+  const StackDiff diff =
+      DiffStacks(comparison, KeptFunctions(view), {.reverse = options.flame.reverse});
   if (diff.estimated) options.note("the stacks are estimated from call graphs");
   if (comparison.options.normalize) options.note("shares: each run is scaled to the total after");
 

@@ -24,6 +24,7 @@ class DiffJsonWriter {
     json_.Member("matched").Number(PlainNumber(comparison_.matched));
     for (const Side side : kSides) WriteSide(side);
     WriteChange("change", comparison_.total);
+    WriteElapsed();
     json_.Member("functions").StartArray();
     WriteFunctions(functions);
     json_.EndArray();
@@ -60,7 +61,26 @@ class DiffJsonWriter {
     StartSide(side);
     json_.Member("runs").Uint64(comparison_.calibration.runs[side]);
     json_.Member("total").Number(PlainCost(comparison_.totals[side], metric));
+    if (IsPerUnit(comparison_))
+      json_.Member("per").Number(PlainNumber(MeanWork(comparison_, side)));
     if (metric != comparison_.metric()) json_.Member("metric").MetricObject(metric);
+    json_.EndObject();
+  }
+
+  /// In nanoseconds.
+  void WriteElapsed() {
+    json_.Member("elapsed");
+    if (!comparison_.elapsed) {
+      json_.Null();
+      return;
+    }
+    const Change elapsed = comparison_.elapsed->Judge();
+    json_.StartObject();
+    json_.Member("before").Number(PlainNumber(elapsed.before));
+    json_.Member("after").Number(PlainNumber(elapsed.after));
+    json_.Member("delta").Number(PlainNumber(elapsed.delta()));
+    json_.Member("margin").Number(PlainNumber(elapsed.margin));
+    json_.Member("verdict").Text(VerdictWords().Key(elapsed.verdict));
     json_.EndObject();
   }
 
@@ -110,7 +130,8 @@ class DiffJsonWriter {
 
 void EmitDiffJson(const DiffView& view, const EmitOptions& options, Output& out) {
   if (MissesNoise(view.diff.comparison())) options.note(DescribeNoise(view.diff.comparison()));
-  DiffJsonWriter(view.diff.comparison(), out).Write(RankedFunctions(view, options.top.order));
+  DiffJsonWriter(view.diff.comparison(), out)
+      .Write(RankedFunctions(view, options.top, Audience::kPrograms));
   out.Put('\n');
 }
 

@@ -19,7 +19,7 @@ constexpr std::size_t kMostRows = 3000;
 
 ReportTable TableOf(const DiffView& view, const EmitOptions& options) {
   const Comparison& comparison = view.diff.comparison();
-  std::vector<const FunctionDiff*> ranked = RankedFunctions(view, options.top.order);
+  std::vector<const FunctionDiff*> ranked = RankedFunctions(view, options.top, Audience::kPeople);
   if (const std::size_t most = options.top.rows.value_or(kMostRows);
       most != 0 && ranked.size() > most) {
     options.note(fmt::format("the report lists the first {} of {} functions; --rows 0 lists all",

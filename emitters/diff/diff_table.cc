@@ -107,9 +107,11 @@ std::string Summary(std::size_t functions, std::size_t changed, std::size_t show
 
 void EmitDiffTable(const DiffView& view, const EmitOptions& options, Output& out) {
   const Comparison& comparison = view.diff.comparison();
-  const std::vector<const FunctionDiff*> ranked = RankedFunctions(view, options.top.order);
+  const bool is_csv = TableFormatFor(options) == TableFormat::kCsv;
+  const std::vector<const FunctionDiff*> ranked =
+      RankedFunctions(view, options.top, is_csv ? Audience::kPrograms : Audience::kPeople);
   std::size_t shown = RowsToShow(ranked.size(), options);
-  if (TableFormatFor(options) == TableFormat::kCsv) {
+  if (is_csv) {
     if (MissesNoise(comparison)) options.note(DescribeNoise(comparison));
     WriteTable(ExactTable(comparison, std::span(ranked).first(shown)), options, out);
     return;
@@ -122,7 +124,9 @@ void EmitDiffTable(const DiffView& view, const EmitOptions& options, Output& out
   TextTable table = ReadableTable(view, rows, options);
   table.caption = DiffCaption(view);
   table.footer = {Summary(ranked.size(), changed, shown)};
-  if (std::ranges::any_of(rows, [](const auto* row) { return row->inclusive.margin > 0; })) {
+  if (MissesNoise(comparison)) {
+    table.footer.back() += " One run a side proves little; compare several, or use --run.";
+  } else if (std::ranges::any_of(rows, [](const auto* row) { return row->inclusive.margin > 0; })) {
     table.footer.back() += " The ± intervals hold all together with 95% confidence.";
   }
   if (std::ranges::any_of(rows, &FunctionDiff::estimated)) {

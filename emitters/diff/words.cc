@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
+#include "analysis/diff/endings.h"
 #include "analysis/labels.h"
 #include "base/checked.h"
 #include "base/text.h"
+#include "model/facts.h"
 #include "model/units.h"
 
 namespace fg {
@@ -17,6 +20,32 @@ bool HasSpread(const Comparison& comparison) { return comparison.runs.size() > 2
 
 std::string_view Sign(double value) { return value < 0 ? "-" : "+"; }
 
+std::string_view Each(const Comparison& comparison) {
+  if (IsPerUnit(comparison)) return " a unit of work";
+  return HasSpread(comparison) ? " a run" : "";
+}
+
+/// `about` follows a verdict that could be taken for one on another clock.
+std::string Outcome(const Change& change, const VerdictWords& words, std::string_view about) {
+  if (change.verdict != Verdict::kSame)
+    return fmt::format("{}{}", words.Word(change.verdict), about);
+  return std::abs(change.delta()) <= change.margin ? "within noise" : "negligible";
+}
+
+bool IsCpuTime(const Comparison& comparison) {
+  return JudgeMetric(comparison.metric()) == MetricKind::kCpu;
+}
+
+std::string DescribeElapsed(const Change& elapsed, const Comparison& comparison) {
+  const auto time = [](double value) { return FormatValue(value, {.unit = "nanoseconds"}); };
+  const std::string text = fmt::format("elapsed: {} → {}{}", time(elapsed.before),
+                                       time(elapsed.after), Each(comparison));
+  if (elapsed.delta() == 0) return text + " (the same)";
+  return fmt::format("{} ({}{} ±{}, {}: {})", text, Sign(elapsed.delta()),
+                     time(std::abs(elapsed.delta())), time(elapsed.margin), FormatRelative(elapsed),
+                     Outcome(elapsed, VerdictWords(), " in elapsed time"));
+}
+
 std::string DescribeTotals(const Comparison& comparison) {
   const Sides<Metric>& metrics = comparison.calibration.metrics;
   std::string text =
@@ -24,17 +53,22 @@ std::string DescribeTotals(const Comparison& comparison) {
                   metrics.before == metrics.after
                       ? FormatValue(comparison.totals.before, metrics.before)
                       : FormatValueWithUnit(comparison.totals.before, metrics.before),
-                  FormatValueWithUnit(comparison.totals.after, metrics.after),
-                  HasSpread(comparison) ? " a run" : "");
+                  FormatValueWithUnit(comparison.totals.after, metrics.after), Each(comparison));
   const Change& total = comparison.total;
   if (comparison.options.normalize || total.delta() == 0) return text;
-  const std::string_view verdict = total.verdict != Verdict::kSame
-                                       ? comparison.words.Word(total.verdict)
-                                   : std::abs(total.delta()) <= total.margin ? "within noise"
-                                                                             : "negligible";
+  const std::string verdict =
+      Outcome(total, comparison.words, IsCpuTime(comparison) ? " in CPU time" : "");
   const std::string relative = FormatRelative(total);
   return fmt::format("{} ({}{}{}: {})", text, FormatDelta(total, comparison),
                      relative.empty() ? "" : ", ", relative, verdict);
+}
+
+std::string DescribeBasis(const Comparison& comparison) {
+  if (comparison.options.normalize) return "comparing shares (normalized)";
+  if (!IsPerUnit(comparison)) return "comparing absolute costs";
+  return fmt::format("comparing costs per unit of work ({} before, {} after)",
+                     FormatValue(MeanWork(comparison, Side::kBefore), {.unit = "count"}),
+                     FormatValue(MeanWork(comparison, Side::kAfter), {.unit = "count"}));
 }
 
 /// "before: 3 damaged records skipped, 12 lost samples", for each side that lacks something.
@@ -42,12 +76,18 @@ void AddLosses(const Comparison& comparison, std::vector<std::string>& phrases) 
   for (const Side side : kSides) {
     std::int64_t lost_samples = 0;
     std::vector<Diagnostic> diagnostics;
+    std::set<std::string> failures;
     for (const Run& run : comparison.runs) {
       if (run.side != side) continue;
       Accumulate(lost_samples, run.profile().info.lost_samples);
       std::ranges::copy(run.profile().diagnostics, std::back_inserter(diagnostics));
+      const std::string failure = DescribeFailure(run.profile());
+      if (!failure.empty()) failures.insert("the command " + failure);
     }
+    std::erase_if(diagnostics,
+                  [](const Diagnostic& row) { return row.code == DiagnosticCode::kCrashed; });
     std::vector<std::string> losses = DescribeLosses(diagnostics);
+    losses.insert(losses.begin(), failures.begin(), failures.end());
     if (lost_samples != 0) losses.push_back(Plural(lost_samples, "lost sample"));
     if (!losses.empty())
       phrases.push_back(fmt::format("{}: {}", SideName(side), Join(losses, ", ")));
@@ -107,6 +147,10 @@ std::string_view VerdictWord(const FunctionDiff& function, const Comparison& com
 std::string DescribeNoise(const Comparison& comparison) {
   const Sampling sampling = comparison.calibration.sampling;
   if (HasSpread(comparison)) return "noise judged from the spread between runs";
+  if (const double drift = comparison.calibration.drift; drift > 0) {
+    return fmt::format("run-to-run noise is unknown, and taken to be {:g}%{}", 100 * drift,
+                       drift == kJitDrift ? " for JIT-compiled code" : "");
+  }
   switch (sampling) {
     case Sampling::kNone:
       return "exact counts, with no noise";
@@ -123,7 +167,19 @@ std::string DescribeNoise(const Comparison& comparison) {
 }
 
 bool MissesNoise(const Comparison& comparison) {
-  return !HasSpread(comparison) && comparison.calibration.sampling != Sampling::kNone;
+  const Calibration& calibration = comparison.calibration;
+  return !HasSpread(comparison) &&
+         (calibration.sampling != Sampling::kNone || calibration.drift > 0);
+}
+
+bool IsPerUnit(const Comparison& comparison) {
+  return !comparison.options.per.empty() && !comparison.options.normalize;
+}
+
+double MeanWork(const Comparison& comparison, Side side) {
+  double sum = 0;
+  for (const Run& run : comparison.runs) sum += run.side == side ? run.work : 0;
+  return sum / comparison.calibration.runs[side];
 }
 
 std::vector<std::string> DiffCaption(const DiffView& view) {
@@ -132,8 +188,7 @@ std::vector<std::string> DiffCaption(const DiffView& view) {
   std::vector<std::string> phrases = {
       fmt::format("{} before, {} after", Plural(calibration.runs.before, "run"),
                   calibration.runs.after),
-      comparison.options.normalize ? "comparing shares (normalized)" : "comparing absolute costs",
-      DescribeNoise(comparison),
+      DescribeBasis(comparison), DescribeNoise(comparison),
       fmt::format("{} of the cost matched", FormatPercent(comparison.matched, 1))};
   AddLosses(comparison, phrases);
   const double shown = comparison.total.before + comparison.total.after;
@@ -150,7 +205,12 @@ std::vector<std::string> DiffCaption(const DiffView& view) {
   }
   const auto inlined = std::ranges::count_if(comparison.functions, &FunctionDiff::inlined);
   if (inlined > 0) phrases.push_back(Plural(inlined, "function") + " inlined on one side");
-  return {DescribeTotals(comparison), Join(phrases, " · ")};
+  if (!comparison.elapsed) return {DescribeTotals(comparison), Join(phrases, " · ")};
+  phrases.insert(phrases.begin(),
+                 fmt::format("functions are judged by {}",
+                             IsCpuTime(comparison) ? "CPU time" : comparison.metric().name));
+  return {DescribeTotals(comparison), DescribeElapsed(comparison.elapsed->Judge(), comparison),
+          Join(phrases, " · ")};
 }
 
 std::vector<std::string> LabelsOf(const Comparison& comparison,

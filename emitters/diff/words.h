@@ -33,8 +33,14 @@ std::string DescribeNoise(const Comparison& comparison);
 /// Whether there may be noise that the margins do not allow for.
 bool MissesNoise(const Comparison& comparison);
 
-/// Two lines that say what was compared: the totals; and the runs, the basis, the noise, the
-/// matched share, and what was lost, filtered or pruned.
+/// Whether costs are for a unit of work, not for a run.
+bool IsPerUnit(const Comparison& comparison);
+
+/// The units of work in a mean run of the side.
+double MeanWork(const Comparison& comparison, Side side);
+
+/// Lines that say what was compared: the totals; the elapsed time, if it is known; and last the
+/// runs, the basis, the noise, the matched share, and what was lost, filtered or pruned.
 std::vector<std::string> DiffCaption(const DiffView& view);
 
 /// A label for each of `functions`, no two alike. `longest` is in characters; zero for no limit.

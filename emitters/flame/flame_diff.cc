@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.h"
-
 namespace fg {
 namespace {
 
@@ -29,10 +27,7 @@ FlameTree MakeFlameTree(const FlameDiff& diff, FlameSide side) {
   tree.metric = diff.metric;
   tree.value_scale = ChooseStep(diff);
   tree.only_shares = diff.shares;
-  if (!diff.caption.empty()) tree.caption = {diff.caption.front()};
-  if (diff.caption.size() > 1) {
-    tree.caption.push_back(Join({diff.caption.begin() + 1, diff.caption.end()}, " · "));
-  }
+  tree.caption = diff.caption;
   tree.names.insert(tree.names.end(), diff.names.begin(), diff.names.end());
   const auto steps = [&](double cost) -> std::int64_t {
     // Most frames have no self cost, and llround is a call.

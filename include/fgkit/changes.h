@@ -44,6 +44,10 @@ struct DiffOptions {
   /// In percent of the whole before: Diff::WorstRegression gives only what is larger. A low limit
   /// lowers the least effect with it.
   std::optional<double> fail_over;
+  /// The units of work, such as requests, by which costs are divided: one number for each side, or
+  /// one for each run. Empty to compare whole runs.
+  std::vector<double> per;
+  bool ignore_failure = false;  ///< Compare even if some commands failed and others did not.
   /// Says that stacks will be drawn, so that those of call graphs are estimated meanwhile.
   bool prepare_stacks = false;
   int jobs = 0;  ///< Zero for all cores.
@@ -77,6 +81,9 @@ class Diff {
   [[nodiscard]] const Metric& metric() const;
   [[nodiscard]] Change total() const;  ///< Valued as in FunctionChange.
 
+  /// In nanoseconds of real time, if every run recorded it.
+  [[nodiscard]] std::optional<Change> elapsed() const;
+
   /// The functions that have a verdict, in the order of fg-diff's table.
   [[nodiscard]] std::vector<FunctionChange> Changes() const;
 
@@ -99,7 +106,7 @@ class Diff {
 /// One run that is yet to be read.
 struct RunSource {
   std::string name;  ///< For messages.
-  /// Called once, from any thread. `jobs` is how many threads it may use.
+  /// Called once a comparison, from any thread. `jobs` is how many threads it may use.
   std::function<Profile(int jobs)> read;
 };
 
@@ -114,6 +121,25 @@ Diff CompareProfiles(std::vector<Profile> before, std::vector<Profile> after,
 
 /// The same for folded stacks with two counts. Throws UsageError for any other profile.
 Diff CompareColumns(const Profile& columns, const DiffOptions& options = {});
+
+/// When to give up on a clear answer. The time never allows fewer than three rounds.
+struct Budget {
+  std::size_t rounds = 30;
+  double seconds = 60;
+};
+
+struct Rounds {
+  Diff diff;
+  std::size_t count = 0;
+  /// The total or the elapsed time has surely changed, or the total is surely within
+  /// DiffOptions::fail_over, else 3%, of what it was.
+  bool is_clear = false;
+};
+
+/// Has `record` make a run of each side in turn, counting rounds from 1, until the answer is clear
+/// or the budget is spent.
+Rounds CompareInRounds(const std::function<RunSource(bool after, std::size_t round)>& record,
+                       const Budget& budget, const DiffOptions& options = {});
 
 /// What an emitter draws of a diff.
 struct DiffView {

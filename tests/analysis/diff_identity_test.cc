@@ -215,7 +215,7 @@ TEST(StackDiff, ShortensOnlyChainsThatAreTooNarrowToShow) {
       CompareTexts("main;a;b 900\nmain;x;y;z 3\n", "main;a;b 900\nmain;x;y;z 5\n");
   const auto frames = [&](std::size_t most_shown) {
     const StackDiff diff =
-        DiffStacks(comparison, ChooseFunctions(comparison, 0, 0), false, most_shown);
+        DiffStacks(comparison, ChooseFunctions(comparison, 0, 0), {}, most_shown);
     std::string text;
     for (std::size_t i = 1; i < diff.nodes.size(); ++i) {
       const StackDiff::Node& node = diff.nodes[i];

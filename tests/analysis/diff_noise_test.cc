@@ -33,23 +33,23 @@ struct Experiment {
   bool normalize = false;
   int changed = 0;
   double factor = 1;  ///< On the changed function's cost.
+  int functions = 60;
 };
+
+bool HasAnyVerdict(const Comparison& comparison) {
+  const auto differs = [](const auto& row) { return row.verdict != Verdict::kSame; };
+  const StackDiff stacks = DiffStacks(comparison, ChooseFunctions(comparison, 0, 0));
+  return std::ranges::any_of(comparison.functions, differs) ||
+         std::ranges::any_of(stacks.nodes, differs) ||
+         (comparison.elapsed && differs(comparison.elapsed->Judge()));
+}
 
 class Simulation {
  public:
   explicit Simulation(Experiment experiment) : experiment_(experiment) {}
 
   /// The share of comparisons in which the total, any function or any frame gets a verdict.
-  double FalseAlarmRate() {
-    return Rate([](const Comparison& comparison) {
-      const auto differs = [](const FunctionDiff& row) { return row.verdict != Verdict::kSame; };
-      const StackDiff stacks = DiffStacks(comparison, ChooseFunctions(comparison, 0, 0));
-      return std::ranges::any_of(comparison.functions, differs) ||
-             std::ranges::any_of(stacks.nodes, [](const StackDiff::Node& node) {
-               return node.verdict != Verdict::kSame;
-             });
-    });
-  }
+  double FalseAlarmRate() { return Rate(HasAnyVerdict); }
 
   /// The share of comparisons that call the changed function slower.
   double Power() {
@@ -61,7 +61,31 @@ class Simulation {
     });
   }
 
+  /// The share of experiments that end with any verdict when they go on until the answer is clear,
+  /// and the mean number of their rounds.
+  std::pair<double, double> InRounds(int trials) {
+    const auto record = [&](bool after, std::size_t) {
+      Profile profile = Record(after ? Side::kAfter : Side::kBefore);
+      profile.info.elapsed = std::llround(1e9 * Jitter(experiment_.machine_noise));
+      return RunSource{"run", [profile](int) { return profile; }};
+    };
+    double hits = 0;
+    double rounds = 0;
+    for (int trial = 0; trial < trials; ++trial) {
+      const Rounds outcome = CompareInRounds(record, {.seconds = HUGE_VAL}, Options());
+      hits += HasAnyVerdict(outcome.diff.comparison()) ? 1 : 0;
+      rounds += outcome.count;
+    }
+    return {hits / trials, rounds / trials};
+  }
+
  private:
+  DiffOptions Options() const {
+    return {.transforms = {.demangle = false, .advise = false},
+            .normalize = experiment_.normalize,
+            .jobs = 1};
+  }
+
   template <typename Test>
   double Rate(Test test) {
     constexpr int kTrials = 400;
@@ -71,11 +95,8 @@ class Simulation {
       for (const Side side : kSides) {
         for (int i = 0; i < experiment_.runs[side]; ++i) runs[side].push_back(Record(side));
       }
-      const DiffOptions options{.transforms = {.demangle = false, .advise = false},
-                                .normalize = experiment_.normalize,
-                                .jobs = 1};
       hits += test(
-          CompareProfiles(std::move(runs.before), std::move(runs.after), options).comparison());
+          CompareProfiles(std::move(runs.before), std::move(runs.after), Options()).comparison());
     }
     return static_cast<double>(hits) / kTrials;
   }
@@ -85,7 +106,7 @@ class Simulation {
   Profile Record(Side side) {
     const double speed = Jitter(experiment_.machine_noise);
     std::string folded;
-    for (int i = 0; i < 60; ++i) {
+    for (int i = 0; i < experiment_.functions; ++i) {
       double mean = 2000.0 / (i + 1) * speed;
       mean *= Jitter(experiment_.function_noise * (i % 7 == 6 ? 5 : 1));
       if (side == Side::kAfter && i == experiment_.changed) mean *= experiment_.factor;
@@ -132,5 +153,20 @@ TEST(Power, FiveRunsFindAThirdMoreInASmallFunction) {
   ExpectPower({{5, 5}, 0.02, 0.02, false, 3, 1.33});
 }
 TEST(Power, SharesSeeThroughAnUnsteadyMachine) { ExpectPower({{5, 5}, 0.3, 0.02, true, 0, 1.3}); }
+
+TEST(FalseAlarms, RoundsUntilTheAnswerIsClear) {
+  const auto [rate, rounds] =
+      Simulation({.machine_noise = 0.05, .function_noise = 0.05, .functions = 12}).InRounds(100);
+  EXPECT_LE(Reported(rate), 0.05);
+  EXPECT_GT(rounds, 20);
+}
+
+TEST(Power, RoundsEndEarlyOnAClearChangeOrASteadyTotal) {
+  const auto [rate, rounds] =
+      Simulation({.machine_noise = 0.05, .factor = 2, .functions = 12}).InRounds(20);
+  EXPECT_EQ(rate, 1);
+  EXPECT_LT(rounds, 7);
+  EXPECT_LT(Simulation({.functions = 12}).InRounds(20).second, 15);
+}
 
 }  // namespace fg::diff_noise_test

@@ -226,10 +226,49 @@ TEST_F(Diff, PicturesShowWhatCameAndWent) {
 }
 
 TEST_F(Diff, WrongUsageIsStatusTwo) {
-  for (const char* arguments : {"", "old", "old new new", "--before old", "old new -t chrome",
-                                "old new -o x.pprof", "old new -o new", "- -"}) {
+  for (const char* arguments :
+       {"", "old", "old new new", "--before old", "old new -t chrome", "old new -o x.pprof",
+        "old new -o new", "- -", "old new --per 5", "old new --per 1,0", "old new --per 1,x",
+        "old new --per 1,2,3", "--run true", "--run true ''"}) {
     EXPECT_EQ(Run(arguments).status, 2) << arguments;
   }
+}
+
+TEST_F(Diff, ATablesFlagImpliesATable) {
+  EXPECT_THAT(Output("old new"), HasSubstr("digraph"));
+  EXPECT_THAT(Output("old new --rows 1"), HasSubstr("Self change"));
+  EXPECT_THAT(Output("old new --sort inclusive"), HasSubstr("Self change"));
+}
+
+TEST_F(Diff, AFlagThatHasNoEffectSaysSo) {
+  for (const std::string flags :
+       {"--rows 3 -o d.svg", "--width 300 -t top", "--colors hot -t flame", "--embed -t json",
+        "--budget 5 -t top", "--per 1,2 --normalize -t top", "--edge-thres 1 -t folded"}) {
+    EXPECT_THAT(Run("old new " + flags).err,
+                HasSubstr(flags.substr(0, flags.find(' ')) + " has no effect"));
+  }
+  EXPECT_EQ(Run("old new --rows 3 --width 300 --title T -o d.svg -o d.txt").err, "");
+}
+
+/// Spins for some milliseconds, after it has logged its name and written to standard output.
+std::string Spinning(std::string_view name, int thousands) {
+  return fmt::format(R"('echo {} | tee -a log; awk "BEGIN {{ while (i++ < {}000) s += i }}"')",
+                     name, thousands);
+}
+
+TEST_F(Diff, RunRecordsBothCommandsInTurn) {
+  const std::string json = Output(fmt::format("--run {} {} --max-runs 2 --record='-F 2000' -t json",
+                                              Spinning("a", 1000), Spinning("b", 2000)));
+  EXPECT_THAT(json, AllOf(testing::StartsWith("{"), HasSubstr(R"("after":{"runs":2,)")));
+  EXPECT_EQ(dir_.Shell("cat log").out, "a\nb\na\nb\n");
+}
+
+TEST_F(Diff, RunStopsAtACommandThatFails) {
+  const ProcessResult result = Run(fmt::format("--run {} {}'; echo oops >&2; exit 7' -o d.txt",
+                                               Spinning("a", 2000), Spinning("b", 2000)));
+  EXPECT_EQ(result.status, 1);
+  EXPECT_THAT(result.err, AllOf(HasSubstr("status 7"), HasSubstr("oops")));
+  EXPECT_EQ(dir_.Shell("cat log; test -e d.txt && echo written").out, "a\nb\n");
 }
 
 /// Five real runs a side of one threaded C++ program.
@@ -252,6 +291,12 @@ TEST_F(DiffOfCorpus, OneBinaryIsTheSameAsItself) {
 
 TEST_F(DiffOfCorpus, NamesTheFunctionThatIsGone) {
   EXPECT_THAT(AgainstGcc("gcc-without-checksum"), Says("legacy_checksum", "gone"));
+}
+
+TEST_F(DiffOfCorpus, OneRunIsEnoughForAClearChange) {
+  EXPECT_THAT(Output(fmt::format("'{0}'/gcc-1.* '{0}'/gcc-without-checksum-1.* -t json",
+                                 CorpusPath("diff"))),
+              Says("legacy_checksum", "gone"));
 }
 
 TEST_F(DiffOfCorpus, MatchesGccWithClang) {
