@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <set>
 #include <tuple>
 #include <utility>
 
@@ -152,7 +153,16 @@ class RunLoader {
 
   /// The advice, then the runs' own notes; each message once.
   std::vector<Diagnostic> GatherDiagnostics() {
-    for (const Run& run : runs_) advice_.push_back(DiagnosticsOf(run.profile()));
+    // Each of many short runs would give the same warning, with its own numbers.
+    std::set<std::pair<Side, DiagnosticCode>> warned;
+    for (const Run& run : runs_) {
+      std::vector<Diagnostic>& notes = advice_.emplace_back(DiagnosticsOf(run.profile()));
+      std::erase_if(notes, [&](const Diagnostic& note) {
+        return KindOf(note.code).severity == Severity::kEstimate &&
+               warned.contains({run.side, note.code});
+      });
+      for (const Diagnostic& note : notes) warned.emplace(run.side, note.code);
+    }
     std::vector<Diagnostic> all;
     absl::flat_hash_map<std::string_view, std::size_t> places;
     for (const std::vector<Diagnostic>& list : advice_) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/labels.h"
 #include "model/units.h"
 
 namespace fg {
@@ -79,7 +80,7 @@ class RegressionFinder {
   }
 
   /// The user's function that worsened most, with the libraries that it calls.
-  std::string OwnOrigin() const {
+  const FunctionDiff* OwnOrigin() const {
     const FunctionDiff* origin = nullptr;
     double most = 0;
     for (const FunctionDiff& row : comparison_.functions) {
@@ -89,7 +90,7 @@ class RegressionFinder {
       most = harm;
       origin = &row;
     }
-    return origin != nullptr ? comparison_.NameOf(origin->function) : "";
+    return origin;
   }
 
   std::string Describe(const Regression& worst) const {
@@ -107,9 +108,12 @@ class RegressionFinder {
     if (!worst.origin.empty() && worst.origin != worst.function) {
       text += fmt::format("; self cost {} most in {}", moved, worst.origin);
     }
-    if (const std::string own = OwnOrigin();
-        !own.empty() && own != worst.origin && own != worst.function) {
-      text += fmt::format("; of your own functions, {} {} most", own, moved);
+    const FunctionDiff* own = OwnOrigin();
+    if (own == nullptr) return text;
+    const std::string& name = comparison_.NameOf(own->function);
+    if (name != worst.origin && name != worst.function) {
+      text += fmt::format("; of your own functions, {} {} most",
+                          FunctionLabel(comparison_.catalog.view, own->function), moved);
     }
     return text;
   }

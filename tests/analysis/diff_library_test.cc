@@ -139,6 +139,14 @@ TEST(DiffLibrary, EveryOutputTellsWhichSideLostRecords) {
                     HasSubstr(R"("code":"lost-samples","severity":"data-loss","count":12)")));
 }
 
+TEST(DiffLibrary, ASideGivesAWarningOnce) {
+  std::vector<Profile> runs(3, Working(50));
+  for (int i = 0; Profile & run : runs) {
+    Report(run, {DiagnosticCode::kFewSamples, fmt::format("only {} samples", ++i)});
+  }
+  EXPECT_EQ(CompareProfiles(runs, {Working(50)}).diagnostics().size(), 1);
+}
+
 TEST(DiffGate, RefusesRunsThatEndedUnalike) {
   const Profile fine = Ended(0);
   const Profile crashed = Ended({}, SIGSEGV);
