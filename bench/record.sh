@@ -58,6 +58,20 @@ for backend in "${backends[@]}"; do
   row "$backend" "$samples" "${split//$'\n'/ \/ }" "$(share "$backend.folded" ';(start_thread|_start);')%"
 done
 
+table "Programs that mislead samplers: the worst error of 5 runs, in points" Program "${backends[@]}"
+for rhythm in "beat 10020" "beat 10000" "threads 300" "processes 500" "crowd 3000"; do
+  errors=()
+  for backend in "${backends[@]}"; do
+    errors+=("$(for _ in 1 2 3 4 5; do
+      # shellcheck disable=SC2086  # A rhythm is two arguments.
+      truth=$(fg-record -q --backend "$backend" -o rhythm.folded -- rhythms $rhythm)
+      awk -v truth="$truth" '/Work/ { all += $NF } /MinorWork/ { minor += $NF }
+        END { error = 100 * minor / all - truth; printf "%.1f\n", error < 0 ? -error : error }' rhythm.folded
+    done | sort -g | tail -1)")
+  done
+  row "$rhythm" "${errors[@]}"
+done
+
 table "The recorder's peak memory" Output "5 s" "60 s"
 for output in out.fgs out.svg; do
   row "$output" "$(peak_mb fg-record --duration 5 -o $output -- workload 1000000) MB" \

@@ -6,7 +6,7 @@ target_link_libraries(
 
 # The agent is loaded into other people's programs. So it has no sanitizer and no C++ runtime, binds
 # its symbols before any signal can come, and is optimised in every preset for its tail calls.
-add_library(fg_agent MODULE agent/agent.cc agent/mailbox_writer.cc)
+add_library(fg_agent MODULE agent/agent.cc agent/mailbox_writer.cc agent/signal_stack.cc)
 fg_configure(fg_agent)
 target_include_directories(fg_agent PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_options(fg_agent PRIVATE -O2 -fno-sanitize=all -fno-exceptions -fno-rtti

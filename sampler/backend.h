@@ -3,6 +3,7 @@
 #include <chrono>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sampler/obstacles.h"
@@ -22,6 +23,14 @@ struct BackendContext {
   UnwindQueue& queue;
 };
 
+/// The event of a back end that samples CPU time or, with --wall, elapsed time.
+inline SampledEvent TimeEvent(std::string name, const RecordOptions& options) {
+  return {.name = std::move(name),
+          .is_time = true,
+          .kind = options.wall ? MetricKind::kWall : MetricKind::kCpu,
+          .period = options.period().count()};
+}
+
 /// One way of capturing threads. The constructor and Attach throw Unavailable. All calls come
 /// from one thread, which ends with the recording.
 class Backend {
@@ -39,6 +48,9 @@ class Backend {
 
   /// Whether time in system calls is sampled.
   virtual bool sees_system_time() const { return true; }
+
+  /// For a back end whose samples are evenly spaced; see BeatCheck.
+  virtual bool FoundBeat() const { return false; }
 
   /// What the user should know before the recording starts.
   virtual std::vector<std::string> cautions() const { return {}; }

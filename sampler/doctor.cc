@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <ctime>
 
 #include "sampler/attachment.h"
+#include "sampler/clock.h"
 #include "sampler/perf/events.h"
 #include "sampler/perf/ring.h"
 #include "sampler/program.h"
@@ -28,9 +28,7 @@ Finding Blocked(std::string topic, Verdict verdict, const Obstacle& obstacle) {
 std::string DescribeBackend(BackendKind kind) {
   if (kind == BackendKind::kPerf) return "perf_event_open is allowed";
   if (kind == BackendKind::kPtrace) return "commands can be traced, also for --wall";
-  timespec tick{};
-  clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-  return fmt::format("CPU timers work, at up to {:.0f} Hz", 1e9 / tick.tv_nsec);
+  return fmt::format("CPU timers work, at up to {:.0f} Hz", 1e9 / KernelTick().count());
 }
 
 Finding CheckBackend(BackendKind kind, const RecordOptions& options,

@@ -20,12 +20,23 @@ constexpr int kRestPerRead = 200;
 }  // namespace
 
 void PolledMaps::Hold(RawSample sample) {
-  processes_[sample.pid].held.push_back(std::move(sample));
+  Mapped& process = processes_[sample.pid];
+  process.last_tid = sample.tid;
+  process.held.emplace_back(std::move(sample));
+}
+
+void PolledMaps::Relay(int pid, Observation observation) {
+  const auto found = processes_.find(pid);
+  if (found == processes_.end() || found->second.held.empty()) {
+    queue_.Push(std::move(observation));
+  } else {
+    found->second.held.push_back(std::move(observation));
+  }
 }
 
 void PolledMaps::Observe(int pid, std::string_view maps, std::chrono::nanoseconds read_at) {
   table_.set_event_age(MonotonicNow() - read_at);
-  Process& process = processes_[pid];
+  Mapped& process = processes_[pid];
   table_.SetName(pid, pid, "");  // Tells the table that this pid is in use again.
   std::set<std::string, std::less<>> lines;
   while (!maps.empty()) {
@@ -48,7 +59,7 @@ void PolledMaps::Refresh(int pid, int tid) {
   if (maps.empty()) maps = ReadProcFile(pid, "maps");
   const auto end = MonotonicNow();
 
-  Process& process = processes_[pid];
+  Mapped& process = processes_[pid];
   process.next_refresh =
       end + std::clamp((end - start) * kRestPerRead, kMinRefreshInterval, kMaxRefreshInterval);
   if (Contains(maps, process.landmark)) {
@@ -61,7 +72,7 @@ void PolledMaps::Refresh(int pid, int tid) {
 void PolledMaps::RefreshDue() {
   const auto now = MonotonicNow();
   for (auto& [pid, process] : processes_) {
-    if (!process.held.empty() && now >= process.next_refresh) Refresh(pid, process.held.back().tid);
+    if (!process.held.empty() && now >= process.next_refresh) Refresh(pid, process.last_tid);
   }
 }
 
@@ -88,16 +99,16 @@ std::vector<int> PolledMaps::EndedProcesses() const {
 
 void PolledMaps::Finish() {
   for (auto& [pid, process] : processes_) {
-    if (!process.held.empty()) Refresh(pid, process.held.back().tid);
+    if (!process.held.empty()) Refresh(pid, process.last_tid);
   }
 }
 
-void PolledMaps::Release(int pid, Process& process) {
+void PolledMaps::Release(int pid, Mapped& process) {
   if (process.held.empty()) return;
   const std::shared_ptr<const AddressSpace> space = table_.Snapshot(pid);
-  for (RawSample& sample : process.held) {
-    sample.space = space;
-    queue_.Push(std::move(sample));
+  for (Observation& observation : process.held) {
+    if (auto* sample = std::get_if<RawSample>(&observation)) sample->space = space;
+    queue_.Push(std::move(observation));
   }
   process.held.clear();
 }

@@ -22,6 +22,8 @@ class PolledMaps {
   PolledMaps(ProcessTable& table, UnwindQueue& queue) : table_(table), queue_(queue) {}
 
   void Hold(RawSample sample);
+  /// Passes on something else about process `pid`, after the samples that came before it.
+  void Relay(int pid, Observation observation);
 
   /// Learns from the text of a maps file, and passes on the process's samples.
   void Observe(int pid, std::string_view maps, std::chrono::nanoseconds read_at);
@@ -38,18 +40,19 @@ class PolledMaps {
   void Finish();
 
  private:
-  struct Process {
-    std::vector<RawSample> held;
+  struct Mapped {
+    std::vector<Observation> held;
+    int last_tid = 0;                          ///< Of the last sample.
     std::set<std::string, std::less<>> lines;  ///< Of executable mappings, at the last look.
     std::string landmark;  ///< The first of them with a file. It goes when the program does.
     std::chrono::nanoseconds next_refresh{};
   };
 
-  void Release(int pid, Process& process);
+  void Release(int pid, Mapped& process);
 
   ProcessTable& table_;
   UnwindQueue& queue_;
-  std::map<int, Process> processes_;
+  std::map<int, Mapped> processes_;
 };
 
 }  // namespace fg

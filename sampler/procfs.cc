@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <ctime>
 #include <filesystem>
 
@@ -50,6 +51,14 @@ std::string ReadProcFile(const std::string& path) {
 
 std::string ReadProcFile(int pid, std::string_view name) {
   return ReadProcFile(fmt::format("/proc/{}/{}", pid, name));
+}
+
+std::string ReadCommandLine(int pid) { return JoinArguments(ReadProcFile(pid, "cmdline")); }
+
+std::string JoinArguments(std::string_view cmdline) {
+  std::string line(cmdline);
+  std::ranges::replace(line, '\0', ' ');
+  return std::string(TrimRight(line));
 }
 
 std::optional<std::int64_t> ReadStatusField(int pid, std::string_view field) {

@@ -15,6 +15,11 @@ std::string ReadProcFile(const std::string& path);
 /// The contents of /proc/PID/`name`. `pid` may be any thread.
 std::string ReadProcFile(int pid, std::string_view name);
 
+/// The arguments, with spaces between them.
+std::string ReadCommandLine(int pid);
+/// The same, from the contents of /proc/PID/cmdline.
+std::string JoinArguments(std::string_view cmdline);
+
 /// A number in /proc/PID/status, such as "Tgid".
 std::optional<std::int64_t> ReadStatusField(int pid, std::string_view field);
 

@@ -15,7 +15,7 @@ class ProfileSink final : public SampleSink {
   explicit ProfileSink(const ProfileSettings& settings)
       : translator_(builder_, settings), keep_timeline_(settings.detail.timeline) {}
 
-  void Start(std::span<const SampledEvent> events) override { translator_.AddEvents(events); }
+  void Start(const RecordingStart& start) override { translator_.Start(start); }
 
   void Add(const UnwoundSample& sample) override {
     Moment moment = translator_.Translate(sample, frames_);
@@ -24,8 +24,9 @@ class ProfileSink final : public SampleSink {
     if (keep_timeline_) builder_.AddMoment(moment);
   }
 
+  void AddActivity(const ActivityRow& row) override { translator_.AddActivity(row); }
   void Checkpoint() override { translator_.ExpireJitNames(); }
-  void Finish(std::int64_t lost_samples) override { builder_.info().lost_samples = lost_samples; }
+  void Finish(const RecordingEnd& end) override { translator_.Finish(end); }
 
   Profile TakeProfile() && { return std::move(builder_).Finish(); }
 

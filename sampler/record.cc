@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +16,11 @@
 
 #include "sampler/attachment.h"
 #include "sampler/clock.h"
+#include "sampler/ending.h"
+#include "sampler/late_names.h"
+#include "sampler/priority.h"
 #include "sampler/region_listener.h"
+#include "sampler/summary.h"
 
 namespace fg {
 namespace {
@@ -39,8 +44,10 @@ class Session {
                 .events = backend_.events(),
                 .sees_system_time = backend_.sees_system_time()} {}
 
-  const std::vector<SampledEvent>& events() const { return result_.events; }
+  RecordingStart DescribeStart() const;
   RecordResult Run();
+  /// After Run: that of the target, if it has ended.
+  const std::optional<ThreadEnd>& last_end() const { return last_end_; }
 
  private:
   /// Whether there is anything to serve from the regions' sockets.
@@ -62,13 +69,22 @@ class Session {
   RecordResult result_;
 
   bool sampling_ = false;
-  bool out_of_time_ = false;
+  Ending ending_;
+  std::optional<ThreadEnd> last_end_;
   bool leaving_ = false;  ///< Without waiting for the target to end.
   bool told_of_regions_ = false;
   nanoseconds deadline_ = nanoseconds::max();
   nanoseconds accounted_at_{};
   CpuTime accounted_cpu_time_;
 };
+
+RecordingStart Session::DescribeStart() const {
+  utsname system{};
+  uname(&system);
+  return {.events = result_.events,
+          .host = system.nodename,
+          .date = nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()};
+}
 
 void Session::Account() {
   const nanoseconds now = MonotonicNow();
@@ -83,7 +99,7 @@ void Session::Account() {
 }
 
 void Session::SetSampling(bool on) {
-  if (on == sampling_ || (on && out_of_time_)) return;
+  if (on == sampling_ || (on && ending_.out_of_time)) return;
   Account();
   sampling_ = on;
   backend_.SetSampling(on);
@@ -96,10 +112,10 @@ void Session::HandleSignal(const SignalQueue::Signal& signal) {
     note_(sampling_ ? "recording" : "paused");
     return;
   }
-  result_.interrupted |= signal.number == SIGINT;
+  ending_.signals_passed.set(static_cast<std::size_t>(signal.number));
   if (!target_.is_our_child()) {
     leaving_ = true;
-  } else if (!signal.from_terminal) {
+  } else if (!signal.from_terminal && !target_.ended()) {
     kill(target_.pid(), signal.number);
   }
 }
@@ -117,7 +133,7 @@ void Session::HandleTime() {
   if (!target_.is_our_child() && now - accounted_at_ >= kCpuTimeInterval) Account();
   if (now < deadline_) return;
   deadline_ = nanoseconds::max();
-  out_of_time_ = true;
+  ending_.out_of_time = true;
   SetSampling(false);
   if (target_.is_our_child()) {
     kill(target_.pid(), SIGTERM);
@@ -145,6 +161,7 @@ RecordResult Session::Run() {
   Account();
   sampling_ = !options_.paused;
   if (options_.duration) deadline_ = MonotonicNow() + *options_.duration;
+  GetAheadOfTarget();
   target_.Release();
 
   for (nanoseconds pause{}; !target_.ended() && !leaving_; pause = backend_.Collect(target_)) {
@@ -152,13 +169,22 @@ RecordResult Session::Run() {
     while (const std::optional<SignalQueue::Signal> signal = signals_.Take()) HandleSignal(*signal);
     HandleTime();
   }
+  // Ctrl-C may have ended the command before we heard of it.
+  while (const std::optional<SignalQueue::Signal> signal = signals_.Take()) HandleSignal(*signal);
   Account();
+  if (target_.ended()) last_end_ = {.thread = {.pid = target_.pid()}, .time = accounted_at_};
   backend_.Finish(target_);
 
   if (const int error = target_.LaunchError()) throw LaunchError(options_.command.front(), error);
   const int status = target_.wait_status();
-  const bool we_ended_it = out_of_time_ && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM;
+  const bool we_ended_it =
+      ending_.out_of_time && WIFSIGNALED(status) && WTERMSIG(status) == SIGTERM;
   result_.wait_status = we_ended_it ? 0 : status;
+  result_.interrupted = ending_.signals_passed[SIGINT];
+  result_.found_beat = backend_.FoundBeat();
+  result_.end.elapsed = result_.wall_time.count();
+  ending_.wait_status = status;
+  if (target_.is_our_child()) JudgeEnding(ending_, result_.end);
   return result_;
 }
 
@@ -173,19 +199,26 @@ RecordResult Record(const RecordOptions& options, SampleSink& sink, const NoteHa
   const Restrictions restrictions = ReadRestrictions();
   ModuleSet modules(options.symbol_paths, {.live = true});
   ProcessTable processes(modules);
+  LateNames named(sink);
   UnwindQueue queue;
+  std::optional<ThreadEnd> last_end;
 
   std::packaged_task<RecordResult()> run([&] {
     Session session({options, restrictions, processes, queue}, signals, note);
-    queue.Start(sink, session.events());
-    return session.Run();
+    queue.Start(named, session.DescribeStart());
+    RecordResult result = session.Run();
+    last_end = session.last_end();
+    return result;
   });
   // On a thread of its own, whose end releases every traced thread without stopping it. This one
   // does nothing meanwhile: what it had open at the fork would reach the command, and under UBSan
   // even a method call opens a pipe.
   std::thread(std::ref(run)).join();
   RecordResult result = run.get_future().get();
-  result.counts = queue.Finish();
+  result.counts = queue.Finish(last_end);
+  result.end.lost_samples = result.counts.lost;
+  std::ranges::move(FindShortcomings(result, options), std::back_inserter(result.end.shortcomings));
+  named.Finish(result.end);
   return result;
 }
 

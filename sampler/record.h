@@ -18,6 +18,8 @@ struct RecordResult {
   std::vector<SampledEvent> events;
   bool sees_system_time = true;
   SampleCounts counts;
+  bool found_beat = false;  ///< See BeatCheck.
+  RecordingEnd end;         ///< As the sink got it.
 
   /// These two leave out pauses.
   CpuTime cpu_time;

@@ -2,43 +2,90 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <variant>
+#include <vector>
 
+#include "model/profile.h"
 #include "symbols/code_module.h"
 #include "symbols/unwind/unwinder.h"
 
+// What a recording gives to its sink. Times are CLOCK_MONOTONIC, in nanoseconds.
 namespace fg {
 
 /// What the weights of some samples measure.
 struct SampledEvent {
   std::string name;
   bool is_time = false;  ///< Nanoseconds; otherwise occurrences.
+  MetricKind kind = MetricKind::kUnknown;
+  std::int64_t period = 0;  ///< As asked for; zero if the kernel keeps adjusting it.
+};
+
+struct RecordingStart {
+  std::vector<SampledEvent> events;
+  std::string host;
+  std::int64_t date = 0;  ///< In nanoseconds since 1970.
 };
 
 struct UnwoundSample {
   std::int32_t pid = 0;
   std::int32_t tid = 0;
   std::string_view thread_name;
-  std::int64_t time = 0;  ///< CLOCK_MONOTONIC, in nanoseconds.
-  std::size_t event = 0;  ///< Indexes the events given to SampleSink::Start.
+  std::int64_t time = 0;
+  std::size_t event = 0;  ///< Indexes RecordingStart::events.
   std::int64_t weight = 0;
   std::span<const CodeLocation> stack;  ///< Innermost first.
   StackEnd end = StackEnd::kComplete;
 };
 
-/// Receives a recording as it is made, on a thread of the recorder's. Modules stay valid until
-/// Finish returns. Samples come roughly in time order, and exactly so for each thread.
+struct NamedThread {
+  std::int32_t pid = 0;
+  std::int32_t tid = 0;
+  std::string name;
+};
+
+/// A ThreadLife whose thread has no id yet.
+struct Lifetime {
+  NamedThread thread;
+  std::optional<std::int64_t> start;
+  std::optional<std::int64_t> end;
+};
+
+/// A StateSpan whose thread has no id yet.
+struct TimeInState {
+  NamedThread thread;
+  ThreadState state{};
+  std::int64_t time = 0;
+  std::int64_t duration = 0;
+};
+
+/// One row of a profile's Activity.
+using ActivityRow = std::variant<Process, Lifetime, TimeInState>;
+
+/// The fields are those of ProfileInfo.
+struct RecordingEnd {
+  std::int64_t lost_samples = 0;
+  std::int64_t elapsed = 0;
+  std::optional<std::int64_t> exit_code;
+  std::int64_t exit_signal = 0;
+  std::vector<Diagnostic> shortcomings;
+};
+
+/// Receives a recording as it is made, from one thread at a time. Modules stay valid until Finish
+/// returns. Each thread's samples come in time order, and up to a few seconds late.
 class SampleSink {
  public:
   virtual ~SampleSink() = default;
 
-  virtual void Start(std::span<const SampledEvent> events) = 0;
+  virtual void Start(const RecordingStart& start) = 0;
   virtual void Add(const UnwoundSample& sample) = 0;
+  virtual void AddActivity(const ActivityRow& row) = 0;
   /// Called several times a second, between samples: a chance to save them.
   virtual void Checkpoint() = 0;
-  virtual void Finish(std::int64_t lost_samples) = 0;
+  virtual void Finish(const RecordingEnd& end) = 0;
 };
 
 }  // namespace fg

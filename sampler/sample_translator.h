@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <vector>
 
@@ -17,12 +16,14 @@ struct ProfileSettings {
   bool inlines = true;
 };
 
-/// Names the code in samples, and fills a profile's shared tables, but not its body.
+/// Names the code in samples, and fills all of a profile but its body.
 class SampleTranslator {
  public:
   SampleTranslator(ProfileBuilder& builder, ProfileSettings settings);
 
-  void AddEvents(std::span<const SampledEvent> events);
+  void Start(const RecordingStart& start);
+  void AddActivity(const ActivityRow& row);
+  void Finish(const RecordingEnd& end);
 
   /// Sets `frames`, from the root to the leaf; there is at least one. The result lacks its stack.
   Moment Translate(const UnwoundSample& sample, std::vector<FrameId>& frames);
@@ -31,8 +32,11 @@ class SampleTranslator {
   void ExpireJitNames() { symbolizer_.ExpireJitNames(); }
 
  private:
+  ThreadId AddThread(NamedThread thread);
+
   ProfileBuilder& builder_;
   Symbolizer symbolizer_;
+  bool keeps_states_;
   std::vector<MetricId> metrics_;
 };
 

@@ -11,10 +11,11 @@ namespace fg {
 namespace {
 
 /// With fewer, a share of the profile can easily be off by ten points.
-constexpr std::int64_t kFewSamples = 100;
+constexpr std::int64_t kEnoughSamples = 100;
 constexpr double kWantedSamples = 1000;
 constexpr int kHighestSuggestedRate = 20'000;
-constexpr double kLowSharePercent = 80;
+constexpr double kLowSharePercent = 85;
+constexpr double kManyShortPercent = 20;
 constexpr double kManyCutPercent = 5;
 
 std::string FormatTime(std::chrono::nanoseconds time) {
@@ -62,21 +63,59 @@ std::string AdviseOnShortRun(const RecordResult& result, const RecordOptions& op
   return advice;
 }
 
-std::string ExplainLowShare(const RecordResult& result) {
+std::string_view OtherBackend(const RecordOptions& options) {
+  return options.pid != 0 ? "--backend ptrace" : "--backend timer";
+}
+
+std::string ExplainLowShare(const RecordResult& result, const RecordOptions& options) {
   const double missing = 100 - SampledPercent(result);
   const double in_kernel = Percent(result.cpu_time.system.count(), result.cpu_time.total.count());
   const std::string start = fmt::format("{:.0f}% of the CPU time is not in the profile", missing);
   if (!result.sees_system_time && in_kernel > missing / 2) {
-    return start +
-           ", mostly time in the kernel, which you may not sample; --backend timer "
-           "charges it to the callers";
+    return fmt::format(
+        "{}, mostly time in the kernel, which you may not sample; {} charges it to the callers",
+        start, OtherBackend(options));
+  }
+  if (result.counts.lost * 20 > result.counts.samples) {
+    return start + ", because samples were lost";
   }
   if (result.backend == BackendKind::kTimer) {
     return start +
            ": the agent misses very short programs, static ones, and those started "
-           "without LD_PRELOAD; --backend ptrace follows those";
+           "without LD_PRELOAD, and handlers on a signal stack; --backend ptrace follows those";
   }
-  return start + ", as happens when threads or processes are very short; try a higher rate (-F)";
+  if (result.backend == BackendKind::kPtrace) {
+    return start +
+           ": ptrace cannot keep up with very many or very short threads; --backend perf and "
+           "--backend timer do better";
+  }
+  return fmt::format("{}, as happens when threads or processes are very short; try {}", start,
+                     options.fixed_frequency ? "leaving out -F" : OtherBackend(options));
+}
+
+std::string ExplainLoss(const RecordResult& result) {
+  return fmt::format(
+      "the recorder fell behind and lost {}, as happens when far more threads are runnable than "
+      "there are CPUs; a lower rate (-F){} avoids that",
+      Plural(result.counts.lost, "sample"),
+      result.backend == BackendKind::kPerf ? " or a smaller --stack-size" : "");
+}
+
+std::string ExplainBeat(const RecordResult& result) {
+  const bool is_timer = result.backend == BackendKind::kTimer;
+  return fmt::format(
+      "the program has a beat that keeps step with {}, so shares may be off by many points; {} "
+      "samples at random moments",
+      is_timer ? "the kernel's tick, the only moment when timers fire"
+               : "this run's evenly spaced samples",
+      is_timer ? "--backend perf or ptrace" : "--backend ptrace");
+}
+
+std::string ExplainShortThreads(double percent) {
+  return fmt::format(
+      "{:.0f}% of the time is in threads or processes with few samples or none. Their CPU time is "
+      "measured, and its split among functions is estimated from those of like name and length",
+      percent);
 }
 
 std::string_view CureForCutStacks(const RecordResult& result, const RecordOptions& options) {
@@ -84,6 +123,19 @@ std::string_view CureForCutStacks(const RecordResult& result, const RecordOption
   if (!options.events.empty()) return "with -e, --stack-size goes up to 60";
   return options.pid != 0 ? "--backend ptrace --stack-size 4096 copies more"
                           : "--backend timer --stack-size 4096 copies more";
+}
+
+std::string ExplainCutStacks(const RecordResult& result, const RecordOptions& options) {
+  const SampleCounts& counts = result.counts;
+  if (counts.cut >= counts.stuck) {
+    return fmt::format("{} of the stacks are deeper than the part that was copied; {}",
+                       FormatPercent(counts.cut, counts.samples),
+                       CureForCutStacks(result, options));
+  }
+  return fmt::format(
+      "{} of the stacks end before their thread's entry, at the start of a coroutine or in code "
+      "with no unwind tables; for the latter, build with -fasynchronous-unwind-tables",
+      FormatPercent(counts.stuck, counts.samples));
 }
 
 }  // namespace
@@ -104,20 +156,27 @@ std::string Summarize(const RecordResult& result, const RecordOptions& options) 
                      FormatTime(result.wall_time), cpu_time);
 }
 
-std::vector<std::string> FindShortcomings(const RecordResult& result,
-                                          const RecordOptions& options) {
-  std::vector<std::string> found;
+std::vector<Diagnostic> FindShortcomings(const RecordResult& result, const RecordOptions& options) {
+  using enum DiagnosticCode;
+  std::vector<Diagnostic> found;
   const SampleCounts& counts = result.counts;
+  if (counts.lost > 0) found.push_back({kLostSamples, ExplainLoss(result), counts.lost});
   const bool ran_long_enough = result.cpu_time.total > std::chrono::milliseconds(200);
   if (MeasuresCpuTime(result, options) && ran_long_enough &&
       SampledPercent(result) < kLowSharePercent) {
-    found.push_back(ExplainLowShare(result));
+    found.push_back({kUnsampledTime, ExplainLowShare(result, options)});
   }
-  if (counts.samples < kFewSamples) found.push_back(AdviseOnShortRun(result, options));
-  if (Percent(counts.cut, counts.samples) >= kManyCutPercent) {
-    found.push_back(fmt::format("{} of the stacks are deeper than the part that was copied; {}",
-                                FormatPercent(counts.cut, counts.samples),
-                                CureForCutStacks(result, options)));
+  const double in_short_threads = Percent(counts.pooled_weight, counts.first_event_weight);
+  if (counts.samples < kEnoughSamples) {
+    found.push_back({kFewSamples, AdviseOnShortRun(result, options)});
+  } else if (in_short_threads >= kManyShortPercent) {
+    found.push_back({kBiasedSampling, ExplainShortThreads(in_short_threads)});
+  }
+  if (result.found_beat) found.push_back({kBiasedSampling, ExplainBeat(result)});
+  // What generated code needs depends on its runtime, which AdviseOn knows.
+  const std::int64_t most = std::max({counts.cut, counts.stuck, counts.astray});
+  if (Percent(most, counts.samples) >= kManyCutPercent && most != counts.astray) {
+    found.push_back({kCutStacks, ExplainCutStacks(result, options), most});
   }
   return found;
 }

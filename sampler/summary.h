@@ -11,7 +11,7 @@ namespace fg {
 std::string Summarize(const RecordResult& result, const RecordOptions& options);
 
 /// Reasons not to trust the recording, each with what to try: it is too short, it misses much of
-/// the CPU time, or its stacks are cut.
-std::vector<std::string> FindShortcomings(const RecordResult& result, const RecordOptions& options);
+/// the CPU time, its samples fall unevenly, or its stacks are cut.
+std::vector<Diagnostic> FindShortcomings(const RecordResult& result, const RecordOptions& options);
 
 }  // namespace fg

@@ -1,6 +1,9 @@
 #include "sampler/unwind_queue.h"
 
+#include <chrono>
 #include <utility>
+
+#include "sampler/clock.h"
 
 namespace fg {
 namespace {
@@ -9,49 +12,64 @@ constexpr std::chrono::milliseconds kBatchInterval{100};
 constexpr std::size_t kUrgentBytes = std::size_t{4} << 20;
 constexpr std::size_t kMaxWaitingBytes = std::size_t{256} << 20;
 
-void Count(const UnwoundSample& sample, SampleCounts& counts) {
-  ++counts.samples;
-  if (sample.end == StackEnd::kCut) ++counts.cut;
-  if (sample.end == StackEnd::kBroken) ++counts.broken;
-  if (sample.event != 0) return;
-  ++counts.first_event_samples;
-  counts.first_event_weight += sample.weight;
-}
+/// Visits observations, and gives each to a ledger.
+class Unwinding {
+ public:
+  explicit Unwinding(ThreadLedger& ledger) : ledger_(ledger) {}
 
-StackEnd Unwind(const RawSample& raw, Unwinder& unwinder, std::vector<CodeLocation>& stack) {
-  const ThreadCapture& capture = *raw.capture;
-  stack = capture.known_frames;
-  if (capture.registers.arch() == Arch::kOther) return StackEnd::kBroken;
-  return unwinder.Unwind(*raw.space, capture.registers,
-                         {.address = capture.stack_address, .copy = capture.stack}, stack);
-}
+  void operator()(const RawSample& raw) {
+    const ThreadCapture& capture = *raw.capture;
+    stack_ = capture.known_frames;
+    const StackEnd end =
+        capture.registers.arch() == Arch::kOther
+            ? StackEnd::kBroken
+            : unwinder_.Unwind(*raw.space, capture.registers,
+                               {.address = capture.stack_address, .copy = capture.stack}, stack_);
+    ledger_.Add(UnwoundSample{.pid = raw.pid,
+                              .tid = raw.tid,
+                              .thread_name = raw.thread_name,
+                              .time = raw.time.count(),
+                              .event = raw.event,
+                              .weight = raw.weight,
+                              .stack = stack_,
+                              .end = end});
+  }
+
+  void operator()(const auto& other) { ledger_.Add(other); }
+
+ private:
+  ThreadLedger& ledger_;
+  Unwinder unwinder_;
+  std::vector<CodeLocation> stack_;
+};
 
 }  // namespace
 
 UnwindQueue::~UnwindQueue() { Close(); }
 
-void UnwindQueue::Start(SampleSink& sink, std::vector<SampledEvent> events) {
-  worker_ = std::async(std::launch::async, [this, &sink, events = std::move(events)] {
-    sink.Start(events);
+void UnwindQueue::Start(SampleSink& sink, RecordingStart start) {
+  worker_ = std::async(std::launch::async, [this, &sink, start = std::move(start)] {
+    sink.Start(start);
     SampleCounts counts = Work(sink);
     counts.lost = lost_;
-    sink.Finish(counts.lost);
     return counts;
   });
 }
 
-void UnwindQueue::Push(RawSample sample) {
+void UnwindQueue::Push(Observation observation) {
+  const auto* sample = std::get_if<RawSample>(&observation);
   const std::lock_guard lock(mutex_);
-  if (waiting_bytes_ >= kMaxWaitingBytes) {
-    ++lost_;
+  if (waiting_bytes_ >= (sample != nullptr ? 1 : 2) * kMaxWaitingBytes) {
+    if (sample != nullptr) ++lost_;
     return;
   }
-  waiting_bytes_ += sizeof sample + sample.capture->stack.size();
-  waiting_.push_back(std::move(sample));
+  waiting_bytes_ += sizeof observation + (sample != nullptr ? sample->capture->stack.size() : 0);
+  waiting_.push_back(std::move(observation));
   if (waiting_bytes_ >= kUrgentBytes) urgent_.notify_one();
 }
 
-SampleCounts UnwindQueue::Finish() {
+SampleCounts UnwindQueue::Finish(std::optional<ThreadEnd> last_end) {
+  last_end_ = std::move(last_end);
   Close();
   return worker_.get();
 }
@@ -62,7 +80,7 @@ void UnwindQueue::Close() {
   urgent_.notify_one();
 }
 
-bool UnwindQueue::TakeBatch(std::vector<RawSample>& batch) {
+bool UnwindQueue::TakeBatch(std::vector<Observation>& batch) {
   batch.clear();
   std::unique_lock lock(mutex_);
   urgent_.wait_for(lock, kBatchInterval,
@@ -73,25 +91,14 @@ bool UnwindQueue::TakeBatch(std::vector<RawSample>& batch) {
 }
 
 SampleCounts UnwindQueue::Work(SampleSink& sink) {
-  SampleCounts counts;
-  Unwinder unwinder;
-  std::vector<CodeLocation> stack;
-  for (std::vector<RawSample> batch; TakeBatch(batch); sink.Checkpoint()) {
-    for (const RawSample& raw : batch) {
-      const StackEnd end = Unwind(raw, unwinder, stack);
-      const UnwoundSample sample{.pid = raw.pid,
-                                 .tid = raw.tid,
-                                 .thread_name = raw.thread_name,
-                                 .time = raw.time.count(),
-                                 .event = raw.event,
-                                 .weight = raw.weight,
-                                 .stack = stack,
-                                 .end = end};
-      Count(sample, counts);
-      sink.Add(sample);
-    }
+  ThreadLedger ledger(sink);
+  Unwinding unwinding(ledger);
+  for (std::vector<Observation> batch; TakeBatch(batch); sink.Checkpoint()) {
+    const std::chrono::nanoseconds taken_at = MonotonicNow();
+    for (const Observation& observation : batch) std::visit(unwinding, observation);
+    ledger.Age(taken_at);
   }
-  return counts;
+  return ledger.Finish(last_end_);
 }
 
 }  // namespace fg

@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
+#include <array>
 #include <csignal>
 
 #include "base/escape.h"
@@ -43,10 +43,7 @@ void Survive(int signal, int flags = 0) {
 }
 
 std::string DescribeTarget(const RecordOptions& options) {
-  if (options.pid == 0) return Join(options.command, " ");
-  std::string line = ReadProcFile(options.pid, "cmdline");
-  std::replace(line.begin(), line.end(), '\0', ' ');
-  return std::string(TrimRight(line));
+  return options.pid == 0 ? Join(options.command, " ") : ReadCommandLine(options.pid);
 }
 
 int PassOnStatus(const RecordResult& result) {
@@ -61,9 +58,9 @@ int PassOnStatus(const RecordResult& result) {
 }
 
 int Conclude(const RecordResult& result, const RecordOptions& options, RecordOutputs& outputs) {
-  for (const std::string& note : FindShortcomings(result, options)) PrintNote(note);
   const std::string summary = Summarize(result, options);
   if (result.counts.samples == 0) {
+    for (const Diagnostic& shortcoming : result.end.shortcomings) PrintNote(shortcoming.message);
     PrintNote(summary + "; the profile is empty, so nothing was written");
     return options.pid != 0 ? 1 : PassOnStatus(result);
   }
@@ -81,7 +78,10 @@ int RunRecord(const Arguments& arguments) {
   std::optional<RecordRequest> request = ParseRecordRequest(arguments);
   if (!request) return 0;
   const RecordOptions& options = request->record;
-  if (request->doctor) return RunDoctor(options);
+  if (request->doctor) {
+    NoteUnusedFlags(*request, nullptr);
+    return RunDoctor(options);
+  }
 
   Survive(SIGXFSZ);
   Survive(SIGPIPE);
@@ -90,6 +90,7 @@ int RunRecord(const Arguments& arguments) {
   RecordOutputs outputs(std::move(request->write),
                         {.command = DescribeTarget(options), .inlines = request->inlines},
                         options.pid == 0 ? FindProgram(options.command.front()) : "");
+  NoteUnusedFlags(*request, outputs.plan());
   try {
     return Conclude(Record(options, outputs, PrintNote), options, outputs);
   } catch (const LaunchError& error) {

@@ -22,12 +22,22 @@ StackId NativeSink::InFile(StackId stack) const {
 
 void NativeSink::Add(const UnwoundSample& sample) {
   Moment& tick = ticks_.emplace_back(translator_.Translate(sample, frames_));
+  excerpt_.Add(tick.sample, frames_);
   tick.sample.stack = InFile(stacks_.Add(frames_));
   any_sample_ = true;
 }
 
 void NativeSink::WritePending() {
+  // A writer expects rows to stay, but these must not pile up. So each lot has a writer of its own.
+  Profile lot;
+  std::swap(lot.activity, tables_.activity());
+  Output bytes;
+  NativeWriter lot_writer(bytes);
+  bytes.Take();  // The file has its header.
+  lot_writer.WriteTables(lot);
+
   writer_.WriteTables(tables_.profile());
+  pending_bytes_.Write(bytes.Take());
   writer_.WriteInfo(tables_.info());
 
   std::vector<StackNode> fresh(
@@ -47,18 +57,24 @@ void NativeSink::WritePending() {
 
 void NativeSink::Checkpoint() {
   translator_.ExpireJitNames();
-  if (ticks_.empty() || MonotonicNow() < next_save_) return;
+  const bool has_news = !ticks_.empty() || tables_.activity() != Activity();
+  if (!any_sample_ || !has_news || MonotonicNow() < next_save_) return;
   WritePending();
   save_(pending_bytes_.Take());
   next_save_ = MonotonicNow() + kSaveInterval;
 }
 
-void NativeSink::Finish(std::int64_t lost_samples) {
+void NativeSink::Finish(const RecordingEnd& end) {
   if (!any_sample_) return;
-  tables_.info().lost_samples = lost_samples;
+  translator_.Finish(end);
   WritePending();
   writer_.Finish();
   save_(pending_bytes_.Take());
+}
+
+Profile NativeSink::TakeExcerpt() && {
+  excerpt_.AddTo(tables_);
+  return std::move(tables_).Finish();
 }
 
 }  // namespace fg

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/output.h"
+#include "cli/record/sample_excerpt.h"
 #include "emitters/native/writer.h"
 #include "model/builder.h"
 #include "model/stack_tree.h"
@@ -20,13 +21,14 @@ class NativeSink final : public SampleSink {
   /// `save` gets whole chunks, from the first sample on, about twice a second.
   NativeSink(const ProfileSettings& settings, std::function<void(std::string_view)> save);
 
-  void Start(std::span<const SampledEvent> events) override { translator_.AddEvents(events); }
+  void Start(const RecordingStart& start) override { translator_.Start(start); }
   void Add(const UnwoundSample& sample) override;
+  void AddActivity(const ActivityRow& row) override { translator_.AddActivity(row); }
   void Checkpoint() override;
-  void Finish(std::int64_t lost_samples) override;
+  void Finish(const RecordingEnd& end) override;
 
-  /// What the file says about the recording, such as which symbols are missing.
-  const std::vector<std::string>& notes() const { return tables_.profile().notes; }
+  /// After Finish: the recording's tables and notes, with enough of its samples to judge it by.
+  Profile TakeExcerpt() &&;
 
  private:
   /// The id that a node of `stacks_` has in the file.
@@ -44,6 +46,7 @@ class NativeSink final : public SampleSink {
   std::uint32_t stacks_forgotten_ = 0;
   std::vector<Moment> ticks_;
   std::vector<FrameId> frames_;
+  SampleExcerpt excerpt_;
   bool any_sample_ = false;
   std::chrono::nanoseconds next_save_{};
 };

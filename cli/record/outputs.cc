@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <utility>
 
+#include "analysis/advice.h"
 #include "base/atomic_file.h"
 #include "base/errors.h"
 #include "cli/console.h"
@@ -132,20 +133,24 @@ void RecordOutputs::Stream::Finish() {
   }
 }
 
-void RecordOutputs::Start(std::span<const SampledEvent> events) {
-  for (SampleSink* sink : sinks_) sink->Start(events);
+void RecordOutputs::Start(const RecordingStart& start) {
+  for (SampleSink* sink : sinks_) sink->Start(start);
 }
 
 void RecordOutputs::Add(const UnwoundSample& sample) {
   for (SampleSink* sink : sinks_) sink->Add(sample);
 }
 
+void RecordOutputs::AddActivity(const ActivityRow& row) {
+  for (SampleSink* sink : sinks_) sink->AddActivity(row);
+}
+
 void RecordOutputs::Checkpoint() {
   for (SampleSink* sink : sinks_) sink->Checkpoint();
 }
 
-void RecordOutputs::Finish(std::int64_t lost_samples) {
-  for (SampleSink* sink : sinks_) sink->Finish(lost_samples);
+void RecordOutputs::Finish(const RecordingEnd& end) {
+  for (SampleSink* sink : sinks_) sink->Finish(end);
 }
 
 void RecordOutputs::Write() {
@@ -159,7 +164,11 @@ void RecordOutputs::Write() {
     }
   }
   if (!plan_) {
-    for (const std::string& note : native_->notes()) PrintNote(note);
+    const Profile excerpt = std::move(*native_).TakeExcerpt();
+    for (const std::string& note : excerpt.notes) PrintNote(note);
+    for (const Diagnostic& advice : AdviseOn(excerpt, excerpt.metrics[MetricId{0}].name)) {
+      PrintNote(advice.message);
+    }
   } else if (streams_.empty()) {
     WriteOrRescue(*plan_, std::move(*profile_).TakeProfile());
   } else {

@@ -19,14 +19,18 @@ class RecordOutputs final : public SampleSink {
   /// is a sample for it.
   RecordOutputs(WriteRequest request, ProfileSettings settings, const std::string& program);
 
-  void Start(std::span<const SampledEvent> events) override;
+  void Start(const RecordingStart& start) override;
   void Add(const UnwoundSample& sample) override;
+  void AddActivity(const ActivityRow& row) override;
   void Checkpoint() override;
-  void Finish(std::int64_t lost_samples) override;
+  void Finish(const RecordingEnd& end) override;
 
-  /// Writes the outputs that need the whole recording. Throws Error if any output has failed,
-  /// after storing the recording if no .fgs file holds it.
+  /// Prints the notes, and writes the outputs that need the whole recording. Throws Error if any
+  /// output has failed, after storing the recording if no .fgs file holds it.
   void Write();
+
+  /// Null if every output is an .fgs file that is written as the recording goes.
+  const WritePlan* plan() const { return plan_ ? &*plan_ : nullptr; }
 
   /// The paths, for the user; without standard output.
   const std::vector<std::string>& files() const { return files_; }

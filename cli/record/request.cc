@@ -6,9 +6,11 @@
 #include <array>
 #include <climits>
 #include <csignal>
+#include <set>
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "cli/console.h"
 #include "cli/write_flags.h"
 #include "sampler/perf/events.h"
 
@@ -141,9 +143,9 @@ void Check(const RecordRequest& request) {
 }  // namespace
 
 std::optional<RecordRequest> ParseRecordRequest(const Arguments& arguments) {
-  RecordRequest request;
+  RecordRequest request{.flags = std::make_unique<Flags>(Describe())};
   RecordOptions& options = request.record;
-  Flags flags(Describe());
+  Flags& flags = *request.flags;
   flags.TrailingCommand(options.command);
   AddSamplingFlags(flags, request);
   AddServiceFlags(flags, options);
@@ -160,6 +162,29 @@ std::optional<RecordRequest> ParseRecordRequest(const Arguments& arguments) {
   if (!options.events.empty()) options.backend = BackendKind::kPerf;
   if (options.paused && options.toggle_signal == 0) options.toggle_signal = SIGUSR2;
   return request;
+}
+
+void NoteUnusedFlags(const RecordRequest& request, const WritePlan* plan) {
+  if (plan != nullptr) {
+    plan->NoteUnusedFlags(*request.flags);
+    return;
+  }
+  const auto is_any = [](std::string_view name, std::string_view list) {
+    return std::ranges::count(SplitWords(list), name) > 0;
+  };
+  std::set<std::string> told;
+  for (const FlagSpec* flag : request.flags->given()) {
+    const std::string name = LastName(flag->names);
+    const bool is_heeded =
+        request.doctor ? is_any(name, "--doctor --pid --sample-event --event --wall --quiet")
+                       : is_any(flag->section, "Sampling Services") ||
+                             is_any(name, "--output --type --quiet") ||
+                             (name == "--event" && request.record.events.size() == 1);
+    if (is_heeded || !told.insert(name).second) continue;
+    PrintNote(name + (request.doctor ? " has no effect with --doctor"
+                                     : " has no effect on an .fgs file, which holds the whole "
+                                       "recording; give it to fg-convert"));
+  }
 }
 
 }  // namespace fg

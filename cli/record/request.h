@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "cli/flags.h"
@@ -14,9 +15,14 @@ struct RecordRequest {
   WriteRequest write;
   bool inlines = true;
   bool doctor = false;
+  /// The flags as they were parsed, to tell which have no effect. They must not be applied again.
+  std::unique_ptr<Flags> flags;
 };
 
 /// Nothing if the help or the version was asked for, and has been printed. Throws UsageError.
 std::optional<RecordRequest> ParseRecordRequest(const Arguments& arguments);
+
+/// Prints a note for each flag that has no effect. `plan` is null if all outputs are .fgs files.
+void NoteUnusedFlags(const RecordRequest& request, const WritePlan* plan);
 
 }  // namespace fg

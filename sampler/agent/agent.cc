@@ -2,20 +2,23 @@
 // whose signal copies the thread's stack to the recorder. The handler never unwinds, allocates or
 // locks, so it cannot deadlock with the code that it interrupts. No C++ runtime is used.
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <sys/syscall.h>
 #include <threads.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <ctime>
+#include <utility>
 
 #include "sampler/agent/mailbox_writer.h"
+#include "sampler/agent/next.h"
+#include "sampler/agent/signal_stack.h"
 
 namespace fg::agent {
 namespace {
@@ -23,22 +26,6 @@ namespace {
 /// Ignored by default, so one that is left pending across exec, or whose handler is removed behind
 /// our back, is harmless. SIGPROF would be fatal, and belongs to gprof and other profilers.
 constexpr int kSignal = SIGURG;
-
-/// The function that one of ours hides.
-template <typename Function>
-class Next {
- public:
-  explicit constexpr Next(const char* name) : name_(name) {}
-
-  Function* get() {
-    if (function_ == nullptr) function_ = reinterpret_cast<Function*>(dlsym(RTLD_NEXT, name_));
-    return function_;
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> function_{nullptr};
-};
 
 using MaskFunction = int(int, const sigset_t*, sigset_t*);
 constinit Next<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)> next_pthread_create(
@@ -56,6 +43,8 @@ struct ThreadState {
   bool has_timer = false;
   bool sampled = false;
   std::int64_t accounted_time = 0;
+  std::int64_t start = 0;  ///< Zero once the recorder knows it.
+  std::uint64_t random = 0;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local ThreadState this_thread;
 
@@ -64,6 +53,8 @@ std::atomic<std::int64_t> unclaimed_time{0};  ///< What ended threads used after
 pthread_key_t exit_hook;
 std::int64_t tick = 0;             ///< The kernel looks at CPU timers this often.
 struct sigaction programs_action;  ///< What the program believes that kSignal does.
+/// By signal, whether we have added ours to the mask of the program's handler.
+constinit std::array<std::atomic<bool>, NSIG> masks_ours{};
 
 void PassToProgram(int signal, siginfo_t* info, void* context) {
   const struct sigaction& action = programs_action;
@@ -86,16 +77,39 @@ std::int64_t WeighFirstSample(std::int64_t used) {
   return used + claimed;
 }
 
-void TakeSample(const ucontext_t& context) {
+timespec ToTimespec(std::int64_t nanoseconds) {
+  return {.tv_sec = nanoseconds / 1'000'000'000, .tv_nsec = nanoseconds % 1'000'000'000};
+}
+
+/// Sets the next sample to a random point from `earliest` on and within `spread` of that.
+void Schedule(std::int64_t earliest, std::int64_t spread) {
+  constexpr std::int64_t kSoonest = 20'000;
   ThreadState& thread = this_thread;
+  thread.random = thread.random * 6364136223846793005U + 1442695040888963407U;
+  const auto draw = static_cast<std::int64_t>(thread.random >> 16U);
+  const itimerspec schedule{.it_interval = ToTimespec(SamplingPeriod()),
+                            .it_value = ToTimespec(std::max(earliest, kSoonest) +
+                                                   draw % std::max<std::int64_t>(spread, 1))};
+  timer_settime(thread.timer, 0, &schedule, nullptr);
+}
+
+void TakeSample(const ucontext_t& context) {
+  // A signal that was held back says nothing of where the time went meanwhile.
+  constexpr std::int64_t kMostPeriodsInSample = 16;
+  ThreadState& thread = this_thread;
+  const std::int64_t period = SamplingPeriod();
   const std::int64_t now = ReadClock(CLOCK_THREAD_CPUTIME_ID);
-  const std::int64_t used = now - thread.accounted_time;
-  if (IsSampling() &&
-      !PostSample(context, thread.stack, thread.sampled ? used : WeighFirstSample(used))) {
-    return;
+  const std::int64_t used =
+      std::min(now - thread.accounted_time, kMostPeriodsInSample * std::max(period, tick));
+  if (IsSampling()) {
+    const std::int64_t weight = thread.sampled ? used : WeighFirstSample(used);
+    if (!PostSample(context, thread.stack, weight, thread.start)) return;
+    thread.start = 0;
   }
   thread.accounted_time = now;
   thread.sampled = true;
+  // Uneven steps keep the samples from locking on to a beat. The next tick adds half of itself.
+  if (period > tick && thread.has_timer) Schedule((period - tick) / 2, period);
 }
 
 void HandleSignal(int signal, siginfo_t* info, void* context) {
@@ -106,10 +120,6 @@ void HandleSignal(int signal, siginfo_t* info, void* context) {
   const int saved_errno = errno;
   TakeSample(*static_cast<const ucontext_t*>(context));
   errno = saved_errno;
-}
-
-timespec ToTimespec(std::int64_t nanoseconds) {
-  return {.tv_sec = nanoseconds / 1'000'000'000, .tv_nsec = nanoseconds % 1'000'000'000};
 }
 
 void StartTimer() {
@@ -123,23 +133,22 @@ void StartTimer() {
   if (!thread.has_timer) return;
   thread.sampled = false;
   thread.accounted_time = ReadClock(CLOCK_THREAD_CPUTIME_ID);
+  thread.start = ReadClock(CLOCK_MONOTONIC);
+  thread.random = static_cast<std::uint64_t>(thread.start);
 
   // The first sample comes at a random point in the period, so every moment has the same chance.
   // The wait for the next tick supplies part of that randomness.
-  constexpr std::int64_t kSoonest = 20'000;
-  const std::int64_t period = SamplingPeriod();
-  const std::int64_t spread = std::max<std::int64_t>(period - tick, 1);
-  const itimerspec schedule{.it_interval = ToTimespec(period),
-                            .it_value = ToTimespec(kSoonest + ReadClock(CLOCK_MONOTONIC) % spread)};
-  timer_settime(thread.timer, 0, &schedule, nullptr);
+  Schedule(0, SamplingPeriod() - tick);
 }
 
-void StopTimer(void* /*unused*/) {
+void LeaveThisThread(void* /*unused*/) {
   ThreadState& thread = this_thread;
-  if (!thread.has_timer) return;
-  timer_delete(thread.timer);
-  thread.has_timer = false;
-  if (IsSampling()) unclaimed_time += ReadClock(CLOCK_THREAD_CPUTIME_ID) - thread.accounted_time;
+  if (std::exchange(thread.has_timer, false)) {
+    timer_delete(thread.timer);
+    if (IsSampling()) unclaimed_time += ReadClock(CLOCK_THREAD_CPUTIME_ID) - thread.accounted_time;
+    if (thread.start == 0) PostThreadEnd();
+  }
+  ReleaseSignalStack();
 }
 
 StackBounds FindStack() {
@@ -161,26 +170,46 @@ StackBounds FindStack() {
   sigaddset(&ours, kSignal);
   next_pthread_sigmask.get()(SIG_UNBLOCK, &ours, nullptr);
   pthread_setspecific(exit_hook, &this_thread);
-  StartTimer();
+  if (AcquireSignalStack()) StartTimer();
 }
 
 void FollowForkedChild() {
   NoteFork();
   unclaimed_time = 0;
-  StartTimer();  // Timers are not inherited.
+  if (AcquireSignalStack()) StartTimer();  // Timers are not inherited.
+}
+
+/// The program's alternate stack may have room for its handler or for ours, but not for both.
+int ChangeOtherAction(int number, const struct sigaction* action, struct sigaction* old_action) {
+  const bool add_ours = action != nullptr && (action->sa_flags & SA_ONSTACK) != 0 &&
+                        sigismember(&action->sa_mask, kSignal) == 0;
+  struct sigaction changed {};
+  if (add_ours) {
+    changed = *action;
+    sigaddset(&changed.sa_mask, kSignal);
+  }
+  const int result = next_sigaction.get()(number, add_ours ? &changed : action, old_action);
+  if (result != 0) return result;
+  std::atomic<bool>& masks = masks_ours[static_cast<std::size_t>(number)];
+  if (old_action != nullptr && masks) sigdelset(&old_action->sa_mask, kSignal);
+  if (action != nullptr) masks = add_ours;
+  return 0;
 }
 
 void SetUp() {
-  if (!OpenMailbox() || pthread_key_create(&exit_hook, StopTimer) != 0) return;
+  if (!OpenMailbox() || pthread_key_create(&exit_hook, LeaveThisThread) != 0) return;
+  PostCommand();
   timespec resolution{};
   clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
   tick = resolution.tv_nsec;
 
+  if (next_sigaction.get()(kSignal, nullptr, &programs_action) != 0) return;
+  if (!MeasureSignalFrame(kSignal)) return;
   struct sigaction action {};
   action.sa_sigaction = HandleSignal;
   action.sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK;
   sigfillset(&action.sa_mask);
-  if (next_sigaction.get()(kSignal, &action, &programs_action) != 0) return;
+  if (next_sigaction.get()(kSignal, &action, nullptr) != 0) return;
   pthread_atfork(nullptr, nullptr, FollowForkedChild);
   active = true;
 }
@@ -204,7 +233,9 @@ bool EnsureSetUp() {
 }
 
 [[gnu::destructor]] void OnExit() {
-  if (active) PostMapsIfNeeded();
+  if (!active) return;
+  PostMapsIfNeeded();
+  if (this_thread.has_timer && this_thread.start == 0) PostThreadEnd();
 }
 
 template <typename Result>
@@ -263,9 +294,8 @@ int thrd_create(thrd_t* thread, thrd_start_t function, void* argument) {
 }
 
 int sigaction(int number, const struct sigaction* action, struct sigaction* old_action) noexcept {
-  if (number != agent::kSignal || !agent::active) {
-    return agent::next_sigaction.get()(number, action, old_action);
-  }
+  if (number != agent::kSignal) return agent::ChangeOtherAction(number, action, old_action);
+  if (!agent::active) return agent::next_sigaction.get()(number, action, old_action);
   const struct sigaction previous = agent::programs_action;
   if (action != nullptr) agent::programs_action = *action;
   if (old_action != nullptr) *old_action = previous;
@@ -278,6 +308,10 @@ sighandler_t signal(int number, sighandler_t handler) noexcept {
   agent::programs_action = {};
   agent::programs_action.sa_handler = handler;
   return previous;
+}
+
+int sigaltstack(const stack_t* stack, stack_t* old_stack) noexcept {
+  return agent::ChangeSignalStack(stack, old_stack, agent::kSignal);
 }
 
 int sigprocmask(int how, const sigset_t* mask, sigset_t* old_mask) noexcept {

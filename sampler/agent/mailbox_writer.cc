@@ -21,6 +21,7 @@ namespace {
 
 Mailbox* mailbox = nullptr;
 std::int32_t own_pid = 0;
+std::int32_t forked_from = 0;
 std::atomic<bool> sampled_since_maps{false};
 
 enum class Introduction : std::uint8_t { kNotMade, kUnderWay, kMade };
@@ -30,7 +31,9 @@ std::atomic<Introduction> introduction{Introduction::kNotMade};
 class Slot {
  public:
   explicit Slot(Message::Kind kind) {
-    for (std::size_t slot = 0; slot < mailbox->layout.slots; ++slot) {
+    const bool can_be_spared = kind == Message::Kind::kCommand || kind == Message::Kind::kThreadEnd;
+    const std::size_t slots = mailbox->layout.slots / (can_be_spared ? 2 : 1);
+    for (std::size_t slot = 0; slot < slots; ++slot) {
       std::int32_t state = mailbox->states[slot].load(std::memory_order_relaxed);
       if (state != Mailbox::kFree) continue;
       if (!mailbox->states[slot].compare_exchange_strong(state, own_pid)) continue;
@@ -40,6 +43,8 @@ class Slot {
       message_->kind = kind;
       message_->sequence = mailbox->next_sequence++;
       message_->pid = own_pid;
+      message_->tid = static_cast<std::int32_t>(syscall(SYS_gettid));
+      message_->payload_size = 0;
       message_->time = ReadClock(CLOCK_MONOTONIC);
       return;
     }
@@ -102,12 +107,17 @@ bool Introduce() {
   return sent;
 }
 
-/// Returns the lowest address that the interrupted code may be using.
+#if defined(__x86_64__)
+constexpr std::uintptr_t kRedZone = 128;  ///< What code may use below its stack pointer.
+#else
+constexpr std::uintptr_t kRedZone = 0;
+#endif
+
+/// Returns the stack pointer.
 std::uintptr_t SaveRegisters(const mcontext_t& machine, Message& message) {
 #if defined(__x86_64__)
-  constexpr std::uintptr_t kRedZone = 128;
   for (int i = 0; i <= REG_RIP; ++i) message.registers[i] = machine.gregs[i];
-  return machine.gregs[REG_RSP] - kRedZone;
+  return machine.gregs[REG_RSP];
 #elif defined(__aarch64__)
   for (int i = 0; i < 31; ++i) message.registers[i] = machine.regs[i];
   message.registers[31] = machine.sp;
@@ -166,12 +176,14 @@ std::int64_t SamplingPeriod() { return mailbox->period; }
 bool IsSampling() { return mailbox->sampling; }
 
 void NoteFork() {
+  forked_from = own_pid;
   own_pid = getpid();
   introduction = Introduction::kNotMade;
   sampled_since_maps = false;
 }
 
-bool PostSample(const ucontext_t& context, StackBounds stack, std::int64_t cpu_time) {
+bool PostSample(const ucontext_t& context, StackBounds stack, std::int64_t cpu_time,
+                std::int64_t thread_start) {
   if (!Introduce()) return false;
   const Slot slot(Message::Kind::kSample);
   Message* message = slot.message();
@@ -179,15 +191,33 @@ bool PostSample(const ucontext_t& context, StackBounds stack, std::int64_t cpu_t
     ++mailbox->lost;
     return true;
   }
-  message->tid = static_cast<std::int32_t>(syscall(SYS_gettid));
   message->cpu_time = cpu_time;
+  message->thread_start = thread_start;
+  message->forked_from = forked_from;
   syscall(SYS_prctl, PR_GET_NAME, message->thread_name.data(), 0, 0, 0);
-  message->stack_address = SaveRegisters(context.uc_mcontext, *message);
-  message->payload_size =
-      static_cast<std::uint32_t>(CopyStack(message->stack_address, stack, message->payload()));
+  const std::uintptr_t pointer = SaveRegisters(context.uc_mcontext, *message);
+  // On a stack that is nearly full, the red zone reaches into the guard page.
+  for (const std::uintptr_t from : {pointer - kRedZone, pointer}) {
+    message->stack_address = from;
+    message->payload_size = static_cast<std::uint32_t>(CopyStack(from, stack, message->payload()));
+    if (message->payload_size != 0) break;
+  }
   sampled_since_maps = true;
   return true;
 }
+
+void PostCommand() {
+  const Slot slot(Message::Kind::kCommand);
+  Message* message = slot.message();
+  if (message == nullptr) return;
+  const long file = syscall(SYS_openat, AT_FDCWD, "/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+  if (file < 0) return;
+  message->payload_size = static_cast<std::uint32_t>(
+      std::max(0L, syscall(SYS_read, file, message->payload(), mailbox->layout.payload_bytes)));
+  syscall(SYS_close, file);
+}
+
+void PostThreadEnd() { const Slot slot(Message::Kind::kThreadEnd); }
 
 void PostMapsIfNeeded() {
   if (sampled_since_maps.exchange(false)) PostMaps(Message::Kind::kMaps);

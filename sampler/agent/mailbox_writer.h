@@ -23,8 +23,13 @@ bool IsSampling();
 void NoteFork();
 
 /// Copies the interrupted thread's registers and stack. False if it is too early for that, and the
-/// next sample should stand for this one's time too.
-bool PostSample(const ucontext_t& context, StackBounds stack, std::int64_t cpu_time);
+/// next sample should stand for this one's time too. The last two are as in Message.
+bool PostSample(const ucontext_t& context, StackBounds stack, std::int64_t cpu_time,
+                std::int64_t thread_start);
+
+/// These two are left out if the mailbox is half full.
+void PostCommand();
+void PostThreadEnd();
 
 /// Sends the mappings, if samples were taken since last time. For when some are about to go.
 void PostMapsIfNeeded();

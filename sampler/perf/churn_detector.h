@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
+#include <optional>
 
 namespace fg {
 
@@ -13,30 +16,36 @@ class ChurnDetector {
  public:
   explicit ChurnDetector(std::chrono::nanoseconds period) : period_(period) {}
 
-  void CountExit() { ++exits_; }
+  void CountExit(std::chrono::nanoseconds cpu_time) {
+    ++exits_;
+    sum_of_logs_ += std::log(std::max<double>(cpu_time.count(), 1000));
+  }
   void CountSample(std::chrono::nanoseconds weight) { sampled_ += weight; }
 
-  /// Quick to say yes, and slow to say no again.
-  bool IsChurning(std::chrono::nanoseconds now) {
+  /// The CPU time of a typical thread, while they churn. Quick to say so, and slow to take it back.
+  std::optional<std::chrono::nanoseconds> Judge(std::chrono::nanoseconds now) {
     constexpr std::int64_t kFewestExits = 8;
     constexpr std::int64_t kTolerableLoss = 10;  // One part in this many.
     constexpr std::chrono::milliseconds kWindow{250};
     const bool lossy = exits_ >= kFewestExits && exits_ * period_ / 2 * kTolerableLoss > sampled_;
     if (lossy || now >= window_end_) {
-      churning_ = lossy;
+      typical_.reset();
+      if (lossy) typical_.emplace(std::llround(std::exp(sum_of_logs_ / exits_)));
       exits_ = 0;
+      sum_of_logs_ = 0;
       sampled_ = {};
       window_end_ = now + kWindow;
     }
-    return churning_;
+    return typical_;
   }
 
  private:
   std::chrono::nanoseconds period_;
   std::int64_t exits_ = 0;
+  double sum_of_logs_ = 0;
   std::chrono::nanoseconds sampled_{};
   std::chrono::nanoseconds window_end_{};
-  bool churning_ = false;
+  std::optional<std::chrono::nanoseconds> typical_;
 };
 
 }  // namespace fg

@@ -1,43 +1,36 @@
 #include "sampler/perf/perf_backend.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstring>
+#include <random>
 #include <set>
-#include <unordered_map>
 #include <utility>
 
 #include "base/text.h"
+#include "sampler/beat_check.h"
 #include "sampler/clock.h"
-#include "sampler/perf/churn_detector.h"
+#include "sampler/perf/cadence.h"
+#include "sampler/perf/event_set.h"
 #include "sampler/perf/events.h"
+#include "sampler/perf/record_reader.h"
 #include "sampler/perf/ring.h"
 
 namespace fg {
 namespace {
 
+using std::chrono::microseconds;
 using std::chrono::milliseconds;
 using std::chrono::nanoseconds;
 
 /// A record's size must fit in 16 bits, with the registers and the kernel's frames.
 constexpr std::size_t kMaxStackBytes = 60 << 10;
 constexpr std::size_t kMinSamplesInRing = 16;
-constexpr std::int64_t kChurnFrequency = 3989;
-constexpr std::int64_t kMostRingFillsPerSecond = 125;
-
-constexpr std::uint64_t kSampleType = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-                                      PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
-                                      PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-
-template <typename Field>
-Field FieldAt(PerfRecord record, std::size_t offset) {
-  Field field{};
-  if (offset + sizeof field <= record.size()) std::memcpy(&field, &record[offset], sizeof field);
-  return field;
-}
+constexpr std::int64_t kMostRingFillsPerSecond = 250;
+/// The highest rates for short-lived threads. With no turns, one that lives on keeps its rate.
+constexpr std::int64_t kHurriedFrequency = 20'000;
+constexpr std::int64_t kHurriedFrequencyForLife = 5'000;
 
 class PerfBackend final : public Backend {
  public:
@@ -49,76 +42,41 @@ class PerfBackend final : public Backend {
   std::vector<std::string> cautions() const override {
     return {cautions_.begin(), cautions_.end()};
   }
+  bool FoundBeat() const override { return beat_check_.FoundBeat(); }
   void SetSampling(bool on) override;
   nanoseconds Collect(Target& target) override;
   void Finish(Target& target) override;
 
  private:
-  /// A record that waits for its turn among those of the other CPUs.
-  struct Pending {
-    std::uint64_t time = 0;
-    std::vector<std::byte> side_record;  ///< Empty for a sample.
-    RawSample sample;
-    std::optional<std::uint64_t> lone_address;  ///< Of a sample with no stack at all.
-  };
-
-  /// One event at one rate. A rate cannot be changed in the threads that have inherited it, so the
-  /// higher rate for short-lived threads has a sampler of its own, which takes turns with the
-  /// first.
-  struct Sampler {
-    std::size_t event = 0;
-    std::int64_t frequency = 0;
-    bool for_churn = false;
-    std::vector<Descriptor> copies;  ///< For each CPU, and each thread that was there at first.
-  };
-
   std::int64_t SamplesInRing() const {
     constexpr std::size_t kOtherFieldsBytes = 1024;
     return static_cast<std::int64_t>(rings_.front().size() / (stack_bytes_ + kOtherFieldsBytes));
   }
-  bool IsOn(const Sampler& sampler) const { return sampling_ && sampler.for_churn == churning_; }
 
   void CheckEvent(const PerfEventSpec& event) const;
-  void PlanSamplers();
-  void SwitchSamplers();
-  perf_event_attr SharedAttributes() const;
-  perf_event_attr SamplingAttributes(const Sampler& sampler, bool start_at_exec) const;
-  /// Returns an errno, or zero.
-  int FollowThread(int tid, bool start_at_exec);
+  void PlanSamplers(std::size_t threads);
   void FollowProcess(int pid, bool required);
-
-  void ReadRecord(PerfRecord record);
-  void ReadSample(const PerfSample& sample);
-  void Deliver(Pending& pending);
-  void DrainRings();
-  void DeliverUpTo(std::uint64_t time);
+  void SwitchSamplers();
+  void KeepCadence();
 
   BackendContext context_;
   std::vector<PerfEventSpec> events_;
   std::vector<PerfRing> rings_;
-  PerfLayout layout_{.sample_type = kSampleType,
-                     .sample_regs_user = PerfRegisterMask(kHostArch),
-                     .sample_id_all = true};
   bool with_kernel_ = false;
   std::size_t stack_bytes_ = 0;
   std::set<std::string> cautions_;
 
-  std::vector<Descriptor> trackers_;  ///< Report mappings and threads, even during a pause.
-  std::vector<Sampler> samplers_;
-  std::unordered_map<std::uint64_t, std::size_t> event_of_id_;
-
+  EventPlan plan_;
+  BeatCheck beat_check_;
+  std::unique_ptr<Cadence> cadence_;
+  std::unique_ptr<EventSet> event_set_;
+  std::unique_ptr<RecordReader> reader_;
   bool sampling_ = false;
-  ChurnDetector churn_;
-  bool churning_ = false;
   bool switch_again_ = false;  ///< A thread that is being made during a switch may miss it.
-
-  std::vector<Pending> pending_;
-  std::uint64_t latest_time_ = 0;
-  Unwinder chain_reader_;
 };
 
 PerfBackend::PerfBackend(const BackendContext& context)
-    : context_(context), churn_(context.options.period()) {
+    : context_(context), beat_check_(context.processes) {
   for (const std::string& name : context.options.events) events_.push_back(ParsePerfEvent(name));
   if (events_.empty()) events_.push_back(ParsePerfEvent("cpu-clock"));
 
@@ -133,26 +91,6 @@ PerfBackend::PerfBackend(const BackendContext& context)
     cautions_.insert(fmt::format(
         "the perf back end copies at most {} KiB of a stack; --backend timer copies any amount",
         kMaxStackBytes >> 10U));
-  }
-  PlanSamplers();
-}
-
-void PerfBackend::PlanSamplers() {
-  const RecordOptions& options = context_.options;
-  const std::int64_t limit = std::max<std::int64_t>(
-      ReadSysctl("kernel/perf_event_max_sample_rate").value_or(RecordOptions::kMaxFrequency), 1);
-  if (options.frequency > limit) {
-    cautions_.insert(
-        fmt::format("kernel.perf_event_max_sample_rate limits the rate to {} Hz", limit));
-  }
-  for (std::size_t event = 0; event < events_.size(); ++event) {
-    samplers_.push_back(
-        {.event = event, .frequency = std::min<std::int64_t>(options.frequency, limit)});
-  }
-  const std::int64_t faster =
-      std::min({kChurnFrequency, SamplesInRing() * kMostRingFillsPerSecond, limit});
-  if (!options.fixed_frequency && options.events.empty() && faster > options.frequency) {
-    samplers_.push_back({.event = 0, .frequency = faster, .for_churn = true});
   }
 }
 
@@ -175,66 +113,53 @@ void PerfBackend::CheckEvent(const PerfEventSpec& event) const {
 std::vector<SampledEvent> PerfBackend::events() const {
   std::vector<SampledEvent> events;
   events.reserve(events_.size());
-  for (const PerfEventSpec& event : events_) events.push_back({event.name, event.is_clock()});
+  for (const PerfEventSpec& event : events_) {
+    events.push_back(event.is_clock() ? TimeEvent(event.name, context_.options)
+                                      : SampledEvent{.name = event.name});
+  }
   return events;
 }
 
-perf_event_attr PerfBackend::SharedAttributes() const {
-  perf_event_attr attributes = DummyEventAttributes();
-  attributes.inherit = 1;
-  attributes.sample_id_all = 1;
-  attributes.sample_type = layout_.sample_type;
-  attributes.sample_regs_user = layout_.sample_regs_user;
-  attributes.sample_stack_user = static_cast<std::uint32_t>(stack_bytes_);
-  attributes.exclude_callchain_user = 1;
-  attributes.exclude_callchain_kernel = !with_kernel_;  // Newer kernels refuse the mere request.
-  return attributes;
-}
-
-perf_event_attr PerfBackend::SamplingAttributes(const Sampler& sampler, bool start_at_exec) const {
-  const PerfEventSpec& event = events_[sampler.event];
-  perf_event_attr attributes = SharedAttributes();
-  attributes.type = event.type;
-  attributes.config = event.config;
-  attributes.exclude_kernel = !with_kernel_ || event.user_only;
-  attributes.exclude_user = event.kernel_only;
-  attributes.disabled = 1;
-  attributes.enable_on_exec = start_at_exec && !sampler.for_churn;
-  attributes.freq = 1;
-  attributes.sample_freq = static_cast<std::uint64_t>(sampler.frequency);
-  return attributes;
-}
-
-int PerfBackend::FollowThread(int tid, bool start_at_exec) {
-  perf_event_attr tracking = SharedAttributes();
-  tracking.mmap = tracking.mmap2 = tracking.comm = tracking.comm_exec = tracking.task = 1;
-
-  // Events that children inherit can only be mapped CPU by CPU.
-  for (const PerfRing& ring : rings_) {
-    Descriptor tracker = OpenPerfEvent(tracking, tid, ring.cpu());
-    if (!tracker.valid() || !ring.Receive(tracker)) return errno;
-    trackers_.push_back(std::move(tracker));
-
-    for (Sampler& sampler : samplers_) {
-      Descriptor copy = OpenPerfEvent(SamplingAttributes(sampler, start_at_exec), tid, ring.cpu());
-      if (!copy.valid() && errno == ENOENT) {
-        cautions_.insert("some kinds of core here do not count " + events_[sampler.event].name);
-        continue;
-      }
-      std::uint64_t id = 0;
-      if (!copy.valid() || !ring.Receive(copy) || ioctl(copy.get(), PERF_EVENT_IOC_ID, &id) != 0) {
-        return errno;
-      }
-      event_of_id_[id] = sampler.event;
-      sampler.copies.push_back(std::move(copy));
-    }
+void PerfBackend::PlanSamplers(std::size_t threads) {
+  const RecordOptions& options = context_.options;
+  const std::int64_t limit = std::max<std::int64_t>(
+      ReadSysctl("kernel/perf_event_max_sample_rate").value_or(RecordOptions::kMaxFrequency), 1);
+  if (options.frequency > limit) {
+    cautions_.insert(
+        fmt::format("kernel.perf_event_max_sample_rate limits the rate to {} Hz", limit));
   }
-  return 0;
+  plan_ = PlanEvents(events_, options, rings_.size(), threads);
+  const std::int64_t usual = std::min<std::int64_t>(options.frequency, limit);
+  const std::int64_t highest =
+      options.fixed_frequency
+          ? usual
+          : std::min({plan_.takes_turns ? kHurriedFrequency : kHurriedFrequencyForLife,
+                      SamplesInRing() * kMostRingFillsPerSecond, limit});
+  constexpr nanoseconds kSecond = std::chrono::seconds(1);
+  cadence_ = std::make_unique<Cadence>(
+      Cadence::Limits{kSecond / usual, kSecond / highest, plan_.takes_turns},
+      std::random_device()());
+
+  std::vector<EventSet::Sampler> samplers;
+  for (std::size_t event = 0; event < events_.size(); ++event) {
+    samplers.push_back(
+        {event, events_[event], events_[event].is_clock() ? cadence_->period(0) : nanoseconds()});
+  }
+  if (plan_.takes_turns) samplers.push_back({0, events_.front(), cadence_->period(1)});
+  event_set_ = std::make_unique<EventSet>(
+      rings_, EventSet::Settings{plan_, with_kernel_, stack_bytes_, usual}, std::move(samplers));
+  // The time of a thread in the kernel is no measure of its samples there, nor the reverse.
+  const bool is_timed = plan_.is_timed && !events_.front().kernel_only;
+  reader_ = std::make_unique<RecordReader>(
+      context_, rings_, *event_set_, *cadence_,
+      RecordReader::Settings{is_timed, sees_system_time(),
+                             plan_.takes_turns ? nullptr : &beat_check_});
+  reader_->times().SetSampler(0, cadence_->period(0), MonotonicNow());
 }
 
 void PerfBackend::FollowProcess(int pid, bool required) {
   for (const int tid : ListThreads(pid)) {
-    const int error = FollowThread(tid, false);
+    const int error = event_set_->Follow(tid, false);
     if (error == 0) {
       context_.processes.SetName(pid, tid, TrimRight(ReadProcFile(tid, "comm")));
     } else if (error != ESRCH) {
@@ -246,132 +171,77 @@ void PerfBackend::FollowProcess(int pid, bool required) {
     }
   }
   context_.processes.SetMaps(pid, ReadProcFile(pid, "maps"));
+  context_.queue.Push(Process{pid, ReadCommandLine(pid)});
 }
 
 void PerfBackend::Attach(Target& target) {
   RaiseDescriptorLimit();
+  const std::vector<int> tree = ListProcessTree(target.pid());
+  std::size_t threads = 0;
+  for (const int pid : tree) threads += ListThreads(pid).size();
+  PlanSamplers(threads);
+
   if (target.is_our_child()) {
     sampling_ = !context_.options.paused;
-    const int error = FollowThread(target.pid(), sampling_);
+    reader_->SetCounting(sampling_);
+    reader_->ExpectCommand(target.pid());
+    const int error = event_set_->Follow(target.pid(), sampling_);
     if (error != 0) throw Unavailable(ExplainPerfRefusal(error, context_.restrictions));
-    return;
+  } else {
+    for (const int pid : tree) FollowProcess(pid, pid == target.pid());
+    SetSampling(!context_.options.paused);
   }
-  for (const int pid : ListProcessTree(target.pid())) FollowProcess(pid, pid == target.pid());
-  SetSampling(!context_.options.paused);
+  for (const std::string& name : event_set_->partial()) {
+    cautions_.insert("some kinds of core here do not count " + name);
+  }
 }
 
 void PerfBackend::SetSampling(bool on) {
   sampling_ = on;
+  reader_->SetCounting(on);
   SwitchSamplers();
   switch_again_ = true;
 }
 
 void PerfBackend::SwitchSamplers() {
-  for (const Sampler& sampler : samplers_) {
-    const bool on = IsOn(sampler);
-    for (const Descriptor& copy : sampler.copies) {
-      ioctl(copy.get(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-    }
-  }
+  event_set_->Switch(sampling_ ? std::optional(cadence_->turn()) : std::nullopt);
 }
 
-void PerfBackend::ReadSample(const PerfSample& sample) {
-  auto capture = std::make_shared<ThreadCapture>();
-  Pending pending{.time = sample.time};
-  if (!sample.callchain.empty()) {
-    PerfSample kernel_part = sample;
-    kernel_part.user_registers = kernel_part.user_stack = {};
-    PerfSampleStack(layout_, kernel_part, *context_.processes.KernelSnapshot(), AddressSpace(),
-                    chain_reader_, capture->known_frames);
-  }
-  if (!sample.user_registers.empty()) {
-    capture->registers =
-        RegistersFromPerf(kHostArch, layout_.sample_regs_user, sample.user_registers);
-    capture->stack_address = capture->registers.sp();
-    capture->stack.assign(sample.user_stack.begin(), sample.user_stack.end());
-  } else if (sample.callchain.empty()) {
-    pending.lone_address = sample.ip;
-  }
-  pending.sample = {.pid = sample.pid,
-                    .tid = sample.tid,
-                    .time = nanoseconds(sample.time),
-                    .event = event_of_id_[sample.id],
-                    .weight = static_cast<std::int64_t>(sample.period.value_or(1)),
-                    .capture = std::move(capture)};
-  churn_.CountSample(nanoseconds(pending.sample.weight));
-  pending_.push_back(std::move(pending));
-}
-
-void PerfBackend::ReadRecord(PerfRecord record) {
-  const std::uint64_t time = PerfRecordTime(layout_, record);
-  latest_time_ = std::max(latest_time_, time);
-  const std::uint32_t type = FieldAt<perf_event_header>(record, 0).type;
-  if (type == PERF_RECORD_LOST) {
-    constexpr std::size_t kCountOffset = 16;
-    context_.queue.CountLost(FieldAt<std::int64_t>(record, kCountOffset));
-  } else if (type != PERF_RECORD_SAMPLE) {
-    if (type == PERF_RECORD_EXIT) churn_.CountExit();
-    pending_.push_back({.time = time, .side_record = {record.begin(), record.end()}});
-  } else if (const std::optional<PerfSample> sample = DecodePerfSample(layout_, record)) {
-    ReadSample(*sample);
-  } else {
-    context_.queue.CountLost(1);
-  }
-}
-
-void PerfBackend::Deliver(Pending& pending) {
-  ProcessTable& processes = context_.processes;
-  if (!pending.side_record.empty()) {
-    processes.set_event_age(MonotonicNow() - nanoseconds(pending.time));
-    ApplyPerfRecord(pending.side_record, processes);
-    return;
-  }
-  RawSample& sample = pending.sample;
-  sample.thread_name = processes.Name(sample.pid, sample.tid);
-  sample.space = processes.Snapshot(sample.pid);
-  if (pending.lone_address) {
-    sample.capture = std::make_shared<ThreadCapture>(
-        ThreadCapture{.known_frames = {sample.space->Locate(*pending.lone_address)}});
-  }
-  context_.queue.Push(std::move(sample));
-}
-
-void PerfBackend::DrainRings() {
-  for (PerfRing& ring : rings_) ring.Drain([this](PerfRecord record) { ReadRecord(record); });
-}
-
-void PerfBackend::DeliverUpTo(std::uint64_t time) {
-  std::stable_sort(pending_.begin(), pending_.end(),
-                   [](const Pending& a, const Pending& b) { return a.time < b.time; });
-  auto next = pending_.begin();
-  for (; next != pending_.end() && next->time <= time; ++next) Deliver(*next);
-  pending_.erase(pending_.begin(), next);
+void PerfBackend::KeepCadence() {
+  const nanoseconds now = MonotonicNow();
+  cadence_->SetThreadCount(reader_->times().thread_count());
+  const std::size_t old_turn = cadence_->turn();
+  if (!cadence_->Update(now, reader_->ShortLife(now))) return;
+  const std::size_t turn = cadence_->turn();
+  const std::size_t last = plan_.takes_turns ? 1 : 0;
+  reader_->times().SetSampler(turn, cadence_->period(turn), now);
+  event_set_->SetPeriod(last, cadence_->period(last));
+  if (turn != old_turn) SwitchSamplers();
+  switch_again_ = turn != old_turn && reader_->MakesThreads(now);
 }
 
 nanoseconds PerfBackend::Collect(Target& target) {
   target.Poll();
-  // Whatever led up to a record of the last round has been read by the end of this one.
-  const std::uint64_t settled = latest_time_;
-  DrainRings();
-  DeliverUpTo(settled);
-
+  reader_->Read();
   if (std::exchange(switch_again_, false)) SwitchSamplers();
-  if (samplers_.back().for_churn && churn_.IsChurning(MonotonicNow()) != churning_) {
-    churning_ = !churning_;
-    SetSampling(sampling_);
-  }
+  // Until the exec, it is the kernel that starts the first sampler.
+  const bool keeps_cadence = plan_.is_timed && sampling_ && !reader_->awaits_command();
+  if (keeps_cadence) KeepCadence();
 
-  std::int64_t rate = 1;
-  for (const Sampler& sampler : samplers_) rate += IsOn(sampler) ? sampler.frequency : 0;
-  const nanoseconds time_to_fill = nanoseconds(std::chrono::seconds(SamplesInRing())) / rate;
-  return std::clamp<nanoseconds>(time_to_fill / 4, std::chrono::microseconds(200),
-                                 milliseconds(20));
+  const nanoseconds now = MonotonicNow();
+  const nanoseconds time_to_fill = cadence_->period(cadence_->turn()) * SamplesInRing() /
+                                   static_cast<std::int64_t>(events_.size());
+  // A short program's command line can only be read while it runs.
+  nanoseconds pause = reader_->StartsPrograms(now) ? milliseconds(2) : milliseconds(20);
+  if (sampling_) pause = std::min({pause, time_to_fill / 4, beat_check_.Probe()});
+  if (keeps_cadence) pause = std::min(pause, cadence_->next_change() - now);
+  return std::max<nanoseconds>(pause, microseconds(200));
 }
 
 void PerfBackend::Finish(Target& /*target*/) {
-  SetSampling(false);
-  DrainRings();
-  DeliverUpTo(latest_time_);
+  event_set_->Switch(std::nullopt);
+  reader_->Read();
+  reader_->Read();
 }
 
 }  // namespace

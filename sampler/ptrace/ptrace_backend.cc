@@ -36,10 +36,10 @@ struct Tracee {
   int pid;
   int tid;
   ThreadMonitor monitor;
-  bool watched = true;       ///< False before the command's exec, and when exiting.
-  bool suspended = false;    ///< By job control.
-  bool interrupted = false;  ///< We asked for a stop, which has not come yet.
-  bool sampled = false;
+  bool watched = true;               ///< False before the command's exec, and when exiting.
+  bool suspended = false;            ///< By job control.
+  bool interrupted = false;          ///< We asked for a stop, which has not come yet.
+  std::optional<TimeInState> state;  ///< Its duration is still open.
 
   std::optional<ThreadActivity> last_seen;
   nanoseconds accounted_cpu_time{};
@@ -56,7 +56,7 @@ class PtraceBackend final : public Backend {
 
   void Attach(Target& target) override;
   std::vector<SampledEvent> events() const override {
-    return {{wall_ ? "wall-clock" : "cpu-clock", true}};
+    return {TimeEvent(wall_ ? "wall-clock" : "cpu-clock", context_.options)};
   }
   std::vector<std::string> cautions() const override { return cautions_; }
   void SetSampling(bool on) override;
@@ -67,12 +67,15 @@ class PtraceBackend final : public Backend {
   /// Returns an errno, or zero.
   int SeizeProcess(int pid);
   Tracee& Find(int tid);
+  void NoteStart(int pid, int tid);
 
   void HandleEvents(Target& target);
   void HandleStop(int tid, int status);
   void HandleExec(int pid);
   void HandleExit(Tracee& thread);
 
+  /// With no `state`, ends the thread's present one.
+  void NoteState(Tracee& thread, std::optional<ThreadState> state);
   void Visit(Tracee& thread);
   void VisitSleeper(Tracee& thread, const std::optional<ThreadActivity>& activity);
   void SampleStopped(Tracee& thread, const StoppedThread& stopped);
@@ -90,8 +93,6 @@ class PtraceBackend final : public Backend {
   std::vector<std::byte> stack_buffer_;
   nanoseconds next_round_{};
   nanoseconds usual_weight_{};
-  /// What ended threads used after their last sample.
-  nanoseconds unclaimed_cpu_time_{};
   std::minstd_rand jitter_{std::random_device()()};
 };
 
@@ -134,26 +135,48 @@ void PtraceBackend::Attach(Target& target) {
   RaiseDescriptorLimit();
   for (const int pid : ListProcessTree(target.pid())) {
     const int error = SeizeProcess(pid);
-    if (error == 0) continue;
+    if (error == 0) {
+      if (!target.is_our_child()) maps_.Relay(pid, Process{pid, ReadCommandLine(pid)});
+      continue;
+    }
     const Obstacle obstacle =
         ExplainPtraceRefusal(error, context_.restrictions, BelongsToAnotherUser(pid));
     if (pid == target.pid()) throw Unavailable(obstacle);
     cautions_.push_back(fmt::format("child process {} is left out: {}", pid, obstacle.cause));
   }
-  if (target.is_our_child()) Find(target.pid()).watched = false;
+  if (target.is_our_child()) {
+    Find(target.pid()).watched = false;
+    NoteStart(target.pid(), target.pid());
+  }
   SetSampling(!context_.options.paused);
 }
 
 Tracee& PtraceBackend::Find(int tid) {
   if (const auto found = threads_.find(tid); found != threads_.end()) return found->second;
   const auto pid = static_cast<int>(ReadStatusField(tid, "Tgid").value_or(tid));
+  NoteStart(pid, tid);
   return threads_.try_emplace(tid, pid, tid).first->second;
+}
+
+void PtraceBackend::NoteStart(int pid, int tid) {
+  const auto parent = static_cast<int>(pid == tid ? ReadStatusField(pid, "PPid").value_or(0) : 0);
+  maps_.Relay(pid, ThreadStart{pid, tid, parent, MonotonicNow(), !wall_});
+}
+
+void PtraceBackend::NoteState(Tracee& thread, std::optional<ThreadState> state) {
+  if (thread.state && thread.state->state == state) return;
+  const std::int64_t now = MonotonicNow().count();
+  if (thread.state) {
+    thread.state->duration = now - thread.state->time;
+    maps_.Relay(thread.pid, *std::exchange(thread.state, std::nullopt));
+  }
+  if (state) thread.state = {{thread.pid, thread.tid, thread.monitor.name()}, *state, now};
 }
 
 void PtraceBackend::SetSampling(bool on) {
   sampling_ = on;
-  if (!on) return;
   for (auto& [tid, thread] : threads_) {
+    NoteState(thread, std::nullopt);
     thread.accounted_cpu_time = thread.monitor.ReadActivity().value_or(ThreadActivity{}).cpu_time;
     thread.accounted_wall_time = MonotonicNow();
   }
@@ -186,12 +209,6 @@ nanoseconds PtraceBackend::TakeCpuTime(Tracee& thread) {
   nanoseconds used = std::min(owed, 2 * std::max(period_, usual_weight_));
   usual_weight_ += (used - usual_weight_) / kSamplesAveraged;
   thread.accounted_cpu_time += used;
-  if (!std::exchange(thread.sampled, true) && used < period_) {
-    // A first sample also speaks for short threads that ended between two rounds.
-    const nanoseconds claimed = std::min(period_ - used, unclaimed_cpu_time_);
-    unclaimed_cpu_time_ -= claimed;
-    used += claimed;
-  }
   return used;
 }
 
@@ -219,17 +236,24 @@ void PtraceBackend::HandleExec(int pid) {
   // The thread that called exec has taken over the process's id.
   unsigned long former_tid = 0;
   ptrace(PTRACE_GETEVENTMSG, pid, nullptr, &former_tid);
-  threads_.erase(static_cast<int>(former_tid));
-  threads_.erase(pid);
+  for (const int tid : {static_cast<int>(former_tid), pid}) {
+    if (auto former = threads_.extract(tid)) NoteState(former.mapped(), std::nullopt);
+  }
   maps_.Forget(pid);
-  Tracee& thread = Find(pid);
+  maps_.Relay(pid, Process{pid, ReadCommandLine(pid)});
+  Tracee& thread = threads_.try_emplace(pid, pid, pid).first->second;
   thread.accounted_cpu_time = thread.monitor.ReadActivity().value_or(ThreadActivity{}).cpu_time;
 }
 
 void PtraceBackend::HandleExit(Tracee& thread) {
-  if (sampling_ && thread.last_seen) {
-    unclaimed_cpu_time_ += thread.last_seen->cpu_time - thread.accounted_cpu_time;
-  }
+  NoteState(thread, std::nullopt);
+  thread.monitor.IsRunnable();  // For its name.
+  const bool owes_time = sampling_ && thread.last_seen;
+  maps_.Relay(thread.pid, ThreadEnd{.thread = {thread.pid, thread.tid, thread.monitor.name()},
+                                    .time = MonotonicNow(),
+                                    .unsampled = owes_time ? thread.last_seen->cpu_time -
+                                                                 thread.accounted_cpu_time
+                                                           : nanoseconds()});
   if (thread.tid == thread.pid) maps_.Refresh(thread.pid, thread.tid);
   thread.watched = false;
 }
@@ -243,6 +267,7 @@ void PtraceBackend::HandleStop(int tid, int status) {
 
   if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {  // Job control: stay stopped.
     thread.suspended = true;
+    NoteState(thread, std::nullopt);
     ptrace(PTRACE_LISTEN, tid, nullptr, nullptr);
     return;
   }
@@ -313,16 +338,24 @@ void PtraceBackend::VisitSleeper(Tracee& thread, const std::optional<ThreadActiv
 }
 
 void PtraceBackend::Visit(Tracee& thread) {
-  if (!thread.watched || thread.suspended || thread.interrupted) return;
-  const std::optional<ThreadActivity> activity = thread.monitor.ReadActivity();
-  if (activity && activity == thread.last_seen) {  // It has not run, so it is where it was.
-    if (thread.capture) Emit(thread, thread.capture);
+  if (!thread.watched || thread.suspended) return;
+  const auto activity = thread.interrupted ? std::nullopt : thread.monitor.ReadActivity();
+  // If it has not answered our request or has not run at all, it is where it was.
+  if (thread.interrupted || (activity && activity == thread.last_seen)) {
+    if (thread.state && thread.state->state == ThreadState::kRunning) {
+      NoteState(thread, ThreadState::kRunnable);
+    }
+    if (thread.capture && !thread.interrupted) Emit(thread, thread.capture);
   } else if (thread.monitor.IsRunnable()) {
+    NoteState(thread, ThreadState::kRunning);
     Interrupt(thread);
-  } else if (wall_) {
-    VisitSleeper(thread, activity);
   } else {
-    thread.last_seen = activity;
+    NoteState(thread, ThreadState::kBlocked);
+    if (wall_) {
+      VisitSleeper(thread, activity);
+    } else {
+      thread.last_seen = activity;
+    }
   }
 }
 
@@ -351,6 +384,7 @@ void PtraceBackend::Finish(Target& target) {
     std::this_thread::sleep_for(microseconds(200));
     HandleEvents(target);
   }
+  SetSampling(false);
   maps_.Finish();
 }
 

@@ -18,6 +18,8 @@ struct Message {
     kSample,      ///< The payload is a copy of the stack.
     kNewProgram,  ///< Comes before the first sample after a fork or exec. The payload is as below.
     kMaps,        ///< The payload is the executable lines of /proc/self/maps.
+    kCommand,     ///< Comes first after an exec. The payload is /proc/self/cmdline.
+    kThreadEnd,   ///< Only of a thread that has had a sample.
   };
 
   Kind kind;
@@ -26,7 +28,9 @@ struct Message {
   std::int32_t pid;
   std::int32_t tid;
   std::int64_t time;
-  std::int64_t cpu_time;  ///< That this sample stands for.
+  std::int64_t cpu_time;      ///< That this sample stands for.
+  std::int64_t thread_start;  ///< In a thread's first sample; else zero.
+  std::int32_t forked_from;   ///< Zero after an exec.
   std::uint64_t stack_address;
   std::array<std::uint64_t, 33> registers;  ///< As RegistersFromSignal takes them.
   std::array<char, 16> thread_name;
@@ -44,7 +48,7 @@ struct MailboxLayout {
 };
 
 struct Mailbox {
-  static constexpr std::uint64_t kVersion = 1;
+  static constexpr std::uint64_t kVersion = 2;
   static constexpr std::size_t kMaxSlots = 8192;
   /// A slot's state is one of these, or the pid of the process that is filling it.
   static constexpr std::int32_t kFree = 0;

@@ -14,6 +14,7 @@
 #include <new>
 #include <utility>
 
+#include "sampler/beat_check.h"
 #include "sampler/clock.h"
 #include "sampler/polled_maps.h"
 #include "sampler/program.h"
@@ -80,7 +81,11 @@ class TimerBackend final : public Backend {
 
   Environment environment() const override;
   void Attach(Target& /*target*/) override { SetSampling(!context_.options.paused); }
-  std::vector<SampledEvent> events() const override { return {{"cpu-clock", true}}; }
+  std::vector<SampledEvent> events() const override {
+    return {TimeEvent("cpu-clock", context_.options)};
+  }
+  bool FoundBeat() const override { return beat_check_.FoundBeat(); }
+  std::vector<std::string> cautions() const override;
   void SetSampling(bool on) override { mailbox_->sampling = on; }
   nanoseconds Collect(Target& target) override;
   void Finish(Target& target) override;
@@ -91,6 +96,7 @@ class TimerBackend final : public Backend {
   }
   void ReadMessages();
   void Read(Message& message);
+  void ReadSample(const Message& message, std::string_view stack_copy);
   void FreeSlotsOfEndedWriters();
 
   BackendContext context_;
@@ -101,13 +107,16 @@ class TimerBackend final : public Backend {
   SharedMapping memory_;
   Mailbox* mailbox_ = nullptr;
   PolledMaps maps_;
+  BeatCheck beat_check_;
+  nanoseconds tick_ = KernelTick();
   nanoseconds next_sweep_{};
 };
 
 TimerBackend::TimerBackend(const BackendContext& context)
     : context_(context),
       layout_(ChooseLayout(context.options)),
-      maps_(context.processes, context.queue) {
+      maps_(context.processes, context.queue),
+      beat_check_(context.processes) {
   if (context.options.command.empty()) {
     throw Unavailable({"it cannot join a running process", "start the program with fg-record"});
   }
@@ -134,6 +143,13 @@ TimerBackend::TimerBackend(const BackendContext& context)
       .version = Mailbox::kVersion, .layout = layout_, .period = context.options.period().count()};
 }
 
+std::vector<std::string> TimerBackend::cautions() const {
+  if (!context_.options.fixed_frequency || context_.options.period() >= tick_) return {};
+  return {
+      fmt::format("-F has no effect past {} Hz here, since timers fire only at the kernel's tick",
+                  std::chrono::seconds(1) / tick_)};
+}
+
 Environment TimerBackend::environment() const {
   return {{agent::kMailboxVariable, PathOf(memory_file_)},
           {"LD_PRELOAD", Appended("LD_PRELOAD", agent_path_)},
@@ -145,15 +161,40 @@ void TimerBackend::Read(Message& message) {
   const std::string_view payload(
       message.payload(), std::min<std::size_t>(message.payload_size, layout_.payload_bytes));
   if (message.pid <= 0) return;
-  if (message.kind != Message::Kind::kSample) {
-    if (message.kind == Message::Kind::kNewProgram) maps_.Forget(message.pid);
-    maps_.Observe(message.pid, payload, nanoseconds(message.time));
-    return;
+  const nanoseconds time(message.time);
+  switch (message.kind) {
+    case Message::Kind::kSample:
+      ReadSample(message, payload);
+      break;
+    case Message::Kind::kNewProgram:
+      maps_.Forget(message.pid);
+      [[fallthrough]];
+    case Message::Kind::kMaps:
+      maps_.Observe(message.pid, payload, time);
+      break;
+    case Message::Kind::kCommand:
+      maps_.Relay(message.pid, Process{message.pid, JoinArguments(payload)});
+      break;
+    case Message::Kind::kThreadEnd:
+      maps_.Relay(message.pid, ThreadEnd{.thread = {message.pid, message.tid}, .time = time});
+      break;
   }
+}
+
+void TimerBackend::ReadSample(const Message& message, std::string_view stack_copy) {
+  if (message.thread_start != 0) {
+    maps_.Relay(message.pid, ThreadStart{.pid = message.pid,
+                                         .tid = message.tid,
+                                         .parent_pid = message.forked_from,
+                                         .time = nanoseconds(message.thread_start)});
+  }
+  // A signal at any other moment than a tick could find the thread asleep, and cut its call short.
+  beat_check_.NoteSample(message.pid, message.tid, message.stack_address, nanoseconds(message.time),
+                         tick_);
   auto capture = std::make_shared<ThreadCapture>();
   capture->registers = RegistersFromSignal(kHostArch, message.registers);
   capture->stack_address = message.stack_address;
-  const auto stack = std::as_bytes(std::span(payload));
+  const auto stack = std::as_bytes(std::span(stack_copy));
   capture->stack.assign(stack.begin(), stack.end());
   const auto& name = message.thread_name;
   maps_.Hold({.pid = message.pid,
@@ -202,7 +243,8 @@ nanoseconds TimerBackend::Collect(Target& target) {
     FreeSlotsOfEndedWriters();
     next_sweep_ = MonotonicNow() + kSweepInterval;
   }
-  return kCollectInterval;
+  return std::min<nanoseconds>(kCollectInterval,
+                               mailbox_->sampling ? beat_check_.Probe() : nanoseconds::max());
 }
 
 void TimerBackend::Finish(Target& /*target*/) {

@@ -34,7 +34,8 @@ class WorkloadTest : public RecordingTest {
             BuildPath("sampler") +
             "' --prefix \"$PWD/my prefix\"\n"
             "cp \"$(command -v fg-record)\" 'my prefix/bin'\n"
-            "for name in workload workload_static refuse; do cp \"$(command -v $name)\" .; done\n"
+            "for name in workload workload_static refuse try_call; do cp \"$(command -v $name)\" "
+            ".; done\n"
             "chmod -R a+rX .");
     ASSERT_EQ(result.status, 0) << result.err;
   }
@@ -109,9 +110,10 @@ INSTANTIATE_TEST_SUITE_P(Each, BackendTest, testing::Values("perf", "timer", "pt
 TEST_P(BackendTest, FindsTheKnownSplitAsAnOrdinaryUser) {
   Install();
   const std::string rounds = GetParam() == "timer" ? "400" : "250";
+  if (const auto why = Refusal(GetParam(), AsOrdinaryUser() + "./"); !why.empty())
+    GTEST_SKIP() << why;
   const ProcessResult result =
       RunInstalled("", "--backend " + GetParam() + " -- ./workload " + rounds);
-  if (Contains(result.err, "perf_event_paranoid is")) GTEST_SKIP() << result.err;
   ASSERT_EQ(result.status, 0) << result.err;
   EXPECT_THAT(result.err, ContainsRegex(GetParam() + " back end, [0-9,]+ samples at [0-9]+ Hz.*, "
                                                      "[0-9]+% of .* of CPU time sampled"));
@@ -266,13 +268,15 @@ TEST_P(BackendTest, StartsPausedUntilTheSignal) {
 }
 
 TEST_P(BackendTest, JoinsARunningProcessAndLeavesItRunning) {
+  if (GetParam() == "ptrace") {
+    if (const auto why = Refusal("ptrace-sibling"); !why.empty()) GTEST_SKIP() << why;
+  }
   const ProcessResult result =
       Run("mkfifo in; exec 3<>in; scenario serve <in >log 3>&- &\n"
           "await grep ready log; " +
           Recorder() +
           "-p $! --duration 500ms; echo $?\n"
           "printf '\\n\\n' >&3; wait $!; echo $?");
-  if (Contains(result.err, "ptrace_scope")) GTEST_SKIP() << result.err;
   if (GetParam() == "timer") {
     EXPECT_EQ(result.out, "1\n0\n");
     EXPECT_THAT(result.err, HasSubstr("cannot join a running process"));

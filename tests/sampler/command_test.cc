@@ -37,7 +37,8 @@ TEST_F(CommandTest, TheDefaultOutputHoldsLinesAndTimes) {
   ASSERT_EQ(Run("fg-record scenario first").status, 0);
   const Profile profile = Recorded("profile.fgs", {.detail = {.timeline = true, .lines = true}});
   EXPECT_EQ(profile.info.command, "scenario first");
-  EXPECT_EQ(profile.metrics[MetricId{0}], (Metric{"cpu-clock", "nanoseconds", 0, true}));
+  EXPECT_EQ(profile.metrics[MetricId{0}], (Metric{"cpu-clock", "nanoseconds", 0, true,
+                                                  MetricKind::kCpu, true, 1'000'000'000 / 499}));
   EXPECT_EQ(profile.stacks().timeline.size(), SampleCountOf(profile, MetricId{0}));
   EXPECT_THAT(std::vector(profile.frames.begin(), profile.frames.end()),
               testing::Contains(testing::Field(&Frame::line, Gt(0))));
@@ -157,7 +158,7 @@ TEST_F(CommandTest, RegionsDoNothingUnlessAskedFor) {
 TEST_F(CommandTest, TheRegionHeaderIsPlainC) {
   dir_.Write("a.c", "#include <fgkit/record.h>\nint main(void) { fg_record_start(); return 0; }\n");
   const ProcessResult result = Run("cc -std=c99 -pedantic -Wall -Wextra -Werror -I '" +
-                                   SourcePath("sampler/include") + "' a.c && ./a.out");
+                                   SourcePath("include") + "' a.c && ./a.out");
   EXPECT_EQ(result.status, 0) << result.err;
 }
 
@@ -197,6 +198,11 @@ TEST(Obstacles, NameTheSettingAndItsCure) {
   EXPECT_THAT(ExplainPtraceRefusal(EPERM, {.ptrace_scope = 3}).cure, HasSubstr("restart"));
 }
 
+auto Says(DiagnosticCode code, const testing::Matcher<std::string>& message) {
+  return AllOf(testing::Field(&Diagnostic::code, code),
+               testing::Field(&Diagnostic::message, message));
+}
+
 TEST(Summary, GivesTheShareAndExplainsALowOne) {
   RecordResult result{
       .events = {{"cpu-clock", true}},
@@ -207,16 +213,20 @@ TEST(Summary, GivesTheShareAndExplainsALowOne) {
             "perf back end, 1,500 samples at 500 Hz, 97% of 3.10 s of CPU time sampled");
   EXPECT_THAT(FindShortcomings(result, {}), IsEmpty());
   result.cpu_time = {.total = 6s, .system = 3s};
-  EXPECT_THAT(FindShortcomings(result, {}), ElementsAre(ContainsRegex("^50% .* in the kernel")));
+  EXPECT_THAT(
+      FindShortcomings(result, {}),
+      ElementsAre(Says(DiagnosticCode::kUnsampledTime, ContainsRegex("^50% .* in the kernel"))));
 }
 
 TEST(Summary, OffersOnlyABackEndThatCanDoTheJob) {
   const RecordResult result{.events = {{"page-faults", false}},
                             .counts = {.samples = 1000, .cut = 500}};
-  EXPECT_THAT(FindShortcomings(result, {}), ElementsAre(HasSubstr("--backend timer")));
-  EXPECT_THAT(FindShortcomings(result, {.pid = 1}), ElementsAre(HasSubstr("--backend ptrace")));
+  EXPECT_THAT(FindShortcomings(result, {}),
+              ElementsAre(Says(DiagnosticCode::kCutStacks, HasSubstr("--backend timer"))));
+  EXPECT_THAT(FindShortcomings(result, {.pid = 1}),
+              ElementsAre(Says(DiagnosticCode::kCutStacks, HasSubstr("--backend ptrace"))));
   EXPECT_THAT(FindShortcomings(result, {.events = {"page-faults"}}),
-              ElementsAre(testing::Not(HasSubstr("--backend"))));
+              ElementsAre(Says(DiagnosticCode::kCutStacks, testing::Not(HasSubstr("--backend")))));
 }
 
 }  // namespace fg::command_test

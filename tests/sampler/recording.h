@@ -27,9 +27,12 @@ class RecordingTest : public testing::Test {
     return Read(ReadFile(dir_.Path(name)), "native", options);
   }
 
-  /// What --doctor says about a back end that does not work here; empty if it works.
+  /// Why the kernel refuses what a back end needs; empty if it does not. Our own code has no say in
+  /// this, or a fault in it could skip the tests that would show it.
   std::string Refusal(const std::string& backend, const std::string& launcher = "") const {
-    return Run(launcher + " fg-record --doctor | grep '^no  *" + backend + " '").out;
+    const ProcessResult result = Run(launcher + "try_call " + backend);
+    if (result.status != 0 && result.out.empty()) ADD_FAILURE() << result.err;
+    return result.out;
   }
 
   /// Goes before a command to run it with no privileges.
@@ -55,6 +58,16 @@ class RecordingTest : public testing::Test {
   }
 
   TempDir dir_;
+};
+
+/// The parameter names a back end.
+class EachBackendTest : public RecordingTest, public testing::WithParamInterface<std::string> {
+ protected:
+  void SetUp() override {
+    if (const auto why = Refusal(GetParam()); !why.empty()) GTEST_SKIP() << why;
+  }
+
+  std::string Recorder() const { return "fg-record --backend " + GetParam() + " -o out.fgs "; }
 };
 
 }  // namespace fg
