@@ -135,7 +135,9 @@ std::string NameFamily(std::string_view stable_name) {
       {"_",
        R"(^(?:__GI_|__|_IO_)_*(?:(?:libc|IO|new|old)_+)*([a-zA-Z]\w*?)(?:_impl|_internal|_2_\d\w*)?$)",
        R"(\1)"},
-      {"64", R"(^([a-z_]+)64((?:_nocancel)?)$)", R"(\1\2)"},
+      {"64",
+       R"(^(p(?:read|write)v?|f?open(?:at)?|lseek|[fl]?stat(?:at)?|mmap|fcntl|readdir)64((?:_nocancel)?)$)",
+       R"(\1\2)"},
       {"cfree", "^cfree$", "free"},
       {"memmove_", "^memmove_", "memcpy_"},
   };
