@@ -105,7 +105,7 @@ std::uint64_t CodeModule::FunctionKey(std::uint64_t offset) const {
   if (const ObjectFile* const file = object()) {
     const std::optional<std::uint64_t> address = file->AddressOfOffset(offset);
     const std::optional<FunctionStart> start = address ? file->FunctionAt(*address) : std::nullopt;
-    return start ? start->address * 2 + (start->name.empty() ? 0 : 1) : 0;
+    return start ? start->address * 2 + (start->name == nullptr ? 0 : 1) : 0;
   }
   const std::string_view name = NameAt(offset);
   return name.empty() ? 0 : std::bit_cast<std::uintptr_t>(name.data());

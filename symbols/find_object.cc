@@ -129,7 +129,7 @@ std::shared_ptr<const FileImage> HoldFile(const ModuleIdentity& module, const st
   constexpr std::size_t kSmallBytes = std::size_t{256} << 10;
   if (!FileImage::HasRoomToSpare()) return nullptr;
   try {
-    auto image = std::make_shared<const FileImage>(path);
+    auto image = std::make_shared<const FileImage>(path, /*always_copy=*/true);
     image->Read(0, image->memory().size() <= kSmallBytes ? kSmallBytes : 1);
     return Changed(path, module, {}) ? nullptr : image;
   } catch (const ObjectError&) {

@@ -58,7 +58,7 @@ struct SourceFrame {
 
 struct FunctionStart {
   std::uint64_t address = 0;
-  std::string_view name;  ///< Empty where only the unwind tables know the function.
+  const char* name = nullptr;  ///< Null where only the unwind tables know the function.
 };
 
 /// A call as DWARF describes it.

@@ -152,7 +152,7 @@ struct Symbolizer::State {
     }
     for (const CodeLocation& location : of_one_module) {
       const std::string_view name = name_at(location);
-      if (name.empty() || only_symbol.at(name) != 0) continue;
+      if (name.empty() || only_symbol[name] != 0) continue;
       places.at(location).found = location.module->Resolve(location.offset, SymbolDetail::kLines);
     }
   }

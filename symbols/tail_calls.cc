@@ -23,7 +23,7 @@ bool TailCalls::Code::Includes(const Code& other) const {
 std::optional<TailCalls::Code> TailCalls::CodeAt(const CodeModule* module, std::uint64_t address) {
   const std::optional<FunctionStart> function = module->object()->FunctionAt(address);
   if (!function) return std::nullopt;
-  return Code{module, function->address, function->name};
+  return Code{module, function->address, function->name != nullptr ? function->name : ""};
 }
 
 bool TailCalls::IsDescribed(const CodeModule* module) {

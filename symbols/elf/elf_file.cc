@@ -88,6 +88,11 @@ std::string_view ElfFile::Contents(const Section& section) const {
   return header.sh_type == SHT_NOBITS ? "" : image_->Read(header.sh_offset, header.sh_size);
 }
 
+std::string_view ElfFile::View(const Section& section) const {
+  const GElf_Shdr& header = section.header;
+  return header.sh_type == SHT_NOBITS ? "" : image_->View(header.sh_offset, header.sh_size);
+}
+
 Elf_Data* ElfFile::Data(const Section& section) const {
   return Contents(section).empty() ? nullptr : elf_getdata(section.handle, nullptr);
 }

@@ -36,6 +36,8 @@ class ElfFile {
   const Section* FindSection(std::string_view name) const;
   /// As stored; empty if it lies outside the file, or that has changed.
   std::string_view Contents(const Section& section) const;
+  /// The same, as by FileImage::View.
+  std::string_view View(const Section& section) const;
   /// Whether it has `.debug_NAME`, compressed or not.
   bool HasDebugSection(std::string_view name) const;
 

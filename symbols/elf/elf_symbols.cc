@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <numeric>
 #include <tuple>
@@ -25,21 +26,25 @@ class SymbolSection {
     if (section == nullptr || section->header.sh_link >= file.sections().size()) {
       return;
     }
-    data_ = file.Data(*section);
-    wide_ = file.header().e_ident[EI_CLASS] == ELFCLASS64 && data_ != nullptr &&
-            data_->d_type == ELF_T_SYM;
-    strings_ = file.Contents(file.sections()[section->header.sh_link]);
+    constexpr auto kOwnOrder =
+        std::endian::native == std::endian::little ? ELFDATA2LSB : ELFDATA2MSB;
+    if (file.header().e_ident[EI_CLASS] == ELFCLASS64 &&
+        file.header().e_ident[EI_DATA] == kOwnOrder) {
+      native_ = file.View(*section);
+    } else {
+      data_ = file.Data(*section);
+    }
+    strings_ = file.View(file.sections()[section->header.sh_link]);
     strings_ = strings_.substr(0, strings_.rfind('\0') + 1);
   }
 
   /// False past the last symbol.
   bool Get(int index, GElf_Sym& symbol) const {
-    if (!wide_) return gelf_getsym(data_, index, &symbol) != nullptr;
+    if (data_ != nullptr) return gelf_getsym(data_, index, &symbol) != nullptr;
     // The same, without libelf's lock.
     const auto at = static_cast<std::size_t>(index);
-    if (at >= data_->d_size / sizeof symbol) return false;
-    std::memcpy(&symbol, static_cast<const char*>(data_->d_buf) + at * sizeof symbol,
-                sizeof symbol);
+    if (at >= native_.size() / sizeof symbol) return false;
+    std::memcpy(&symbol, native_.data() + at * sizeof symbol, sizeof symbol);
     return true;
   }
 
@@ -48,11 +53,14 @@ class SymbolSection {
   }
 
   /// An upper bound.
-  std::size_t size() const { return data_ == nullptr ? 0 : data_->d_size / sizeof(Elf32_Sym); }
+  std::size_t size() const {
+    return data_ == nullptr ? native_.size() / sizeof(Elf64_Sym)
+                            : data_->d_size / sizeof(Elf32_Sym);
+  }
 
  private:
   Elf_Data* data_ = nullptr;
-  bool wide_ = false;
+  std::string_view native_;  // In place of data_, if there is nothing to convert.
   std::string_view strings_;
 };
 
@@ -125,7 +133,9 @@ std::vector<Function> ReadFunctions(const ElfFile& file, std::string_view sectio
     }
     std::uint64_t end = best.st_value + best.st_size;
     if (best.st_size == 0) {
-      if (section_name != ".symtab" || best.st_value < covered_to) continue;
+      if (section_name != ".symtab" || best.st_value < covered_to ||
+          best.st_shndx >= file.sections().size())
+        continue;
       const GElf_Shdr& section = file.sections()[best.st_shndx].header;
       end = std::min(section.sh_addr + section.sh_size,
                      next != starts.end() ? next->first : UINT64_MAX);

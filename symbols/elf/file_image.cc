@@ -42,7 +42,7 @@ bool IsRegularFile(const std::string& path) {
   return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
-FileImage::FileImage(const std::string& path) {
+FileImage::FileImage(const std::string& path, bool always_copy) : always_copy_(always_copy) {
   if (access(path.c_str(), F_OK) == 0 && !IsRegularFile(path)) {
     throw ObjectError(fmt::format("{} is not a regular file", path));
   }
@@ -94,6 +94,17 @@ std::string_view FileImage::Read(std::uint64_t offset, std::uint64_t size) const
   while (block < end && blocks_[block].load(std::memory_order_acquire) == Block::kRead) ++block;
   if (block < end && !ReadBlocks(block, end)) return {};
   return {memory_.data() + offset, size};
+}
+
+std::string_view FileImage::View(std::uint64_t offset, std::uint64_t size) const {
+  constexpr std::uint64_t kLargeBytes = std::uint64_t{256} << 10;
+  if (!always_copy_ && offset < memory_.size() &&
+      std::min<std::uint64_t>(size, memory_.size() - offset) >= kLargeBytes && IsCurrent()) {
+    const std::scoped_lock lock(mutex_);
+    if (!mapping_) mapping_.emplace(file_.get(), memory_.size());
+    if (!mapping_->bytes().empty()) return mapping_->bytes().substr(offset, size);
+  }
+  return Read(offset, size);
 }
 
 bool FileImage::ReadBlocks(std::size_t first, std::size_t end) const {

@@ -5,12 +5,14 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/descriptor.h"
+#include "symbols/elf/guarded_mapping.h"
 
 namespace fg {
 
@@ -20,7 +22,8 @@ namespace fg {
 class FileImage {
  public:
   /// Throws ObjectError unless `path` is a regular file. It may be deleted or replaced afterwards.
-  explicit FileImage(const std::string& path);
+  /// With `always_copy`, View is Read.
+  explicit FileImage(const std::string& path, bool always_copy = false);
   /// Copies bytes that are in no file.
   explicit FileImage(std::span<const char> bytes);
   FileImage(const FileImage&) = delete;
@@ -33,6 +36,10 @@ class FileImage {
   /// Up to `size` bytes, for as long as this lives; none if the file changed before they were read.
   std::string_view Read(std::uint64_t offset, std::uint64_t size) const;
   std::string_view ReadAll() const { return Read(0, UINT64_MAX); }
+
+  /// The same bytes, for a large table of which little is used: they may be part of a
+  /// GuardedMapping, and then change with the file. Never give them to libelf or libdw.
+  std::string_view View(std::uint64_t offset, std::uint64_t size) const;
 
   /// The whole copy, with zeros where nothing has been read yet.
   std::span<char> memory() const { return memory_; }
@@ -51,6 +58,8 @@ class FileImage {
   struct stat status_ {};
   std::span<char> memory_;
   mutable std::vector<std::atomic<Block>> blocks_;
+  bool always_copy_ = true;
+  mutable std::optional<GuardedMapping> mapping_;
   mutable std::mutex mutex_;
 };
 

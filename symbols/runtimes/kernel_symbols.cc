@@ -39,7 +39,7 @@ std::string ReadIfThere(const std::string& path) {
 
 std::string_view KernelSymbols::File::Read(const std::string& path) {
   try {
-    const std::string_view copy = image.emplace(path).ReadAll();
+    const std::string_view copy = image.emplace(path).View(0, UINT64_MAX);
     return copy.empty() ? text = ReadIfThere(path) : copy;
   } catch (const ObjectError&) {
     return {};

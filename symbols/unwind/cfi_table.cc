@@ -77,9 +77,7 @@ void DecodeRegister(Dwarf_Frame* frame, unsigned number, FrameRule& rule) {
 Dwarf_CFI* BeginEhFrame(const ElfFile& program) {
   const ElfFile::Section* const frames = program.FindSection(".eh_frame");
   const ElfFile::Section* const index = program.FindSection(".eh_frame_hdr");
-  for (const ElfFile::Section* section : {frames, index}) {
-    if (section != nullptr && program.Contents(*section).empty()) return nullptr;
-  }
+  if (index != nullptr && program.Contents(*index).empty()) return nullptr;
   if (frames != nullptr && index != nullptr && frames < index) {
     GElf_Shdr header = frames->header;
     header.sh_name = 0;
@@ -126,6 +124,7 @@ std::optional<FrameRule> CfiTable::Find(std::uint64_t address) const {
 std::optional<FrameRule> CfiTable::FindWithLibdw(std::uint64_t address) const {
   {
     const std::scoped_lock lock(mutex_);
+    usual_rules_.ReadForLibdw(address);
     if (std::optional<FrameRule> rule = Decode(eh_frame_.get(), address)) return rule;
   }
   const DwarfFile* const dwarf = debug_frame_();

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstring>
 #include <utility>
 #include <vector>
 
@@ -207,6 +208,7 @@ EhFrame::EhFrame(const ElfFile& file)
   const ElfFile::Section* const index = file.FindSection(".eh_frame_hdr");
   if (frames == nullptr) return;
   frames_ = frames->header;
+  whole_ = file.View(*frames);
   if (index == nullptr) {
     MakeIndex();
     return;
@@ -215,12 +217,13 @@ EhFrame::EhFrame(const ElfFile& file)
   constexpr std::array<std::uint8_t, 4> kUsualHeader = {1, kRelative32, DW_EH_PE_udata4,
                                                         DW_EH_PE_datarel | DW_EH_PE_sdata4};
   constexpr std::size_t kHeaderSize = 12;
-  FieldReader header(AsBytes(file.Contents(*index)));
+  const std::string_view table = file.View(*index);
+  FieldReader header(AsBytes(table));
   const bool usual = header.Read<std::array<std::uint8_t, 4>>() == kUsualHeader;
   Offset32(header);
   const std::uint64_t pairs = header.Read<std::uint32_t>();
   if (!usual || !header.ok()) return;
-  index_ = file.Contents(*index).substr(kHeaderSize, pairs * 8);
+  index_ = table.substr(kHeaderSize, pairs * 8);
   index_address_ = index->header.sh_addr;
 }
 
@@ -242,11 +245,9 @@ void EhFrame::MakeIndex() {
 
 // What follows the length of the entry at `offset`.
 FieldReader EhFrame::ContentsAt(std::uint64_t offset) const {
-  const auto read = [this](std::uint64_t at, std::uint64_t size) {
-    const bool inside = at <= frames_.sh_size && size <= frames_.sh_size - at;
-    return FieldReader(AsBytes(inside ? file_.Read(frames_.sh_offset + at, size) : ""));
-  };
-  return read(offset + 4, read(offset, 4).Read<std::uint32_t>());
+  FieldReader fields(AsBytes(whole_));
+  fields.Take(offset);
+  return FieldReader(fields.Take(fields.Read<std::uint32_t>()));
 }
 
 EhFrame::Entry EhFrame::EntryAt(std::uint64_t offset) const {
@@ -258,23 +259,40 @@ EhFrame::Entry EhFrame::EntryAt(std::uint64_t offset) const {
   return {common, start, size, fields};
 }
 
-std::optional<EhFrame::Entry> EhFrame::EntryFor(std::uint64_t address) const {
+std::pair<std::uint64_t, std::uint64_t> EhFrame::Nearest(std::uint64_t address) const {
   const auto pair_at = [this](std::size_t i) {
-    return FieldReader(AsBytes(index_).subspan(i * 8, 8));
+    std::array<std::int32_t, 2> pair{};
+    std::memcpy(&pair, index_.data() + i * sizeof pair, sizeof pair);
+    return pair;
   };
-  std::size_t low = 0;
-  for (std::size_t high = index_.size() / 8; low < high;) {
-    const std::size_t middle = low + (high - low) / 2;
-    if (FieldReader pair = pair_at(middle); index_address_ + Offset32(pair) <= address) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
+  // As in FindRange, with no branch that the processor could mispredict.
+  const auto wanted = static_cast<std::int64_t>(address - index_address_);
+  std::size_t last = 0;
+  for (std::size_t count = index_.size() / 8; count > 1; count -= count / 2) {
+    __builtin_prefetch(index_.data() + (last + count / 4) * 8);
+    __builtin_prefetch(index_.data() + (last + count / 2 + count / 4) * 8);
+    last += pair_at(last + count / 2)[0] <= wanted ? count / 2 : 0;
   }
-  if (low == 0) return std::nullopt;
-  FieldReader pair = pair_at(low - 1);
-  const std::uint64_t start = index_address_ + Offset32(pair);
-  const Entry entry = EntryAt(index_address_ + Offset32(pair) - frames_.sh_addr);
+  const auto [code, place] = pair_at(last);
+  return {index_address_ + static_cast<std::uint64_t>(code),
+          index_address_ + static_cast<std::uint64_t>(place) - frames_.sh_addr};
+}
+
+void EhFrame::ReadForLibdw(std::uint64_t address) const {
+  if (index_.size() < 8 || !own_index_.empty()) {
+    file_.Read(frames_.sh_offset, frames_.sh_size);
+    return;
+  }
+  const std::uint64_t entry = Nearest(address).second;
+  for (const std::uint64_t offset : {entry, EntryAt(entry).common}) {
+    file_.Read(frames_.sh_offset + offset, 4 + ContentsAt(offset).rest().size());
+  }
+}
+
+std::optional<EhFrame::Entry> EhFrame::EntryFor(std::uint64_t address) const {
+  if (index_.size() < 8) return std::nullopt;
+  const auto [start, offset] = Nearest(address);
+  const Entry entry = EntryAt(offset);
   // The starts differ if the entry's addresses are not encoded in the usual way.
   if (entry.start != start || address - start >= entry.size) return std::nullopt;
   return entry;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "symbols/elf/elf_file.h"
 #include "symbols/fields.h"
@@ -28,6 +29,9 @@ class EhFrame {
   /// the compiler moved out of one.
   std::optional<std::uint64_t> FunctionStart(std::uint64_t address) const;
 
+  /// Reads what libdw will look at for `address` into the file's image, but for the index.
+  void ReadForLibdw(std::uint64_t address) const;
+
  private:
   // A Frame Description Entry.
   struct Entry {
@@ -40,10 +44,14 @@ class EhFrame {
   void MakeIndex();
   FieldReader ContentsAt(std::uint64_t offset) const;
   Entry EntryAt(std::uint64_t offset) const;
+  /// The start of the code, and the offset, of the last entry at or before `address`, else the
+  /// first.
+  std::pair<std::uint64_t, std::uint64_t> Nearest(std::uint64_t address) const;
   std::optional<Entry> EntryFor(std::uint64_t address) const;
 
   const FileImage& file_;
   GElf_Shdr frames_{};
+  std::string_view whole_;
   std::string own_index_;   // For a file that has none, as a static program.
   std::string_view index_;  // Pairs of 32-bit offsets from index_address_: code, then its entry.
   std::uint64_t index_address_ = 0;

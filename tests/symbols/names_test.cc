@@ -9,6 +9,7 @@
 #include <random>
 
 #include "base/text.h"
+#include "symbols/elf/file_image.h"
 #include "symbols/process/process_table.h"
 #include "symbols/runtimes/jit_map.h"
 #include "symbols/runtimes/kallsyms.h"
@@ -228,6 +229,20 @@ TEST(ObjectFile, RefusesWhatIsNotABinary) {
   for (const char* name : {"pipe", "text", "empty", "missing", "."}) {
     EXPECT_THROW(ObjectFile::Open(dir.Path(name)), ObjectError) << name;
   }
+}
+
+TEST(FileImage, AViewOfAFileThatShrinksHoldsZerosAndACopyStays) {
+  const TempDir dir;
+  const std::string path = dir.Write("large", std::string(1U << 20U, 'x'));
+  const FileImage mapped(path);
+  const FileImage copied(path, /*always_copy=*/true);
+  const std::string_view view = mapped.View(0, UINT64_MAX);
+  const std::string_view copy = copied.View(0, UINT64_MAX);
+  EXPECT_EQ(view, copy);
+  MustRun(dir, ": > large");
+  EXPECT_EQ(view.find_first_not_of('\0'), std::string_view::npos);
+  EXPECT_EQ(std::ranges::count(copy, 'x'), 1 << 20);
+  EXPECT_EQ(mapped.ReadAll(), "");
 }
 
 class Binaries : public testing::Test {
