@@ -38,29 +38,38 @@ std::size_t FindOffset(std::string_view text) {
   return kNowhere;
 }
 
-/// `module` without the `+0x1c` of -F dsoff.
-std::string_view WithoutOffset(std::string_view module) {
-  std::string_view rest = module;
-  while (!rest.empty() && IsHexDigit(rest.back())) rest.remove_suffix(1);
-  return rest.size() < module.size() && ConsumeSuffix(rest, "+0x") ? rest : module;
+/// Where the hex digits after the "+0x" at `plus` end. `text` ends in another character.
+std::size_t EndOfOffset(std::string_view text, std::size_t plus) {
+  std::size_t end = plus + 3;
+  while (IsHexDigit(text[end])) ++end;
+  return end;
 }
 
-/// Where ` (MODULE)` starts. Both symbols and paths may hold spaces and parentheses.
-std::size_t FindModule(std::string_view text) {
-  if (!text.ends_with(')')) return kNowhere;
+/// Cuts ` (MODULE)` off `text`, and gives it without the `+0x1c` of -F dsoff. Both symbols and
+/// paths may hold spaces and parentheses.
+std::optional<std::string_view> TakeModule(std::string_view& text) {
+  if (!text.ends_with(')')) return std::nullopt;
+  std::size_t close = text.size() - 1;
+  const auto take_from = [&](std::size_t start) {
+    const std::string_view module = text.substr(start + 2, close - start - 2);
+    text = text.substr(0, start);
+    return module;
+  };
   // An offset marks the symbol's end beyond doubt.
-  if (const std::size_t plus = FindOffset(WithoutOffset(text.substr(0, text.size() - 1)));
-      plus != kNowhere) {
-    std::size_t end = plus + 3;
-    while (IsHexDigit(text[end])) ++end;
-    if (text.substr(end).starts_with(" (")) return end;
+  for (std::size_t plus = FindOffset(text); plus != kNowhere;
+       plus = FindOffset(text.substr(0, plus))) {
+    const std::size_t end = EndOfOffset(text, plus);
+    if (text.substr(end).starts_with(" (")) return take_from(end);
+    if (end + 1 != text.size()) break;
+    close = plus;
   }
   const std::size_t open = OpeningOfLast(text);
   if (open != kNowhere && open > 0 && text[open - 1] == ' ' &&
-      LooksLikeModule(WithoutOffset(text.substr(open + 1, text.size() - open - 2)))) {
-    return open - 1;
+      LooksLikeModule(text.substr(open + 1, close - open - 1))) {
+    return take_from(open - 1);
   }
-  return text.rfind(" (/");
+  const std::size_t start = text.rfind(" (/");
+  return start == kNowhere ? std::nullopt : std::optional(take_from(start));
 }
 
 bool IsJavaMethod(std::string_view name) {
@@ -79,9 +88,8 @@ std::optional<FrameLine> ParseFrameLine(std::string_view line) {
   const std::optional<std::uint64_t> address = ParseHex(TakeWord(line));
   if (!address) return std::nullopt;
   FrameLine frame{.address = *address};
-  if (const std::size_t start = FindModule(line); start != kNowhere) {
-    frame.module = WithoutOffset(line.substr(start + 2, line.size() - start - 3));
-    line = line.substr(0, start);
+  if (const std::optional<std::string_view> module = TakeModule(line)) {
+    frame.module = *module;
     frame.complete = true;
     frame.inlined = frame.module == "inlined";
     if (frame.inlined || frame.module == "[unknown]" || frame.module == "unknown")
