@@ -4,15 +4,14 @@
 
 namespace fg {
 
-bool UseAvx2() {
+bool UseVectors() {
+  static const bool usable =
 #ifdef FG_AVX2
-  static const bool usable = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-                             __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") &&
-                             std::getenv("FGKIT_PORTABLE") == nullptr;
-  return usable;
-#else
-  return false;
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+      __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt") &&
 #endif
+      std::getenv("FGKIT_PORTABLE") == nullptr;
+  return usable;
 }
 
 }  // namespace fg

@@ -143,7 +143,7 @@ const ParsedFrame* LineCache::Find(std::string_view line) const {
 void LineCache::FindAll(const LineBatches& lines, std::span<const ParsedFrame*> found) const {
   auto* compare = LineCacheSearch::ComparePortable;
 #ifdef FG_AVX2
-  if (UseAvx2()) compare = LineCacheSearch::CompareAvx2;
+  if (UseVectors()) compare = LineCacheSearch::CompareAvx2;
 #endif
   LineCacheSearch::Candidates candidates;
   LineCacheSearch::FindCandidates(*this, lines, candidates);
