@@ -31,7 +31,7 @@ class ChunkWorker {
   virtual std::uint64_t Commit(std::uint64_t first_line) = 0;
 };
 
-/// Reading and committing are serial, so more threads than this would only wait.
+/// Committing is serial, so more threads than this would only wait.
 inline constexpr int kMostChunkThreads = 8;
 
 struct ChunkPlan {

@@ -68,6 +68,16 @@ TEST(ProcessChunks, CommitsEveryByteInOrder) {
   }
 }
 
+TEST(ProcessChunks, ReadsAFileByTheEndsOfItsChunks) {
+  // Longer than what Input peeks, and with one record that is longer than a chunk.
+  const std::string text = Records(4000) + ">\n" + std::string(20'000, '\n') + Records(1000);
+  const TempDir dir;
+  const std::string file = dir.Write("file", text + "end");
+  for (const int jobs : {1, 3}) {
+    EXPECT_TRUE(CopyInChunks(Input::Open(file), jobs, 8192) == text + "end\n");
+  }
+}
+
 TEST(ProcessChunks, ReportsTheFirstFaultWithAnyNumberOfThreads) {
   const std::string text = Records(100) + "bad\n" + Records(3) + "bad\n" + Records(100);
   for (const int jobs : {1, 2, 4}) {
