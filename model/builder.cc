@@ -25,6 +25,8 @@ namespace fg {
 namespace {
 
 constexpr std::int64_t kQuotedSkips = 3;
+constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
+constexpr FrameId kNoPlainFrame{UINT32_MAX};
 
 std::uint64_t HashText(std::string_view text, std::uint64_t seed = 0) {
   return XXH3_64bits_withSeed(text.data(), text.size(), seed);
@@ -81,6 +83,7 @@ void CheckSums(const Profile& profile) {
 struct ProfileBuilder::State {
   Profile profile;
   RowIndex modules, files, functions, frames, threads, metrics;
+  Table<FunctionId, FrameId> plain_frames;
   StackTree tree;
   SampleTally tally;
   std::vector<Moment> timeline;
@@ -136,7 +139,8 @@ FunctionId ProfileBuilder::AddFunction(std::string_view name, ModuleId module, F
   std::string unknown;
   if (name.empty()) name = unknown = UnknownSymbol(state_->profile.modules[module].path);
   return Intern(
-      state_->profile.functions, state_->functions, HashText(name) ^ HashParts(module, file),
+      state_->profile.functions, state_->functions,
+      HashText(name) + (Index(module) * kOddMultiplier + Index(file)) * kOddMultiplier,
       [&](const Function& row) {
         return row.module == module && row.file == file && row.name == name;
       },
@@ -159,8 +163,16 @@ FunctionId ProfileBuilder::AddFunction(const Function& function) {
 }
 
 FrameId ProfileBuilder::AddFrame(const Frame& frame) {
+  Profile& profile = state_->profile;
+  // Most frames are a function and no more, which needs no hashing.
+  if (frame == Frame{.function = frame.function}) {
+    Table<FunctionId, FrameId>& known = state_->plain_frames;
+    while (!known.has(frame.function)) known.Add(kNoPlainFrame);
+    if (known[frame.function] == kNoPlainFrame) known[frame.function] = profile.frames.Add(frame);
+    return known[frame.function];
+  }
   return Intern(
-      state_->profile.frames, state_->frames,
+      profile.frames, state_->frames,
       HashParts(frame.function, frame.file, frame.line, frame.address),
       [&](const Frame& row) { return row == frame; }, [&] { return frame; });
 }

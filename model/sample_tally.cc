@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "model/growth.h"
 
 namespace fg {
 namespace {
@@ -29,6 +30,9 @@ std::vector<Sample>& SampleTally::Sums() {
 }
 
 void SampleTally::AddWaiting() {
+  if (const std::size_t most = sums_.size() + waiting_count_; most > sums_.capacity()) {
+    sums_.reserve(GrownRoom<Sample>(sums_.capacity(), most));
+  }
   for (const Sample& sample : std::span(waiting_).first(std::exchange(waiting_count_, 0))) {
     const std::uint32_t row =
         index_.FindOrAdd(HashSample(sample), sums_.size(), [&](std::uint32_t other) {

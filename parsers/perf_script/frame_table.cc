@@ -2,13 +2,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <optional>
 #include <utility>
 
 namespace fg::perf_script {
 namespace {
-
-constexpr FrameId kNotExported{UINT32_MAX};
 
 /// The address column holds a run-time address or a file offset, depending on perf's version and on
 /// how it unwound, so the offset from the symbol is safer. But an inlined frame's offset counts
@@ -31,16 +28,6 @@ struct FrameTable::State {
   Table<FrameId, FrameId> exported;
   absl::flat_hash_map<FrameId, std::vector<FrameId>> java_chains;
   absl::flat_hash_map<std::pair<FrameId, ModuleId>, FrameId> hosted;
-  Table<FunctionId, std::optional<FrameId>> plain_frames;
-
-  /// Most frames are a function and no more, which needs no hashing.
-  FrameId AddFrame(const Frame& frame) {
-    if (frame != Frame{.function = frame.function}) return own.AddFrame(frame);
-    if (!plain_frames.has(frame.function)) plain_frames.resize(Index(frame.function) + 1);
-    std::optional<FrameId>& known = plain_frames[frame.function];
-    if (!known) known = own.AddFrame(frame);
-    return *known;
-  }
 
   ModuleId ModuleOf(FrameId frame) const {
     return own.profile().functions[own.profile().frames[frame].function].module;
@@ -81,7 +68,7 @@ ParsedFrame FrameTable::Add(const FrameLine& line) {
   const ModuleId module = own.AddModule(line.module);
   Frame frame{.function = own.AddFunction(line.symbol, module)};
   if (state_->detail.addresses) SetAddress(line, frame);
-  ParsedFrame parsed{.frame = state_->AddFrame(frame), .address = line.address};
+  ParsedFrame parsed{.frame = own.AddFrame(frame), .address = line.address};
   if (line.address == UINT64_MAX && line.symbol.empty()) {
     parsed.kind = ParsedFrame::Kind::kEndOfCopy;
   } else if (line.inlined) {
@@ -99,7 +86,7 @@ ParsedFrame FrameTable::Add(const FrameLine& line) {
 }
 
 FrameId FrameTable::Unknown() {
-  return state_->AddFrame({.function = state_->own.AddFunction("")});
+  return state_->own.AddFrame({.function = state_->own.AddFunction("")});
 }
 
 ParsedFrame FrameTable::WithSource(ParsedFrame frame, const SourceLine& source) {
@@ -149,15 +136,19 @@ bool FrameTable::Resolve(std::span<const ParsedFrame> lines, std::vector<FrameId
   return cut;
 }
 
-void FrameTable::Export(std::span<FrameId> frames, ProfileBuilder& out) {
+void FrameTable::Translate(std::span<FrameId> frames) {
   Table<FrameId, FrameId>& exported = state_->exported;
-  exported.resize(state_->own.profile().frames.size(), kNotExported);
-  for (FrameId& frame : frames) {
-    if (exported[frame] == kNotExported) [[unlikely]] {
-      exported[frame] = state_->CopyTo(frame, out);
-    }
-    frame = exported[frame];
+  while (exported.size() < state_->own.profile().frames.size()) {
+    exported.Add(FrameId{static_cast<std::uint32_t>(exported.size()) | kOwnId});
   }
+  for (FrameId& frame : frames) frame = exported[frame];
+}
+
+FrameId FrameTable::ExportNew(FrameId frame, ProfileBuilder& out) {
+  const FrameId own{Index(frame) & ~kOwnId};
+  FrameId& exported = state_->exported[own];
+  if (exported == frame) exported = state_->CopyTo(own, out);
+  return exported;
 }
 
 }  // namespace fg::perf_script

@@ -43,10 +43,20 @@ class FrameTable {
   /// and `frames` the other way. Returns whether the stack is cut.
   bool Resolve(std::span<const ParsedFrame> lines, std::vector<FrameId>& frames);
 
-  /// Replaces each of `frames` with its id in `out`.
-  void Export(std::span<FrameId> frames, ProfileBuilder& out);
+  /// Replaces each of `frames` with its id in the shared profile. One that this table has not yet
+  /// exported gets an id that no frame there has.
+  void Translate(std::span<FrameId> frames);
+
+  /// The id in `out` of a frame that was translated.
+  FrameId Export(FrameId frame, ProfileBuilder& out) {
+    return (Index(frame) & kOwnId) == 0 ? frame : ExportNew(frame, out);
+  }
 
  private:
+  static constexpr std::uint32_t kOwnId = std::uint32_t{1} << 31;
+
+  FrameId ExportNew(FrameId frame, ProfileBuilder& out);
+
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -10,14 +10,19 @@
 #include "base/limits.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "model/shared_stack_tree.h"
+#include "parsers/common/whole_tree.h"
 #include "parsers/perf_script/scanner.h"
 
 namespace fg {
 namespace perf_script {
 namespace {
 
+using Descent = SharedStackTree::Descent;
+
 /// Shared by the threads' line caches, so that memory does not grow with their number.
 constexpr std::size_t kCacheBytes = std::size_t{24} << 20;
+constexpr std::size_t kLeastCacheBytes = std::size_t{16} << 10;
 
 /// Adds scanned chunks to the profile, one at a time and in order.
 class Collector {
@@ -25,22 +30,27 @@ class Collector {
   Collector(const Input& input, Detail detail, ProfileBuilder& out)
       : input_(input), detail_(detail), out_(out) {}
 
-  void Add(ScannedChunk& chunk, Scanner& scanner, std::uint64_t first_line) {
+  const SharedStackTree& tree() const { return tree_; }
+
+  /// `descents` has each record's stack, with translated frames.
+  void Add(const ScannedChunk& chunk, std::span<const Descent> descents, Scanner& scanner,
+           std::uint64_t first_line) {
     for (const ScannedChunk::Remark& remark : chunk.remarks) Tell(remark, first_line + remark.line);
     if (out_.info().command.empty()) out_.info().command = chunk.command;
     Accumulate(out_.info().lost_samples, chunk.lost);
 
+    std::size_t most_nodes = 0;
+    for (const Descent& descent : descents) most_nodes += descent.rest.size();
+    tree_.Reserve(most_nodes, descents.size());
+
     // Ids are given in the order of the samples, wherever the chunks begin.
-    scanner.frames().Export(chunk.frames, out_);
-    std::vector<std::span<const FrameId>> frames;
-    frames.reserve(chunk.records.size());
-    for (const ScannedChunk::Record& record : chunk.records) {
-      frames.push_back(std::span(chunk.frames).subspan(record.first_frame, record.depth));
-    }
-    const std::vector<StackId> stacks = out_.AddStacks(frames);
-    for (std::size_t i = 0; i < stacks.size(); ++i) {
+    for (std::size_t i = 0; i < descents.size(); ++i) {
       const ScannedChunk::Record& record = chunk.records[i];
-      const Sample sample{.stack = stacks[i],
+      StackId stack = descents[i].stack;
+      for (const FrameId frame : descents[i].rest) {
+        stack = tree_.Add(stack, scanner.frames().Export(frame, out_));
+      }
+      const Sample sample{.stack = stack,
                           .thread = scanner.headers().Export(record.thread, out_),
                           .metric = scanner.headers().Export(record.metric, out_),
                           .cut = record.cut,
@@ -51,9 +61,11 @@ class Collector {
       deepest_ = std::max(deepest_, record.depth);
       has_samples_ = true;
     }
+    tree_.Publish();
   }
 
   void Finish() {
+    out_.SetStacks(std::move(tree_).TakeNodes());
     out_.info().thread_roots = true;
     if (has_samples_ && deepest_ <= 1) {
       out_.Report(
@@ -102,6 +114,7 @@ class Collector {
     }
   }
 
+  SharedStackTree tree_;
   const Input& input_;
   Detail detail_;
   ProfileBuilder& out_;
@@ -118,10 +131,19 @@ class Worker final : public ChunkWorker {
 
   void OnUnfinishedLine() override { unfinished_ = true; }
 
-  void Scan(std::string_view text) override { chunk_ = &scanner_.Scan(text, unfinished_); }
+  void Scan(std::string_view text) override {
+    chunk_ = &scanner_.Scan(text, unfinished_);
+    scanner_.frames().Translate(chunk_->frames);
+    descents_.clear();
+    for (const ScannedChunk::Record& record : chunk_->records) {
+      descents_.push_back(
+          {.rest = std::span(chunk_->frames).subspan(record.first_frame, record.depth)});
+    }
+    collector_.tree().Follow(descents_);
+  }
 
   std::uint64_t Commit(std::uint64_t first_line) override {
-    collector_.Add(*chunk_, scanner_, first_line);
+    collector_.Add(*chunk_, descents_, scanner_, first_line);
     return chunk_->lines;
   }
 
@@ -129,6 +151,7 @@ class Worker final : public ChunkWorker {
   Scanner scanner_;
   Collector& collector_;
   ScannedChunk* chunk_ = nullptr;
+  std::vector<Descent> descents_;
   bool unfinished_ = false;
 };
 
@@ -140,13 +163,15 @@ Confidence SniffPerfScript(std::string_view head) {
 }
 
 void ParsePerfScript(Input& input, const ParseOptions& options, ProfileBuilder& out) {
+  if (MayHaveStacks(out)) return AddAlone(ParsePerfScript, input, options, out);
   // Further than detection looks: on a large machine, side records can fill more than that.
   constexpr std::size_t kHeadBytes = 4 * kSniffBytes;
   const std::string_view head = input.Peek(kHeadBytes);
   const perf_script::SampleShape shape(head);
   const int threads = std::clamp(ResolveJobs(options.jobs), 2, kMostChunkThreads);
-  const std::size_t cache_bytes =
-      head.size() < kHeadBytes ? 2 * kHeadBytes : perf_script::kCacheBytes / threads;
+  const std::size_t cache_bytes = head.size() < kHeadBytes
+                                      ? 2 * head.size() + perf_script::kLeastCacheBytes
+                                      : perf_script::kCacheBytes / threads;
 
   if (!shape.ambiguity().empty()) {
     out.Report(DiagnosticCode::kAmbiguousInput,
