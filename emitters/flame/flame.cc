@@ -50,14 +50,15 @@ SceneLimits LimitsOf(const FlamePicture& picture) {
 }
 
 /// For those who cannot see the picture: the caption, and where most of the cost ends.
-std::string Description(const FlamePicture& picture) {
+/// `self` starts with the costs that the tree lacks.
+std::string Description(const FlamePicture& picture, std::vector<std::int64_t> self) {
   constexpr std::size_t kNamed = 3;
   constexpr std::size_t kNameCharacters = 80;
   std::vector<std::string> parts = picture.caption;
   if (!picture.subtitle.empty()) parts.insert(parts.begin(), picture.subtitle);
   if (!picture.tree.changes.empty() || picture.options.reverse) return Join(parts, " — ");
 
-  std::vector<std::int64_t> self(picture.tree.names.size());
+  self.resize(picture.tree.names.size());
   for (const FlameTree::Node& node : picture.tree.nodes) self[node.name] += node.self;
   std::vector<std::string> costliest;
   while (costliest.size() < kNamed) {
@@ -71,11 +72,12 @@ std::string Description(const FlamePicture& picture) {
   return Join(parts, " — ");
 }
 
-std::string DrawSvg(FlamePicture& picture, const SceneLimits& limits) {
+std::string DrawSvg(FlamePicture& picture, const SceneLimits& limits,
+                    const std::string& description) {
   const Scene scene = ChooseScene(picture.layout, limits);
   pugi::xml_document document;
   DrawScene(picture, scene, document);
-  SvgDressing dressing{.title = picture.title, .description = Description(picture)};
+  SvgDressing dressing{.title = picture.title, .description = description};
   if (picture.live) {
     Output data;
     DataWriter json(data);
@@ -88,9 +90,8 @@ std::string DrawSvg(FlamePicture& picture, const SceneLimits& limits) {
   return FinishSvg(document, dressing);
 }
 
-}  // namespace
-
-void WriteFlame(const FlameTree& tree, const EmitOptions& options, Output& out) {
+void WriteTrimmedFlame(const FlameTree& tree, const std::vector<std::int64_t>& trimmed_self,
+                       const EmitOptions& options, Output& out) {
   if (const auto& total = options.flame.total;
       total && std::round(*total / InUnits(tree.value_scale, tree.metric)) <
                    static_cast<double>(tree.nodes[0].total)) {
@@ -101,20 +102,28 @@ void WriteFlame(const FlameTree& tree, const EmitOptions& options, Output& out) 
   picture.layout =
       picture.live ? LayOutWithin(tree, order, kDataBytes) : LayOut(tree, order, kMostFlameFrames);
   SceneLimits limits = LimitsOf(picture);
-  std::string svg = DrawSvg(picture, limits);
+  const std::string description = Description(picture, trimmed_self);
+  std::string svg = DrawSvg(picture, limits, description);
   const bool bounded = picture.embed || (picture.live && !options.flame.min_width);
   const std::size_t most_bytes = picture.embed ? kEmbeddedBytes : kLiveBytes;
   while (bounded && svg.size() > most_bytes && limits.max_boxes > kLeastBoxes) {
     limits.max_boxes = limits.max_boxes * 2 / 3;
-    svg = DrawSvg(picture, limits);
+    svg = DrawSvg(picture, limits, description);
   }
   if (options.extension == ".png") svg = RasterizeSvg(svg, RasterFormat::kPng);
   if (options.extension == ".pdf") svg = RasterizeSvg(svg, RasterFormat::kPdf);
   out.Write(svg);
 }
 
+}  // namespace
+
+void WriteFlame(const FlameTree& tree, const EmitOptions& options, Output& out) {
+  WriteTrimmedFlame(tree, {}, options, out);
+}
+
 void EmitFlame(const View& view, const EmitOptions& options, Output& out) {
-  WriteFlame(MakeFlameTree(view, options.flame), options, out);
+  const auto [tree, trimmed_self] = MakeTrimmedFlameTree(view, options.flame, kMostFlameFrames);
+  WriteTrimmedFlame(tree, trimmed_self, options, out);
 }
 
 Detail FlameDetail(const EmitOptions& options) {

@@ -1,11 +1,11 @@
 #include "emitters/flame/frame_placement.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
 #include <numeric>
 #include <tuple>
 #include <utility>
+
+#include "emitters/flame/width_census.h"
 
 namespace fg {
 namespace {
@@ -20,28 +20,15 @@ struct Kept {
   std::int64_t self = 0;
 };
 
-/// Widths fall into eight classes for each power of two; a wider class has a higher number.
-std::size_t WidthClass(std::int64_t width) {
-  const auto value = static_cast<std::uint64_t>(width);
-  const int shift = std::max(static_cast<int>(std::bit_width(value)) - 4, 0);
-  return static_cast<std::size_t>(shift) * 8 + (value >> shift);
-}
-
 /// The narrowest class to keep. One pass over the tree tells, where ranking it would take several.
-/// Classes are kept whole while they fit, and one that does not only if it is wide enough to see.
 std::size_t LeastClass(const FlameTree& tree, std::size_t max_frames, bool& partial) {
-  constexpr std::int64_t kFinestShare = 10'000;
-  std::array<std::size_t, 512> counts{};
-  for (const FlameTree::Node& node : tree.nodes) ++counts[WidthClass(node.total)];
-  std::size_t count = 0;
-  for (std::size_t width_class = counts.size() - 1; width_class > 0; --width_class) {
-    count += counts[width_class];
-    if (count <= max_frames) continue;
-    partial = true;
-    const bool visible = width_class >= WidthClass(tree.nodes[0].total / kFinestShare);
-    return visible ? width_class : width_class + 1;
-  }
-  return 1;
+  WidthCensus census;
+  for (const FlameTree::Node& node : tree.nodes) census.Add(node.total);
+  const std::optional<WidthCensus::Overflow> overflow =
+      census.FindOverflow(max_frames, tree.nodes[0].total);
+  if (!overflow) return 1;
+  partial = true;
+  return overflow->width_class + (overflow->visible ? 0 : 1);
 }
 
 /// The root and the widest other nodes, in the tree's order.

@@ -10,6 +10,7 @@
 #include "base/checked.h"
 #include "base/text.h"
 #include "emitters/flame/describe.h"
+#include "emitters/flame/wide_stacks.h"
 #include "model/metrics.h"
 #include "model/stack_tree.h"
 
@@ -57,6 +58,72 @@ std::vector<std::uint32_t> GroupByRoot(const Samples& samples,
   std::vector<std::uint32_t> order(samples.size());
   for (std::uint32_t i = 0; i < samples.size(); ++i) order[next[roots[samples[i]->thread]]++] = i;
   return order;
+}
+
+/// Adds `stacks`, one for each of `samples`, and returns the node where each ends.
+///
+/// The profile's stacks are a tree already, so under one root each maps to a node of its own, with
+/// no look-up. Only at and above a name that several frames share can two stacks meet.
+std::vector<std::uint32_t> CopyStacks(const Table<StackId, StackNode>& nodes,
+                                      const Samples& samples, const std::vector<StackId>& stacks,
+                                      const Table<ThreadId, std::uint32_t>& roots,
+                                      const FrameNames& names, FlameTree& tree) {
+  struct Copy {
+    std::uint32_t node : 31 = 0;
+    std::uint32_t may_meet : 1 = 0;
+  };
+  Table<StackId, Copy> copies(nodes.size());
+  ChildIndex index(tree);
+  std::vector<std::uint32_t> ends(samples.size());
+  std::vector<StackId> missing;
+  tree.nodes.reserve(nodes.size() + nodes.size() / 2);
+  std::uint32_t root = 0;
+  const std::vector<std::uint32_t> order = GroupByRoot(samples, roots, tree.names.size());
+  for (std::size_t turn = 0; turn < order.size(); ++turn) {
+    constexpr std::size_t kLookAhead = 12;
+    const StackId coming = stacks[order[std::min(turn + kLookAhead, order.size() - 1)]];
+    __builtin_prefetch(&copies[coming]);
+    __builtin_prefetch(&nodes[coming]);
+    const std::uint32_t i = order[turn];
+    if (roots[samples[i]->thread] != root) {
+      root = roots[samples[i]->thread];
+      copies[kRootStack] = {.node = tree.Add(0, root)};
+    }
+    // Copies made under an earlier root have lower numbers than this root.
+    const std::uint32_t first_copy = std::max<std::uint32_t>(copies[kRootStack].node, 1);
+    StackId stack = stacks[i];
+    for (; stack != kRootStack && copies[stack].node < first_copy; stack = nodes[stack].parent) {
+      missing.push_back(stack);
+    }
+    Copy copy = copies[stack];
+    for (; !missing.empty(); missing.pop_back()) {
+      const std::uint32_t name = names.Of(nodes[missing.back()].frame);
+      if (names.IsShared(name)) copy.may_meet = 1;
+      copy.node = copy.may_meet ? index.Child(copy.node, name) : tree.Add(copy.node, name);
+      copies[missing.back()] = copy;
+    }
+    ends[i] = copy.node;
+  }
+  return ends;
+}
+
+void AddWideStacks(const Profile& profile, const Samples& samples, std::size_t max_frames,
+                   FrameNames& names, TrimmedFlameTree& out) {
+  const auto& nodes = profile.stacks().nodes;
+  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, names);
+  const std::vector<StackId> parts = WideParts(nodes, samples, roots, names, max_frames);
+  const std::vector<std::uint32_t> ends = CopyStacks(nodes, samples, parts, roots, names, out.tree);
+  out.trimmed_self.resize(out.tree.names.size());
+  for (std::size_t i = 0; i < ends.size(); ++i) {
+    const Sample& sample = *samples[i];
+    FlameTree::Node& end = out.tree.nodes[ends[i]];
+    if (parts[i] == sample.stack) {
+      Accumulate(end.self, sample.value);
+    } else {
+      Accumulate(end.total, sample.value);
+      Accumulate(out.trimmed_self[names.Of(nodes[sample.stack].frame)], sample.value);
+    }
+  }
 }
 
 void AddReversedStacks(const Profile& profile, const Samples& samples, FrameNames& names,
@@ -122,49 +189,13 @@ std::string ThreadLabel(const Thread& thread) {
   return parts.empty() ? "unnamed thread" : Join(parts, " ");
 }
 
-// The profile's stacks are a tree already, so under one root each maps to a node of its own, with
-// no look-up. Only at and above a name that several frames share can two stacks meet.
 std::vector<std::uint32_t> AddStacks(const Profile& profile, const Samples& samples,
                                      FrameNames& names, FlameTree& tree) {
-  struct Copy {
-    std::uint32_t node : 31 = 0;
-    std::uint32_t may_meet : 1 = 0;
-  };
-  const auto& nodes = profile.stacks().nodes;
-  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, names);
-  Table<StackId, Copy> copies(nodes.size());
-  ChildIndex index(tree);
-  std::vector<std::uint32_t> ends(samples.size());
-  std::vector<StackId> missing;
-  tree.nodes.reserve(nodes.size() + nodes.size() / 2);
-  std::uint32_t root = 0;
-  const std::vector<std::uint32_t> order = GroupByRoot(samples, roots, tree.names.size());
-  for (std::size_t turn = 0; turn < order.size(); ++turn) {
-    constexpr std::size_t kLookAhead = 12;
-    const StackId coming = samples[order[std::min(turn + kLookAhead, order.size() - 1)]]->stack;
-    __builtin_prefetch(&copies[coming]);
-    __builtin_prefetch(&nodes[coming]);
-    const std::uint32_t i = order[turn];
-    if (roots[samples[i]->thread] != root) {
-      root = roots[samples[i]->thread];
-      copies[kRootStack] = {.node = tree.Add(0, root)};
-    }
-    // Copies made under an earlier root have lower numbers than this root.
-    const std::uint32_t first_copy = std::max<std::uint32_t>(copies[kRootStack].node, 1);
-    StackId stack = samples[i]->stack;
-    for (; stack != kRootStack && copies[stack].node < first_copy; stack = nodes[stack].parent) {
-      missing.push_back(stack);
-    }
-    Copy copy = copies[stack];
-    for (; !missing.empty(); missing.pop_back()) {
-      const std::uint32_t name = names.Of(nodes[missing.back()].frame);
-      if (names.IsShared(name)) copy.may_meet = 1;
-      copy.node = copy.may_meet ? index.Child(copy.node, name) : tree.Add(copy.node, name);
-      copies[missing.back()] = copy;
-    }
-    ends[i] = copy.node;
-  }
-  return ends;
+  std::vector<StackId> stacks;
+  stacks.reserve(samples.size());
+  for (const Sample* sample : samples) stacks.push_back(sample->stack);
+  return CopyStacks(profile.stacks().nodes, samples, stacks, RootNames(profile, names), names,
+                    tree);
 }
 
 std::string FlameCaption(const View& stacks, const FlameOptions& options) {
@@ -183,9 +214,15 @@ std::string FlameCaption(const View& stacks, const FlameOptions& options) {
 }
 
 FlameTree MakeFlameTree(const View& view, const FlameOptions& options) {
+  return MakeTrimmedFlameTree(view, options, SIZE_MAX).tree;
+}
+
+TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& options,
+                                      std::size_t max_frames) {
   const View stacks = StacksOf(view);
   const Profile& profile = *stacks.profile;
-  FlameTree tree;
+  TrimmedFlameTree trimmed;
+  FlameTree& tree = trimmed.tree;
   tree.metric = profile.metrics[stacks.metric];
   tree.whole = stacks.whole;
   tree.prefers_icicle = profile.info.prefers_icicle;
@@ -205,13 +242,10 @@ FlameTree MakeFlameTree(const View& view, const FlameOptions& options) {
   } else if (options.reverse) {
     AddReversedStacks(profile, samples, names, tree);
   } else {
-    const std::vector<std::uint32_t> ends = AddStacks(profile, samples, names, tree);
-    for (std::size_t i = 0; i < ends.size(); ++i) {
-      Accumulate(tree.nodes[ends[i]].self, samples[i]->value);
-    }
+    AddWideStacks(profile, samples, max_frames, names, trimmed);
   }
   tree.SumTotals();
-  return tree;
+  return trimmed;
 }
 
 }  // namespace fg

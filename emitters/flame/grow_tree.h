@@ -15,6 +15,16 @@ namespace fg {
 /// The tree of any view. A profile that has only calls is unfolded first.
 FlameTree MakeFlameTree(const View& view, const FlameOptions& options);
 
+/// A tree that may lack narrow nodes. Their cost is still in their callers' totals.
+struct TrimmedFlameTree {
+  FlameTree tree;
+  std::vector<std::int64_t> trimmed_self;  ///< Their self cost, by name; or empty.
+};
+
+/// As MakeFlameTree, but good only for LayOut with `max_frames` or fewer, and quicker.
+TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& options,
+                                      std::size_t max_frames);
+
 /// Adds the stacks of `samples` to `tree`, with no values, and returns the node where each ends.
 std::vector<std::uint32_t> AddStacks(const Profile& profile,
                                      const std::vector<const Sample*>& samples, FrameNames& names,

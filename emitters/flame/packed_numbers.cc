@@ -4,6 +4,7 @@
 #include <bit>
 #include <memory>
 #include <numeric>
+#include <optional>
 
 namespace fg {
 namespace {
@@ -22,20 +23,48 @@ char* Append(std::uint64_t number, char* out) {
   return out;
 }
 
+/// Divides many numbers by one. A 64-bit division takes several times as long as this.
+class Divisor {
+ public:
+  explicit Divisor(std::int64_t factor)
+      : factor_(factor), inverse_(1 / static_cast<double>(factor)) {}
+
+  /// Nothing if there is a remainder.
+  std::optional<std::int64_t> Divide(std::int64_t number) const {
+    constexpr std::int64_t kExactInDoubles = std::int64_t{1} << 48;
+    const std::int64_t quotient =
+        number < kExactInDoubles
+            ? static_cast<std::int64_t>(static_cast<double>(number) * inverse_ + 0.25)
+            : number / factor_;
+    return quotient * factor_ == number ? std::optional(quotient) : std::nullopt;
+  }
+
+  std::int64_t factor() const { return factor_; }
+
+ private:
+  std::int64_t factor_;
+  double inverse_;
+};
+
+Divisor GreatestCommonDivisor(std::span<const std::int64_t> numbers) {
+  const auto first = std::ranges::find_if(numbers, [](std::int64_t number) { return number != 0; });
+  Divisor divisor(first == numbers.end() ? 1 : *first);
+  for (const std::int64_t number : numbers) {
+    if (divisor.factor() == 1) break;
+    if (!divisor.Divide(number)) divisor = Divisor(std::gcd(divisor.factor(), number));
+  }
+  return divisor;
+}
+
 }  // namespace
 
 std::string PackNumbers(std::span<const std::int64_t> numbers) {
-  std::int64_t factor = 0;
-  for (const std::int64_t number : numbers) {
-    if (factor == 1) break;
-    if (number != 0 && (factor == 0 || number % factor != 0)) factor = std::gcd(factor, number);
-  }
-  factor = std::max<std::int64_t>(factor, 1);
+  const Divisor divisor = GreatestCommonDivisor(numbers);
   const auto buffer =
       std::make_unique_for_overwrite<char[]>((numbers.size() + 1) * kMostCharacters);
-  char* end = Append(factor, buffer.get());
+  char* end = Append(divisor.factor(), buffer.get());
   for (const std::int64_t number : numbers) {
-    end = Append(factor == 1 || number == 0 ? number : number / factor, end);
+    end = Append(*divisor.Divide(number), end);
   }
   return {buffer.get(), end};
 }
