@@ -1,7 +1,7 @@
 #include "base/chunk_file.h"
 
 #include <fmt/format.h>
-#include <zlib.h>
+#include <libdeflate.h>
 #include <zstd.h>
 
 #include <cassert>
@@ -14,10 +14,10 @@ namespace {
 constexpr std::size_t kWordBytes = 4;
 constexpr std::size_t kHeaderBytes = kChunkTagBytes + kWordBytes;
 constexpr int kCompressionLevel = 6;
+constexpr std::string_view kDamaged = "the file is damaged from here on";
 
 std::uint32_t Checksum(std::string_view bytes) {
-  return static_cast<std::uint32_t>(
-      crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
+  return libdeflate_crc32(0, bytes.data(), bytes.size());
 }
 
 }  // namespace
@@ -52,12 +52,17 @@ std::string EncodeChunk(std::string_view tag, std::string_view contents) {
 }
 
 std::optional<Chunk> ChunkReader::Next() {
+  std::optional<Chunk> chunk = NextCompressed();
+  if (chunk) Expand(*chunk);
+  return chunk;
+}
+
+std::optional<Chunk> ChunkReader::NextCompressed() {
   const Position position{.byte = input_.offset()};
   const auto broken = [&](std::string_view problem) {
     return BrokenChunk(input_.name(), position, problem);
   };
   constexpr std::string_view kCutShort = "the file is cut short";
-  constexpr std::string_view kDamaged = "the file is damaged from here on";
 
   const std::string_view header = input_.Peek(kHeaderBytes);
   if (header.empty()) return std::nullopt;
@@ -81,13 +86,18 @@ std::optional<Chunk> ChunkReader::Next() {
         input_.name(), position,
         fmt::format("the data grows more than {} times, which is the limit", kMaxExpansion));
   }
-  Chunk chunk{.tag = stored.substr(0, kChunkTagBytes),
-              .contents = std::string(size, '\0'),
-              .position = position};
+  return Chunk{.tag = stored.substr(0, kChunkTagBytes),
+               .contents = std::string(frame),
+               .position = position};
+}
+
+void ChunkReader::Expand(Chunk& chunk) const {
+  const std::string frame = std::move(chunk.contents);
+  const std::size_t size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  chunk.contents.assign(size, '\0');
   if (ZSTD_decompress(chunk.contents.data(), size, frame.data(), frame.size()) != size) {
-    throw broken(kDamaged);
+    throw BrokenChunk(input_.name(), chunk.position, kDamaged);
   }
-  return chunk;
 }
 
 }  // namespace fg

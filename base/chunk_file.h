@@ -37,6 +37,10 @@ class ChunkReader {
   /// Nothing at the end of the input. Throws BrokenChunk, or ParseError past a limit.
   std::optional<Chunk> Next();
 
+  /// The two halves of Next. The second may run on any thread.
+  std::optional<Chunk> NextCompressed();
+  void Expand(Chunk& chunk) const;
+
  private:
   Input& input_;
   std::uint64_t expanded_bytes_ = 0;

@@ -21,6 +21,8 @@ class BadChunk : public Error {
   using Error::Error;
 };
 
+inline BadChunk MissingRow() { return BadChunk{"a reference to a row that has not come"}; }
+
 /// Takes the rows of one chunk apart. Throws BadChunk.
 class ColumnReader {
  public:

@@ -2,13 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <functional>
+#include <mutex>
+#include <utility>
 
 #include "base/checked.h"
 #include "base/chunk_file.h"
+#include "base/ordered_commits.h"
+#include "base/parallel.h"
 #include "model/edges_builder.h"
 #include "model/schemas/native_schema.h"
+#include "parsers/common/whole_tree.h"
 #include "parsers/native/columns.h"
+#include "parsers/native/stack_loader.h"
 
 namespace fg {
 namespace {
@@ -19,8 +27,8 @@ constexpr int kMaxDecimals = 18;
 
 /// What the file's row became in the builder.
 template <typename Id, typename Row>
-Row Find(const Table<Id, Row>& table, Id id) {
-  if (!table.has(id)) throw BadChunk("a reference to a row that has not come");
+inline Row Find(const Table<Id, Row>& table, Id id) {
+  if (!table.has(id)) throw native::MissingRow();
   return table[id];
 }
 
@@ -39,35 +47,49 @@ class RowLoader {
  public:
   RowLoader(const Detail& detail, ProfileBuilder& out) : detail_(detail), out_(out) {}
 
-  /// False if the chunk is of no kind that this version knows.
-  bool Load(const Chunk& chunk) {
+  /// Takes a compressed chunk apart, on any thread. The result adds its rows, and is to be called
+  /// in the order of the file.
+  std::function<void()> Decode(const ChunkReader& chunks, Chunk& chunk) {
     using namespace native;
-    return LoadAnyOf<Module, FileRow, Function, Frame, Metric, Thread, ProfileInfo, NoteRow,
-                     StackNode, Sample, Moment, TickRow, Edges::Node, Edges::Call, NodeCostRow,
-                     CallCostRow, Edges::FrameCost, CallSiteCostRow, SharedCostRow, Process,
-                     ThreadLife, StateSpan, Mark, CounterReading>(chunk);
+    return DecodeAnyOf<Module, FileRow, Function, Frame, Metric, Thread, ProfileInfo, NoteRow,
+                       StackNode, Sample, Moment, TickRow, Edges::Node, Edges::Call, NodeCostRow,
+                       CallCostRow, Edges::FrameCost, CallSiteCostRow, SharedCostRow, Process,
+                       ThreadLife, StateSpan, Mark, CounterReading>(chunks, chunk);
   }
 
- private:
-  struct LoadedStack {
-    StackId id = kRootStack;
-    std::uint32_t depth = 0;
-  };
+  void Finish() && { std::move(stacks_).Finish(out_); }
 
+ private:
   template <typename... Rows>
-  bool LoadAnyOf(const Chunk& chunk) {
-    return ((chunk.tag == native::kTag<Rows> && (LoadRows<Rows>(chunk), true)) || ...);
+  std::function<void()> DecodeAnyOf(const ChunkReader& chunks, Chunk& chunk) {
+    const bool is_on_timeline = ((kIsOnTimeline<Rows> && chunk.tag == native::kTag<Rows>) || ...);
+    if (is_on_timeline && !detail_.timeline) return [] {};
+    chunks.Expand(chunk);
+    if (chunk.tag == native::kEndTag) return [] {};
+    std::function<void()> add = [this] {
+      out_.Report(DiagnosticCode::kUnreadData,
+                  "some data was left unread, because it needs a newer fgkit");
+    };
+    ((chunk.tag == native::kTag<Rows> ? void(add = DecodeRows<Rows>(chunk)) : void()), ...);
+    return add;
   }
 
   template <typename Row>
-  void LoadRows(const Chunk& chunk) {
-    if (kIsOnTimeline<Row> && !detail_.timeline) return;
+  std::function<void()> DecodeRows(const Chunk& chunk) {
     native::ColumnReader reader(chunk.contents);
-    for (std::size_t i = 0; i < reader.rows(); ++i) {
-      Row row{};
-      native::Columns(reader, row);
-      Add(row);
-    }
+    std::vector<Row> rows(reader.rows());
+    for (Row& row : rows) native::Columns(reader, row);
+    return [this, rows = std::move(rows)]() mutable { AddAll(rows); };
+  }
+
+  template <typename Row>
+  void AddAll(std::vector<Row>& rows) {
+    for (Row& row : rows) Add(row);
+  }
+
+  void AddAll(std::vector<StackNode>& rows) {
+    if (out_.has_edges() && !rows.empty()) throw BadChunk("stacks, in a profile of calls");
+    stacks_.Add(rows, frames_);
   }
 
   void Add(const native::FileRow& row) { files_.Add(out_.AddFile(row.path)); }
@@ -134,16 +156,9 @@ class RowLoader {
     out_.info() = row;
   }
 
-  void Add(const StackNode& row) {
-    if (out_.has_edges()) throw BadChunk("stacks, in a profile of calls");
-    const LoadedStack parent = Find(stacks_, row.parent);
-    CheckStackDepth(parent.depth + 1);
-    stacks_.Add({out_.AddStack(parent.id, Find(frames_, row.frame)), parent.depth + 1});
-  }
-
   Sample Translate(Sample sample) const {
     if (sample.stack == kRootStack) throw BadChunk("a sample with no stack");
-    sample.stack = Find(stacks_, sample.stack).id;
+    sample.stack = Find(stacks_.stacks(), sample.stack);
     sample.thread = Find(threads_, sample.thread);
     sample.metric = Find(metrics_, sample.metric);
     return sample;
@@ -163,7 +178,7 @@ class RowLoader {
   }
 
   EdgesBuilder& edges() {
-    if (stacks_.size() > 1) throw BadChunk("calls, in a profile of stacks");
+    if (stacks_.stacks().size() > 1) throw BadChunk("calls, in a profile of stacks");
     return out_.edges();
   }
 
@@ -203,12 +218,12 @@ class RowLoader {
     edges().SetSharedByCalls(Find(metrics_, row.metric));
   }
 
+  native::StackLoader stacks_;
   Detail detail_;
   ProfileBuilder& out_;
   Table<ModuleId, ModuleId> modules_ = Table<ModuleId, ModuleId>(1, kNoModule);
   Table<FileId, FileId> files_ = Table<FileId, FileId>(1, kNoFile);
   Table<ThreadId, ThreadId> threads_ = Table<ThreadId, ThreadId>(1, kNoThread);
-  Table<StackId, LoadedStack> stacks_ = Table<StackId, LoadedStack>(1, {kRootStack, 0});
   Table<FunctionId, FunctionId> functions_;
   Table<FrameId, FrameId> frames_;
   Table<MetricId, MetricId> metrics_;
@@ -233,22 +248,38 @@ void ReadHeader(Input& input) {
 }
 
 /// Reads up to the chunk that marks the end. Throws BrokenChunk if that does not come.
-void ReadChunks(Input& input, const Detail& detail, ProfileBuilder& out) {
+void ReadChunks(Input& input, int jobs, RowLoader& loader) {
+  constexpr std::size_t kWorthThreadsBytes = std::size_t{256} << 10;
+  constexpr int kMostThreads = 3;  // Enough to keep the one that adds rows busy.
+  const bool is_small = input.Peek(kWorthThreadsBytes).size() < kWorthThreadsBytes;
   ChunkReader chunks(input);
-  RowLoader loader(detail, out);
-  while (const std::optional<Chunk> chunk = chunks.Next()) {
-    if (chunk->tag == native::kEndTag) return;
-    try {
-      if (!loader.Load(*chunk))
-        out.Report(DiagnosticCode::kUnreadData,
-                   "some data was left unread, because it needs a newer fgkit");
-    } catch (const BadChunk& fault) {
-      throw ParseError(input.name(), chunk->position,
-                       fmt::format("this {} chunk has {}", chunk->tag, fault.what()));
+  OrderedCommits commits;
+  std::mutex reading;
+  std::size_t tickets = 0;
+  bool ended = false;
+  RunWorkers(is_small ? 1 : std::min(ResolveJobs(jobs), kMostThreads), [&](int) {
+    for (bool sound = true; sound;) {
+      std::unique_lock turn(reading);
+      if (std::exchange(ended, true)) return;  // Unless a chunk comes that is not the last.
+      std::optional<Chunk> chunk;
+      std::function<void()> add;
+      const auto decode = [&] {
+        if (const std::unique_lock held = std::move(turn); (chunk = chunks.NextCompressed())) {
+          ended = chunk->tag == native::kEndTag;
+        } else {
+          throw BrokenChunk(input.name(), {.byte = input.offset()},
+                            "the file is cut short (its recorder was killed, or is still running)");
+        }
+        add = loader.Decode(chunks, *chunk);
+      };
+      try {
+        sound = commits.Run(tickets++, decode, [&] { add(); });
+      } catch (const BadChunk& fault) {
+        throw ParseError(input.name(), chunk->position,
+                         fmt::format("this {} chunk has {}", chunk->tag, fault.what()));
+      }
     }
-  }
-  throw BrokenChunk(input.name(), {.byte = input.offset()},
-                    "the file is cut short (its recorder was killed, or is still running)");
+  });
 }
 
 }  // namespace
@@ -259,17 +290,21 @@ Confidence SniffNative(std::string_view head) {
 }
 
 void ParseNative(Input& input, const ParseOptions& options, ProfileBuilder& out) {
+  if (MayHaveStacks(out)) return AddAlone(ParseNative, input, options, out);
   ReadHeader(input);
+  RowLoader loader(options.detail, out);
+  bool whole = true;
   try {
-    ReadChunks(input, options.detail, out);
+    ReadChunks(input, options.jobs, loader);
   } catch (const BrokenChunk& fault) {
     if (options.strict) throw;
     out.Report(DiagnosticCode::kTruncatedInput,
                fmt::format("{}; only what comes before was read", fault.what()), 1,
                fault.position());
-    return;
+    whole = false;
   }
-  if (!input.Peek(1).empty()) {
+  std::move(loader).Finish();
+  if (whole && !input.Peek(1).empty()) {
     out.Skip(
         ParseError(input.name(), {.byte = input.offset()},
                    "there is more after the profile's end (to sum files, name each as an input)"));

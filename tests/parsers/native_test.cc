@@ -107,6 +107,27 @@ TEST(Native, KeepsEveryField) {
   EXPECT_TRUE(Read(Store(EdgesProfile()), "", kEverything) == EdgesProfile());
 }
 
+TEST(Native, ThreadsReadALargeFileAsOneDoesWholeOrCut) {
+  std::mt19937_64 random(2);
+  ProfileBuilder out;
+  AddEveryKindOfRow(out);
+  for (std::uint32_t i = 0; i < 30'000; ++i) {
+    const StackId parent{static_cast<std::uint32_t>(random() % (i / 8 + 1))};
+    const FrameId frame = out.AddFrame(
+        {.function = FunctionId{i % 2}, .address_kind = AddressKind::kLinked, .address = random()});
+    out.AddSample({.stack = out.AddStack(parent, frame), .value = 1, .count = 1});
+  }
+  const Profile profile = std::move(out).Finish();
+  const std::string file = Store(profile);
+  ASSERT_GT(file.size(), 256U << 10);
+  EXPECT_TRUE(Read(file, "", {.detail = kEverything.detail, .jobs = 3}) == profile);
+  const std::string cut = file.substr(0, file.size() - 3);
+  const Profile joined = Read(cut, "", {.jobs = 3});
+  EXPECT_TRUE(joined == Read(cut, "", {.jobs = 1}));
+  EXPECT_EQ(TotalOf(joined, MetricId{0}), 30'000);
+  EXPECT_THAT(joined.notes, Contains(HasSubstr("cut short")));
+}
+
 TEST(Native, Version1FilesStillOpen) {
   const auto open = [](const std::string& name) {
     return Read(ReadFile(SourcePath("tests/data/native/" + name)), "", kEverything);
