@@ -24,26 +24,46 @@ void StackList::Add(std::span<const FrameId> frames) {
   starts_.push_back(frames_.size());
 }
 
+// Sorts by one frame at a time, so that no comparison goes over shared callers again.
 StackList::Tree StackList::MakeTree() const {
-  std::vector<std::size_t> order(starts_.size() - 1);
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [this](std::size_t a, std::size_t b) {
-    return std::ranges::lexicographical_compare(Frames(a), Frames(b));
-  });
+  /// Stacks that agree in their first `depth` frames, the last of which has no node yet.
+  struct Group {
+    std::span<std::uint64_t> keys;
+    std::size_t depth = 0;
+    StackId parent = kRootStack;
+  };
+  // A key is a stack's number, below its next frame plus one; or below zero where it ends.
+  std::vector<std::uint64_t> keys(starts_.size() - 1);
+  std::iota(keys.begin(), keys.end(), 0);
+  const auto stack_of = [](std::uint64_t key) { return static_cast<std::uint32_t>(key); };
 
-  Tree tree{Table<StackId, StackNode>(1), std::vector<StackId>(order.size())};
+  Tree tree{Table<StackId, StackNode>(1), std::vector<StackId>(keys.size())};
   tree.nodes.reserve(frames_.size() + 1);
-  std::vector<StackId> path = {kRootStack};
-  std::span<const FrameId> last;
-  for (const std::size_t stack : order) {
-    const std::span<const FrameId> frames = Frames(stack);
-    const std::size_t shared = std::ranges::mismatch(frames, last).in1 - frames.begin();
-    path.resize(shared + 1);
-    for (const FrameId frame : frames.subspan(shared)) {
-      path.push_back(tree.nodes.Add({path.back(), frame}));
+  std::vector<Group> pending;
+  if (!keys.empty()) pending.push_back({keys});
+  while (!pending.empty()) {
+    auto [group, depth, node] = pending.back();
+    pending.pop_back();
+    const std::span<const FrameId> first = Frames(stack_of(group.front()));
+    if (depth > 0) node = tree.nodes.Add({node, first[depth - 1]});
+    if (group.size() == 1) {
+      for (const FrameId frame : first.subspan(depth)) node = tree.nodes.Add({node, frame});
+      tree.stacks[stack_of(group.front())] = node;
+      continue;
     }
-    tree.stacks[stack] = path.back();
-    last = frames;
+    for (std::uint64_t& key : group) {
+      const std::span<const FrameId> frames = Frames(stack_of(key));
+      const std::uint64_t next = depth < frames.size() ? Index(frames[depth]) + 1 : 0;
+      key = next << 32 | stack_of(key);
+    }
+    if (!std::ranges::is_sorted(group)) std::ranges::sort(group);
+    while (!group.empty() && group.back() >> 32 != 0) {
+      std::size_t start = group.size() - 1;
+      while (start > 0 && group[start - 1] >> 32 == group.back() >> 32) --start;
+      pending.push_back({group.subspan(start), depth + 1, node});
+      group = group.first(start);
+    }
+    for (const std::uint64_t key : group) tree.stacks[stack_of(key)] = node;
   }
   return tree;
 }
