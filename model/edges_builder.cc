@@ -3,6 +3,7 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -23,18 +24,24 @@ Row& GrowTo(Table<Id, Row>& table, Id id) {
   return table[id];
 }
 
+[[noreturn]] void ThrowTooManyCostRows() {
+  throw Error(
+      fmt::format("events times functions and calls are more than the limit of {}", kMaxCostRows));
+}
+
 /// Every metric has a row for every node and call, however few values the input gave.
-void CheckCostRows(const Edges& edges, std::size_t metrics) {
-  if (metrics * (edges.nodes.size() + edges.calls.size()) > kMaxCostRows) {
-    throw Error(fmt::format("events times functions and calls are more than the limit of {}",
-                            kMaxCostRows));
-  }
+inline void CheckCostRows(const Edges& edges, std::size_t metrics) {
+  if (metrics * (edges.nodes.size() + edges.calls.size()) > kMaxCostRows) ThrowTooManyCostRows();
 }
 
 Edges::Costs& CostsOf(Edges& edges, MetricId metric) {
-  Edges::Costs& costs = GrowTo(edges.costs, metric);
+  if (!edges.costs.has(metric)) edges.costs.resize(Index(metric) + 1);
   CheckCostRows(edges, edges.costs.size());
-  return costs;
+  return edges.costs[metric];
+}
+
+std::uint64_t KeyOf(NodeId caller, NodeId callee) {
+  return std::uint64_t{Index(caller)} << 32 | Index(callee);
 }
 
 using FrameCostIndex = absl::flat_hash_map<std::pair<FrameId, MetricId>, std::size_t>;
@@ -51,26 +58,60 @@ void AddCostAt(FrameId frame, MetricId metric, std::int64_t value, FrameCostInde
 struct EdgesBuilder::State {
   Edges edges;
   absl::flat_hash_map<std::tuple<FunctionId, std::uint32_t, std::uint32_t>, NodeId> nodes;
-  absl::flat_hash_map<std::uint64_t, CallId> calls;
+  Table<FunctionId, std::optional<NodeId>> plain_nodes;
   FrameCostIndex frame_costs;
   FrameCostIndex call_site_costs;
+
+  // Files list a function's calls together. While they do, a call is found by its callee alone,
+  // and only a caller that comes back needs its calls hashed.
+  struct CallsOfNode {
+    CallId first{};  // Its calls from this one on, so many, are not in `calls`.
+    std::uint32_t unhashed = 0;
+    bool has_called = false;
+    CallId last_incoming{};
+  };
+  Table<NodeId, CallsOfNode> calls_of;
+  absl::flat_hash_map<std::uint64_t, CallId> calls;
+
+  CallId FindCall(NodeId caller, NodeId callee) {
+    GrowTo(calls_of, std::max(caller, callee));
+    CallsOfNode& from = calls_of[caller];
+    CallId& last = calls_of[callee].last_incoming;
+    const CallId next{static_cast<std::uint32_t>(edges.calls.size())};
+    if (!std::exchange(from.has_called, true)) from.first = next;
+    if (Index(from.first) + from.unhashed == Index(next)) {
+      if (last >= from.first && last < next && edges.calls[last].callee == callee) return last;
+      ++from.unhashed;
+      return last = edges.calls.Add({caller, callee});
+    }
+    for (; from.unhashed > 0; --from.unhashed) {
+      const CallId id{Index(from.first) + from.unhashed - 1};
+      calls.emplace(KeyOf(caller, edges.calls[id].callee), id);
+    }
+    const auto [entry, added] = calls.try_emplace(KeyOf(caller, callee), next);
+    if (added) edges.calls.Add({caller, callee});
+    return entry->second;
+  }
 };
 
 EdgesBuilder::EdgesBuilder() : state_(std::make_unique<State>()) {}
 EdgesBuilder::~EdgesBuilder() = default;
 
 NodeId EdgesBuilder::AddNode(FunctionId function, std::uint32_t level, std::uint32_t variant) {
+  if (level == 0 && variant == 0) {  // As nearly all are, which needs no hashing.
+    std::optional<NodeId>& known = GrowTo(state_->plain_nodes, function);
+    if (!known) known = state_->edges.nodes.Add({function, level, variant});
+    return *known;
+  }
   const auto [entry, added] = state_->nodes.try_emplace({function, level, variant});
   if (added) entry->second = state_->edges.nodes.Add({function, level, variant});
   return entry->second;
 }
 
 CallId EdgesBuilder::AddCall(NodeId caller, NodeId callee, std::optional<std::int64_t> count) {
-  const auto [entry, added] =
-      state_->calls.try_emplace(std::uint64_t{Index(caller)} << 32 | Index(callee));
-  if (added) entry->second = state_->edges.calls.Add({caller, callee});
-  if (count) AccumulateKnown(state_->edges.calls[entry->second].count, *count);
-  return entry->second;
+  const CallId id = state_->FindCall(caller, callee);
+  if (count) AccumulateKnown(state_->edges.calls[id].count, *count);
+  return id;
 }
 
 void EdgesBuilder::AddOutsideCalls(NodeId callee, std::int64_t count) {

@@ -26,10 +26,14 @@ class Worker : public ChunkWorker {
 
   std::uint64_t Commit(std::uint64_t first_line) override {
     const char* unread = chunk_.data();
-    for (const callgrind::CostBlocks::Block& block : blocks_.blocks()) {
-      reader_.ReadLines({unread, block.text.data()});
-      const bool taken =
-          reader_.positions() == assumed_positions_ && reader_.TakeRun(block, blocks_.Sums(block));
+    const std::span<const callgrind::CostBlocks::Block> blocks = blocks_.blocks();
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      constexpr std::size_t kLookAhead = 16;
+      if (i + kLookAhead < blocks.size()) reader_.Expect(blocks[i + kLookAhead]);
+      const callgrind::CostBlocks::Block& block = blocks[i];
+      if (unread != block.text.data()) reader_.ReadLines({unread, block.text.data()});
+      const bool taken = reader_.positions() == assumed_positions_ &&
+                         reader_.TakeBlock(block, blocks_.Sums(block));
       unread = block.text.data() + (taken ? block.text.size() : 0);
     }
     reader_.ReadLines({unread, chunk_.data() + chunk_.size()});

@@ -146,8 +146,34 @@ const char* CostBlocks::ScanCall(const char* at, const char* end, std::size_t po
   if (next == nullptr || after == digits || after - digits > kMostPlainDigits || *after != ' ') {
     return NextLine(costs, end);
   }
-  AddBlock({.text = {at, next}, .lines = 2, .calls = count}, std::span(values).first(columns));
+  AddBlock({.text = {at, next}, .lines = 2, .kind = Kind::kCall, .number = count},
+           std::span(values).first(columns));
   return next;
+}
+
+const char* CostBlocks::ScanReference(const char* at, const char* end) {
+  const bool is_callee = *at == 'c';
+  const char* const key = at + (is_callee ? 1 : 0);
+  Kind kind{};
+  if (StartsWith(key, "fn=(")) {
+    kind = is_callee ? Kind::kCallee : Kind::kFunction;
+  } else if (StartsWith(key, "fi=(") || (!is_callee && StartsWith(key, "fe=("))) {
+    kind = is_callee ? Kind::kCalleeFile : Kind::kLineFile;
+  } else if (StartsWith(key, "fl=(")) {
+    kind = is_callee ? Kind::kCalleeFile : Kind::kFunctionFile;
+  } else if (StartsWith(key, "ob=(")) {
+    kind = is_callee ? Kind::kCalleeObject : Kind::kObject;
+  } else {
+    return NextLine(at, end);
+  }
+  const char* const digits = key + std::size("fn=(") - 1;
+  const char* after = digits;
+  const std::int64_t number = ScanNumber(after);
+  if (after == digits || after - digits > kMostPlainDigits || !StartsWith(after, ")\n")) {
+    return NextLine(after, end);
+  }
+  blocks_.push_back({.text = {at, after + 2}, .lines = 1, .kind = kind, .number = number});
+  return after + 2;
 }
 
 void CostBlocks::AddBlock(Block block, std::span<const std::int64_t> sums) {
@@ -164,7 +190,7 @@ void CostBlocks::Scan(std::string_view chunk, std::size_t positions) {
   for (const char* at = chunk.data(); at != end;) {
     if (StartsPosition(*at)) at = ScanBlock(at, end, positions);
     if (at == end) break;
-    at = StartsWith(at, kCalls) ? ScanCall(at, end, positions) : NextLine(at, end);
+    at = StartsWith(at, kCalls) ? ScanCall(at, end, positions) : ScanReference(at, end);
   }
 }
 

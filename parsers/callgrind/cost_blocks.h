@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -15,15 +14,29 @@ namespace fg::callgrind {
 constexpr bool StartsPosition(char c) { return IsDigit(c) || c == '+' || c == '-' || c == '*'; }
 
 /// Finds and sums the blocks of costs in a chunk. A block holds only lines written in the plainest
-/// way, and the jumps between them; or else it is one call, with its line of costs.
+/// way, and the jumps between them; or one call, with its line of costs; or one line that refers to
+/// a name by its number alone, as "cfn=(7)" does.
 class CostBlocks {
  public:
+  enum class Kind : std::uint8_t {
+    kCosts,
+    kCall,
+    kFunction,
+    kFunctionFile,
+    kLineFile,
+    kObject,
+    kCallee,
+    kCalleeFile,
+    kCalleeObject,
+  };
+
   struct Block {
     std::string_view text;
     std::uint32_t lines = 0;
     std::uint32_t first_sum = 0;
     std::uint32_t columns = 0;
-    std::optional<std::int64_t> calls;  ///< For a call, its count.
+    Kind kind = Kind::kCosts;
+    std::int64_t number = 0;  ///< A call's count, or a name's number.
   };
 
   /// `chunk` is as ChunkWorker::Scan gets it. Each cost line starts with so many `positions`.
@@ -38,6 +51,7 @@ class CostBlocks {
   /// Adds the block that starts at `at`, if one does, and returns its end.
   const char* ScanBlock(const char* at, const char* end, std::size_t positions);
   const char* ScanCall(const char* at, const char* end, std::size_t positions);
+  const char* ScanReference(const char* at, const char* end);
   void AddBlock(Block block, std::span<const std::int64_t> sums);
 
   std::vector<Block> blocks_;

@@ -34,6 +34,17 @@ class Names {
   FileId File(std::string_view text);
   /// Nothing for such a number.
   std::optional<FunctionName> Function(std::string_view text);
+  /// The same for "(7)", given as 7.
+  ModuleId Object(std::uint64_t number) const { return objects_.Find(number).value_or(kNoModule); }
+  FileId File(std::uint64_t number) const { return files_.Find(number).value_or(kNoFile); }
+  std::optional<FunctionName> Function(std::uint64_t number) const {
+    return functions_.Find(number);
+  }
+  /// Starts fetching what NodeOf will read.
+  [[gnu::always_inline]] void Prefetch(std::uint64_t function) const {
+    if (const auto name = Function(function)) __builtin_prefetch(&entries_[*name]);
+  }
+
   FunctionName UnknownFunction() { return *Function(kUnknown); }
 
   /// `has_costs` says that the function is described here, and not merely called.

@@ -23,13 +23,17 @@ class Numbered {
     small_[number] = id;
   }
 
-  std::optional<Id> Find(std::uint64_t number) const {
+  [[gnu::always_inline]] std::optional<Id> Find(std::uint64_t number) const {
     if (number < small_.size() && small_[number] != kUnset) return small_[number];
+    return FindLarge(number);
+  }
+
+ private:
+  [[gnu::noinline]] std::optional<Id> FindLarge(std::uint64_t number) const {
     const auto found = large_.find(number);
     return found != large_.end() ? std::optional(found->second) : std::nullopt;
   }
 
- private:
   static constexpr std::uint64_t kSmall = std::uint64_t{1} << 21;
   static constexpr Id kUnset{UINT32_MAX};
 

@@ -74,9 +74,9 @@ bool Reader::ReadSpecification(std::string_view key, std::string_view value) {
   } else if (key == "cob") {
     call_.object = names_.Object(value);
   } else if (key == "fn") {
-    EnterFunction(value);
+    EnterFunction(Function(value));
   } else if (key == "fl" || key == "fi" || key == "fe") {
-    SetFile(value);
+    SetFile(names_.File(value));
     if (key == "fl") function_file_ = file_;
   } else if (key == "ob") {
     object_ = names_.Object(value);
@@ -143,17 +143,17 @@ Names::FunctionName Reader::Function(std::string_view text) {
   return names_.UnknownFunction();
 }
 
-void Reader::SetFile(std::string_view text) {
-  file_ = names_.File(text);
+void Reader::SetFile(FileId file) {
+  file_ = file;
   file_is_unused_ = true;
 }
 
-void Reader::EnterFunction(std::string_view text) {
+void Reader::EnterFunction(Names::FunctionName function) {
   FlushSelfCosts();
   // Some converters name a function's file with "fi=". Otherwise inlining ends with the function.
   if (file_is_unused_) function_file_ = file_;
   file_ = function_file_;
-  function_ = Function(text);
+  function_ = function;
   node_.reset();
   call_ = {};
 }
@@ -219,15 +219,38 @@ void Reader::ReadCostLine(std::string_view line) {
   }
 }
 
-bool Reader::TakeRun(const CostBlocks::Block& block, std::span<const std::int64_t> sums) {
-  if (KeepsPlaces() || call_.costs_follow || events_.columns() == 0 ||
-      sums.size() > events_.columns()) {
-    return false;
+bool Reader::TakeReference(CostBlocks::Kind kind, std::uint64_t number) {
+  using Kind = CostBlocks::Kind;
+  if (kind == Kind::kCallee || kind == Kind::kFunction) {
+    const std::optional<Names::FunctionName> name = names_.Function(number);
+    if (!name) return false;
+    if (kind == Kind::kFunction) {
+      EnterFunction(*name);
+    } else {
+      call_.name = name;
+    }
+  } else if (kind == Kind::kCalleeFile) {
+    call_.file = names_.File(number);
+  } else if (kind == Kind::kCalleeObject) {
+    call_.object = names_.Object(number);
+  } else if (kind == Kind::kObject) {
+    object_ = names_.Object(number);
+  } else {
+    SetFile(names_.File(number));
+    if (kind == Kind::kFunctionFile) function_file_ = file_;
   }
+  ++line_number_;
+  return true;
+}
+
+bool Reader::TakeBlock(const CostBlocks::Block& block, std::span<const std::int64_t> sums) {
+  if (call_.costs_follow) return false;
+  if (block.kind > CostBlocks::Kind::kCall) return TakeReference(block.kind, block.number);
+  if (KeepsPlaces() || events_.columns() == 0 || sums.size() > events_.columns()) return false;
   Caller();
   line_number_ += block.lines;
-  if (block.calls) {
-    call_.count = block.calls;
+  if (block.kind == CostBlocks::Kind::kCall) {
+    call_.count = block.number;
     costs_.assign(sums.begin(), sums.end());
     AddCallCosts();
   } else {
@@ -267,7 +290,9 @@ void Reader::AddCallCosts() {
   costs_.resize(events_.columns());
   events_.Derive(costs_);
   for (std::size_t i = 0; i < metrics.size(); ++i) edges.AddCallCost(id, metrics[i], costs_[i]);
-  called_at_a_cost_.resize(out_.profile().functions.size());
+  if (!called_at_a_cost_.has(last_callee_->function)) {
+    called_at_a_cost_.resize(2 * out_.profile().functions.size());
+  }
   if (costs_.front() != 0) called_at_a_cost_[last_callee_->function] = true;
 }
 
@@ -297,7 +322,9 @@ void Reader::AddFrameCosts(void (EdgesBuilder::*add)(FrameId, MetricId, std::int
 }
 
 void Reader::NoteUndescribed(std::span<const FunctionId> callees) {
-  const auto has_cost = [&](FunctionId callee) { return called_at_a_cost_[callee]; };
+  const auto has_cost = [&](FunctionId callee) {
+    return called_at_a_cost_.has(callee) && called_at_a_cost_[callee];
+  };
   const auto first = std::ranges::find_if(callees, has_cost);
   if (first == callees.end()) return;
   out_.Report(

@@ -23,8 +23,13 @@ class Reader {
   /// Takes whole lines.
   void ReadLines(std::string_view lines);
 
-  /// Takes the sums of some cost lines in their place. False if they must be read one by one.
-  bool TakeRun(const CostBlocks::Block& block, std::span<const std::int64_t> sums);
+  /// Takes a block in place of its lines. False if they must be read one by one.
+  bool TakeBlock(const CostBlocks::Block& block, std::span<const std::int64_t> sums);
+
+  /// Prepares for a block that comes soon.
+  [[gnu::always_inline]] void Expect(const CostBlocks::Block& block) const {
+    if (block.kind == CostBlocks::Kind::kCallee) names_.Prefetch(block.number);
+  }
 
   void Finish();
 
@@ -56,8 +61,9 @@ class Reader {
   bool ReadPositions(std::string_view& line);
   bool ReadCosts(std::string_view line);
   void SetPositions(std::string_view names);
-  void SetFile(std::string_view text);
-  void EnterFunction(std::string_view text);
+  bool TakeReference(CostBlocks::Kind kind, std::uint64_t number);
+  void SetFile(FileId file);
+  void EnterFunction(Names::FunctionName function);
   void CheckTotal(std::string_view totals);
 
   Names::FunctionName Function(std::string_view text);
