@@ -42,10 +42,13 @@ record() {
 
 # compare PROGRAM KIND FLAG PERF_RUNS: a row for the last recording.
 compare() {
-  local ours theirs
+  local ours theirs other times
   theirs=$(seconds "$perf script -i run.data $3 >/dev/null 2>&1" "$4")
-  ours=$(seconds "fg-convert -q run.data $3 -o out.svg")
-  row "$1" "$2" "$samples" "${3:-none}" "$ours" "$theirs" "$(ratio "$theirs" "$ours")"
+  local job="fg-convert -q run.data $3 -o out.svg"
+  times=$(in_turn 11 "$job" ${OTHER:+"$OTHER/$job"})
+  read -r ours other <<<"$times"
+  row "$1" "$2" "$samples" "${3:-none}" "$ours" "$theirs" "$(ratio "$theirs" "$ours")" \
+    ${OTHER:+"$other ($(ratio "$other" "$ours")×)"}
 }
 
 # compare_all PROGRAM COMMAND...: every row but DWARF stacks with inlined frames.
@@ -57,8 +60,8 @@ compare_all() {
   compare "$1" dwarf --no-inline 3
 }
 
-table "perf.data to SVG, beside perf script alone (required: 5 times faster with --no-inline, else 10)" \
-  Program Stacks Samples Flag "fg-convert (s)" "perf script (s)" "Times faster"
+table "perf.data to SVG, beside perf script alone" \
+  Program Stacks Samples Flag "fg-convert (s)" "perf script (s)" "Times faster" ${OTHER:+"Other build (s)"}
 if have clang++; then
   clang=(clang++ -O2 -c regex.cc -o /dev/null)
   compare_all clang "${clang[@]}"
