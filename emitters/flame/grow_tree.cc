@@ -22,6 +22,8 @@ using Samples = std::vector<const Sample*>;
 /// A reversed stack is kept up to this many callers, or a deep tree would cost its depth squared.
 constexpr int kMaxReversedDepth = 1000;
 
+constexpr std::size_t kLookAhead = 12;
+
 /// Finds or adds a node by its parent and name.
 class ChildIndex {
  public:
@@ -80,7 +82,6 @@ std::vector<std::uint32_t> CopyStacks(const Table<StackId, StackNode>& nodes,
   std::uint32_t root = 0;
   const std::vector<std::uint32_t> order = GroupByRoot(samples, roots, tree.names.size());
   for (std::size_t turn = 0; turn < order.size(); ++turn) {
-    constexpr std::size_t kLookAhead = 12;
     const StackId coming = stacks[order[std::min(turn + kLookAhead, order.size() - 1)]];
     __builtin_prefetch(&copies[coming]);
     __builtin_prefetch(&nodes[coming]);
@@ -111,10 +112,13 @@ void AddWideStacks(const Profile& profile, const Samples& samples, std::size_t m
                    FrameNames& names, TrimmedFlameTree& out) {
   const auto& nodes = profile.stacks().nodes;
   const Table<ThreadId, std::uint32_t> roots = RootNames(profile, names);
-  const std::vector<StackId> parts = WideParts(nodes, samples, roots, names, max_frames);
+  const std::vector<StackId> parts = WideParts(profile, samples, roots, names, max_frames);
   const std::vector<std::uint32_t> ends = CopyStacks(nodes, samples, parts, roots, names, out.tree);
   out.trimmed_self.resize(out.tree.names.size());
   for (std::size_t i = 0; i < ends.size(); ++i) {
+    const std::size_t coming = std::min(i + kLookAhead, ends.size() - 1);
+    __builtin_prefetch(&out.tree.nodes[ends[coming]]);
+    __builtin_prefetch(&nodes[samples[coming]->stack]);
     const Sample& sample = *samples[i];
     FlameTree::Node& end = out.tree.nodes[ends[i]];
     if (parts[i] == sample.stack) {

@@ -14,8 +14,7 @@ namespace fg {
 /// each sample's value counts in the totals.
 ///
 /// `roots` names the frame under which each thread's stacks are drawn. Values are positive.
-std::vector<StackId> WideParts(const Table<StackId, StackNode>& nodes,
-                               const std::vector<const Sample*>& samples,
+std::vector<StackId> WideParts(const Profile& profile, const std::vector<const Sample*>& samples,
                                const Table<ThreadId, std::uint32_t>& roots, const FrameNames& names,
                                std::size_t max_frames);
 
