@@ -12,6 +12,7 @@
 
 #include "base/errors.h"
 #include "model/schemas/native_schema.h"
+#include "parsers/common/short_varint.h"
 
 namespace fg::native {
 
@@ -52,7 +53,19 @@ class ColumnReader {
     std::uint64_t previous = 0;
   };
 
-  static std::uint64_t TakeVarint(std::string_view& bytes) {
+  [[gnu::always_inline]] static std::uint64_t TakeVarint(std::string_view& bytes) {
+    const char* next = bytes.data();
+    if (!bytes.empty() && *next == 0) {  // Many columns hold nothing else.
+      bytes.remove_prefix(1);
+      return 0;
+    }
+    const std::optional<std::uint32_t> value = TakeShortVarint(next, next + bytes.size());
+    if (!value) return TakeLongVarint(bytes);
+    bytes.remove_prefix(static_cast<std::size_t>(next - bytes.data()));
+    return *value;
+  }
+
+  static std::uint64_t TakeLongVarint(std::string_view& bytes) {
     const char* next = bytes.data();
     try {
       const std::uint64_t value = protozero::decode_varint(&next, next + bytes.size());

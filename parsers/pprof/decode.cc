@@ -4,13 +4,13 @@
 #include <fmt/format.h>
 
 #include <array>
-#include <bit>
-#include <cstring>
+#include <optional>
 #include <protozero/pbf_message.hpp>
 #include <utility>
 
 #include "base/errors.h"
 #include "model/schemas/pprof_fields.h"
+#include "parsers/common/short_varint.h"
 
 namespace fg::pprof {
 namespace {
@@ -36,27 +36,16 @@ std::string_view Bytes(pbf_reader& field) {
   return {view.data(), view.size()};
 }
 
-/// Most of a file is location ids of one to three bytes, in no order that a branch could predict.
-std::uint64_t TakeVarint(const char*& at, const char* end) {
-  std::uint32_t word = 0;
-  if (std::endian::native != std::endian::little || end - at < 4) {
-    return protozero::decode_varint(&at, end);
-  }
-  std::memcpy(&word, at, sizeof word);
-  const std::uint32_t last_bytes = ~word & 0x808080U;
-  if (last_bytes == 0) return protozero::decode_varint(&at, end);
-  at += (std::countr_zero(last_bytes) + 1) / 8;
-  word &= last_bytes ^ (last_bytes - 1);
-  return (word & 0x7fU) | (word >> 1U & 0x3f80U) | (word >> 2U & 0x1fc000U);
-}
-
 /// A repeated number may be packed or not.
 template <typename Visit>
 void ForEachNumber(pbf_reader& field, Visit visit) {
   if (field.wire_type() == pbf_wire_type::varint) return visit(field.get_uint64());
   const std::string_view packed = Bytes(field);
   const char* const end = packed.data() + packed.size();
-  for (const char* at = packed.data(); at != end;) visit(TakeVarint(at, end));
+  for (const char* at = packed.data(); at != end;) {
+    const std::optional<std::uint32_t> number = TakeShortVarint(at, end);
+    visit(number ? *number : protozero::decode_varint(&at, end));
+  }
 }
 
 /// Finds a record by its id. Nearly every writer counts ids from one.

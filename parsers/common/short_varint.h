@@ -1,0 +1,24 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+
+namespace fg {
+
+/// Takes a varint of one to three bytes, with no branch on its length, which in a run of ids no CPU
+/// could predict. Takes nothing of a longer one, nor near the end.
+[[gnu::always_inline]] inline std::optional<std::uint32_t> TakeShortVarint(const char*& at,
+                                                                           const char* end) {
+  std::uint32_t word = 0;
+  if (std::endian::native != std::endian::little || end - at < 4) return std::nullopt;
+  std::memcpy(&word, at, sizeof word);
+  const std::uint32_t last_bytes = ~word & 0x808080U;
+  if (last_bytes == 0) return std::nullopt;
+  at += (std::countr_zero(last_bytes) + 1) / 8;
+  word &= last_bytes ^ (last_bytes - 1);
+  return (word & 0x7fU) | (word >> 1U & 0x3f80U) | (word >> 2U & 0x1fc000U);
+}
+
+}  // namespace fg
