@@ -180,8 +180,10 @@ TEST(Native, NoFlippedBitGoesUnnoticed) {
 }
 
 TEST(Native, SkipsChunksAndColumnsOfLaterWriters) {
-  const Profile profile = Read(BeforeTheEnd(
-      Stream(1), EncodeChunk("NEWS", "anything") + EncodeChunk("NOTE", "\1\3\2hi\2??")));
+  // One row: its text, code, count, line and byte, and a column that nobody knows.
+  const std::string note = "\1\3\2hi\1\0\1\2\1\0\1\0\2??"s;
+  const Profile profile =
+      Read(BeforeTheEnd(Stream(1), EncodeChunk("NEWS", "anything") + EncodeChunk("NOTE", note)));
   EXPECT_EQ(StackCosts(profile), (Costs{{"main", 1}}));
   EXPECT_THAT(profile.notes, testing::IsSupersetOf({HasSubstr("newer fgkit"), HasSubstr("hi")}));
 }
