@@ -134,6 +134,9 @@ void RecordReader::ReadRecord(std::size_t cpu, PerfRecord record) {
     Pending pending{.time = time, .side_record = {record.begin(), record.end()}};
     if (header.type == PERF_RECORD_EXIT) {
       times_.SwitchOut(cpu, FieldAt<TaskIds>(record, 0).tid, Time(time));
+    } else if (header.type == PERF_RECORD_FORK) {
+      const auto ids = FieldAt<TaskIds>(record, 0);
+      if (ids.pid == ids.tid) starting_programs_until_ = Time(time) + std::chrono::seconds(30);
     } else if (IsExec(record)) {
       pending.command = ReadCommandLine(FieldAt<ThreadIds>(record, 0).pid);
       awaits_command_ = false;
@@ -151,7 +154,6 @@ void RecordReader::NoteFork(PerfRecord record, Time time) {
   const auto ids = FieldAt<TaskIds>(record, 0);
   if (++threads_made_[ids.parent_tid] == kThreadsOfAMaker) events_.Pin(ids.parent_tid);
   making_threads_until_ = time + std::chrono::seconds(1);
-  if (ids.pid == ids.tid) starting_programs_until_ = time + std::chrono::seconds(30);
   context_.queue.Push(ThreadStart{ids.pid, ids.tid, ids.parent_pid, time, is_timed_});
 }
 
