@@ -230,8 +230,8 @@ EhFrame::EhFrame(const ElfFile& file)
 void EhFrame::MakeIndex() {
   index_address_ = frames_.sh_addr;
   std::vector<std::array<std::int32_t, 2>> pairs;
-  for (std::uint64_t offset = 0; const std::size_t size = ContentsAt(offset).rest().size();
-       offset += 4 + size) {
+  for (std::uint64_t offset = 0; !ContentsAt(offset).rest().empty();
+       offset += 4 + ContentsAt(offset).rest().size()) {
     const Entry entry = EntryAt(offset);
     if (entry.common == offset + 4 || !ReadCie(ContentsAt(entry.common))) continue;
     pairs.push_back({static_cast<std::int32_t>(entry.start - index_address_),
