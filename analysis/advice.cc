@@ -235,6 +235,11 @@ std::vector<Diagnostic> AdviseOn(const Profile& profile, std::string_view event)
     AdviseOnCallers(profile, metric, advice);
     AdviseOnNames(profile, metric, advice);
   }
+  // A recorder that has reported a loss knew its cause, and gave the cure that fits.
+  std::erase_if(advice, [&](const Diagnostic& row) {
+    return (row.code == DiagnosticCode::kLostSamples || row.code == DiagnosticCode::kCutStacks) &&
+           std::ranges::count(profile.diagnostics, row.code, &Diagnostic::code) > 0;
+  });
   return advice;
 }
 

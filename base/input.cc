@@ -37,7 +37,9 @@ class FileSource final : public ByteSource {
     const std::size_t size = fg::ReadSome(file_.get(), out, name_);
     done_ += size;
     if (size == 0) RefuseIfShrunk();
-    if (on_progress_) on_progress_(done_, size_);
+    if (!on_progress_) return size;
+    // Readers of a plain file may take parts with pread, and seek past them.
+    on_progress_(size_ != 0 ? lseek(file_.get(), 0, SEEK_CUR) : done_, size_);
     return size;
   }
 

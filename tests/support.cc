@@ -88,8 +88,8 @@ std::string Emit(const View& view, std::string_view type, const EmitOptions& opt
 }
 
 std::string CorpusPath(std::string_view relative) {
-  const std::string corpus = SourcePath("../shared/corpus/");
-  return std::filesystem::exists(corpus) ? corpus + std::string(relative) : "";
+  const char* corpus = std::getenv("FGKIT_CORPUS");
+  return corpus != nullptr && *corpus != '\0' ? corpus + ("/" + std::string(relative)) : "";
 }
 
 ProcessResult RunTool(std::vector<std::string> arguments, std::string_view input) {

@@ -46,7 +46,7 @@ std::string Emit(const View& view, std::string_view type, const EmitOptions& opt
 std::string SourcePath(std::string_view relative);
 std::string BuildPath(std::string_view relative);
 
-/// A path in the corpus of real profiles beside the checkout; empty if there is no corpus.
+/// A path in the corpus of real profiles that FGKIT_CORPUS names; empty if it names none.
 std::string CorpusPath(std::string_view relative);
 
 /// Runs a program. One whose name starts with "fg-" is ours. Throws if it is not installed.
