@@ -96,6 +96,18 @@ std::vector<Group> LooseGroups(std::span<const Run> runs, const Symbols& symbols
   return groups;
 }
 
+bool HasSignature(const NamedFunction& symbol) {
+  return WithoutSignature(symbol.name) != symbol.name;
+}
+
+/// Whether `several`, of one family with `one`, lacks what tells that from its siblings. perf
+/// script prints no argument lists and no files.
+bool MayStandFor(const NamedFunction& several, const NamedFunction& one) {
+  if (HasUnnumberedLambda(several.name)) return !HasUnnumberedLambda(one.name);
+  if (several.is_numbered || HasSignature(several)) return false;
+  return HasSignature(one) || (several.file == 0 && one.file != 0);
+}
+
 /// From 0 to 1, for sizes that are not negative.
 double Closeness(double a, double b) { return a == b ? 1 : std::min(a, b) / std::max(a, b); }
 
@@ -231,16 +243,19 @@ class Matchmaker {
            (before == after ? 1.02 : 1);
   }
 
-  /// Where `lump` stands for several lambdas, `left_over` on the other side is one more of them.
+  /// Where `lump` stands for several functions, `left_over` on the other side is one more of them.
   void JoinIfLumped(SymbolId left_over, Side side, SymbolId lump) {
     const SymbolId sibling = partners_[Opposite(side)][lump];
     if (sibling == kNoSymbol || partners_[side][left_over] != kNoSymbol) return;
     const NamedFunction& one = symbols_.all[left_over];
     const NamedFunction& several = symbols_.all[lump];
     if (!IsOneSided(one) || !IsOneSided(several)) return;
-    if (HasUnnumberedLambda(several.name) && !HasUnnumberedLambda(one.name)) {
-      joins_.try_emplace(left_over, sibling);
-    }
+    // Where perf prints a function under its name in the debug information, it leaves out the
+    // module.
+    const NamedFunction& other = symbols_.all[sibling];
+    const bool is_alias =
+        !one.is_numbered && !HasSignature(one) && (one.module == 0) != (other.module == 0);
+    if (is_alias || MayStandFor(several, one)) joins_.try_emplace(left_over, sibling);
   }
 
   /// Every pair in a group is tried, so its size is bounded.
@@ -281,7 +296,8 @@ class Matchmaker {
     };
     switch (group.kind) {
       case Group::Kind::kFamily:
-        return is_only_pair || before.name == after.name || std::max(callers, callees) >= kSome;
+        return is_only_pair || before.name == after.name || std::max(callers, callees) >= kSome ||
+               (!before.is_numbered && (MayStandFor(before, after) || MayStandFor(after, before)));
       case Group::Kind::kOwnName:
         return is_bare(before) != is_bare(after) && std::min(callers, callees) >= kMost;
       case Group::Kind::kUnknown:

@@ -14,7 +14,10 @@ inline SymbolPaths SymbolPathsOf(const ParseOptions& options) {
 }
 
 inline SymbolizerOptions SymbolizerOptionsOf(const ParseOptions& options) {
-  return {.detail = options.detail, .inlines = options.inlines, .jobs = options.jobs};
+  SymbolizerOptions naming = {
+      .detail = options.detail, .inlines = options.inlines, .jobs = options.jobs};
+  if (!options.tail_calls) naming.tail_calls = TailCallSearch::kNone;
+  return naming;
 }
 
 class CodeFrames : public Symbolizer {

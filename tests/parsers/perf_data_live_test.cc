@@ -209,6 +209,22 @@ TEST_F(RealPerf, UnnamedFunctionsAreApartExceptInFoldedStacksAndDiffs) {
               testing::AllOf(HasSubstr("[app]"), testing::Not(HasSubstr("+0x"))));
 }
 
+TEST_F(RealPerf, ARecordingDoesNotDifferFromItsOwnText) {
+  dir_.Write("app.cc", R"(
+    volatile long sink;
+    #define SPIN for (long i = 0; i < n; ++i) sink = sink + i
+    __attribute__((noinline)) void Store(int n) { SPIN; }
+    __attribute__((noinline)) void Store(long n) { SPIN * 3; }
+    __attribute__((noinline)) void Audit(long n) { SPIN * 5; Store(2 * n); }
+    int main(int argc, char**) { Store(argc * 40000000); Audit(argc * 20000000L); return sink < 0; })");
+  MustRun(dir_, "g++ -O2 -g app.cc -o app");
+  Record("--call-graph dwarf -F 999 -e cpu-clock:u");
+  const std::string json =
+      MustRun(dir_, perf_ + "script -i perf.data > text; fg-diff perf.data text -t json");
+  EXPECT_THAT(json, HasSubstr("Store"));
+  EXPECT_THAT(json, testing::Not(testing::ContainsRegex("verdict.: ?.(new|gone|slower|faster)")));
+}
+
 TEST_F(RealPerf, Compressed) {
   if (dir_.Shell(record_ + "-z -o probe.data true").status != 0) GTEST_SKIP() << "no -z";
   Record("-z --call-graph dwarf -e cpu-clock");
