@@ -1,4 +1,4 @@
-fg_library(cli API command.h fgkit.h EXCLUDE "/cli/(record/[^/]*|[a-z]+/main.cc)$")
+fg_library(cli API command.h fgkit.h EXCLUDE "/cli/((portable|record)/[^/]*|[a-z]+/main.cc)$")
 target_link_libraries(fg_cli PUBLIC fg_parsers fg_emitters)
 set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS
                                                 FGKIT_VERSION="${PROJECT_VERSION}")

@@ -8,14 +8,17 @@ BUILD_PACKAGES=(cmake g++ ninja-build pkg-config graphviz libgmock-dev libgtest-
   librapidcheck-dev "${LIBRARY_PACKAGES[@]}")
 CROSS_PACKAGES=(qemu-user)
 [[ $(uname -m) == aarch64 ]] || CROSS_PACKAGES+=(g++-aarch64-linux-gnu)
-TEST_PACKAGES=(binutils clang dwz elfutils fonts-dejavu-core fonts-liberation gdb google-perftools
-  groff-base libc6-dbg libgoogle-perftools-dev librsvg2-bin nodejs python3 strace uftrace valgrind
-  zsh zstd "${CROSS_PACKAGES[@]}")
+TEST_PACKAGES=(binutils clang default-jdk-headless dwz elfutils fonts-dejavu-core fonts-liberation
+  gdb google-perftools groff-base libc6-dbg libgoogle-perftools-dev librsvg2-bin mold nodejs python3
+  strace uftrace valgrind zsh zstd "${CROSS_PACKAGES[@]}")
+PACKAGING_PACKAGES=(dpkg-dev file)
 LINT_PACKAGES=(clang-format clang-tidy git shellcheck)
-SANITIZER_PACKAGES=(clang libclang-rt-dev llvm)
+SANITIZER_PACKAGES=(clang llvm)
 
 is_ubuntu() { grep -qx 'ID=ubuntu' /etc/os-release 2>/dev/null; }
 
+# In Ubuntu 22.04 the sanitizers' runtimes come with clang.
+grep -qx 'VERSION_CODENAME=jammy' /etc/os-release 2>/dev/null || SANITIZER_PACKAGES+=(libclang-rt-dev)
 if is_ubuntu; then
   TEST_PACKAGES+=(linux-tools-generic)
 else

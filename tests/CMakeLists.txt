@@ -37,6 +37,9 @@ foreach(folder base model analysis symbols parsers emitters sampler cli fuzz rel
 endforeach()
 target_link_libraries(sampler_test PRIVATE fg_sampler)
 
+get_directory_property(sample_programs DIRECTORY ../samples BUILDSYSTEM_TARGETS)
+add_custom_target(samples DEPENDS ${sample_programs})
+
 if(FGKIT_FUZZ)
   add_executable(parser_fuzzer fuzz/parser_fuzzer.cc)
   fg_configure(parser_fuzzer)
@@ -44,16 +47,19 @@ if(FGKIT_FUZZ)
   target_link_libraries(parser_fuzzer PRIVATE fg_parsers fg_emitters -fsanitize=fuzzer)
 endif()
 
-set(corpus ${PROJECT_SOURCE_DIR}/../shared/corpus)
-if(EXISTS ${corpus}/check)
-  add_test(NAME corpus COMMAND ${corpus}/check $<TARGET_FILE:fg-convert>)
-endif()
+# Checks a folder of the corpus that FGKIT_CORPUS names when the tests run.
+function(fg_corpus_test name)
+  add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_corpus.sh
+                                $<TARGET_FILE:fg-convert> ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+fg_corpus_test(corpus)
+fg_corpus_test(corpus.faults faults)
 
 # These are slow under a sanitizer, and reach no code that the others do not.
 if(NOT FGKIT_SANITIZE)
-  if(EXISTS ${corpus}/check)
-    add_test(NAME corpus.bench COMMAND ${corpus}/check $<TARGET_FILE:fg-convert> ${corpus}/bench)
-  endif()
+  fg_corpus_test(corpus.bench bench)
   add_test(NAME browser COMMAND npm test WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(browser PROPERTIES ENVIRONMENT FGKIT_BIN=${PROJECT_BINARY_DIR}/bin PROCESSORS 2)
 endif()

@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# What Debian does not have comes from conda-forge, into one folder of build-conda/ for each job.
+
+declare -A CONDA_PACKAGES=(
+  # Ubuntu 22.04's versions. Its CLI11 and Graphviz are Debian 12's.
+  [oldest]="abseil-cpp=20210324 cmake=3.22 elfutils=0.186 fmt=8.1 libdeflate=1.10 re2=2022.02"
+  [newest]="cli11 cmake elfutils fmt graphviz gxx libabseil libdeflate pugixml rapidjson re2 xxhash
+    zlib zstd"
+  [glibc]="sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.17"
+  [tools]="go-nocgo py-spy"
+)
+
+# need_conda NAME CONSEQUENCE: fills build-conda/NAME. Without micromamba it prints CONSEQUENCE and
+# returns 1, except in CI, which may leave nothing out.
+need_conda() {
+  local prefix=$PWD/build-conda/$1 packages=${CONDA_PACKAGES[$1]} log
+  [[ $(cat "$prefix/packages" 2>/dev/null) != "$packages" ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "dev: micromamba is not installed, so $2" >&2
+    [[ -z ${CI:-} ]] || exit 1
+    return 1
+  fi
+  echo "dev: installing from conda-forge into build-conda/$1"
+  rm -rf "$prefix"
+  # shellcheck disable=SC2086
+  if ! log=$(micromamba create -y -p "$prefix" --override-channels -c conda-forge $packages 2>&1); then
+    echo "$log" >&2
+    exit 1
+  fi
+  echo "$packages" >"$prefix/packages"
+}

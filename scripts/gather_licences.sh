@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# gather_licences.sh: prints the notices that must go with the portable fg-record.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+cat LICENSE
+for package in libabsl-dev libc6-dev libcli11-dev libdeflate-dev libdw-dev libfmt-dev libiberty-dev \
+  libprotozero-dev libpugixml-dev libre2-dev libstdc++6 libxxhash-dev libzstd-dev rapidjson-dev \
+  zlib1g-dev; do
+  # shellcheck disable=SC2016
+  dpkg-query -W -f '\n==== From the source package ${source:Package} ${source:Version}\n\n' "$package"
+  cat "/usr/share/doc/$package/copyright"
+done
+for licence in Apache-2.0 GPL-2 GPL-3 LGPL-2.1 LGPL-3; do
+  printf '\n==== %s\n\n' "$licence"
+  cat "/usr/share/common-licenses/$licence"
+done
