@@ -21,6 +21,9 @@ function(fg_configure target)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 reports overlapping copies in std::string's operator+ that cannot happen.
     target_compile_options(${target} PRIVATE -Wno-restrict)
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    # Later ones suspect any function that takes a temporary and returns a reference.
+    target_compile_options(${target} PRIVATE -Wno-dangling-reference)
   endif()
   if(FGKIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC takes an included source file for a header, where a private type would be a mistake.

@@ -1,5 +1,7 @@
 #include "emitters/folded.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <optional>
 

@@ -1,5 +1,7 @@
 #include "emitters/info.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>

@@ -1,5 +1,7 @@
 #include "emitters/tree.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -23,7 +25,7 @@ struct TreeLine {
 /// Only the samples through what `top.peek` matches, cut so that the tree starts there.
 View RootedAtMatches(const View& view, const TopOptions& top, bool callers) {
   Transforms transforms{.demangle = false, .advise = false};
-  (callers ? transforms.focus : transforms.show_from) = {*top.peek};
+  (callers ? transforms.focus : transforms.show_from).push_back(*top.peek);
   if (callers) transforms.prune_from = {*top.peek};
   Profile profile = *view.profile;
   profile.info.default_metric = view.metric;
