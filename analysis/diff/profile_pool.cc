@@ -18,13 +18,15 @@ namespace {
 
 /// Rows are equal only if all of their fields are, but these tell nearly all apart.
 struct PoolRowHash {
-  std::size_t operator()(const std::string& file) const { return absl::HashOf(file); }
-  std::size_t operator()(const Module& row) const { return absl::HashOf(row.path, row.build_id); }
-  std::size_t operator()(const Function& row) const {
-    return absl::HashOf(row.name, row.module, row.file);
+  template <typename... Fields>
+  static std::size_t Of(const Fields&... fields) {
+    return absl::Hash<std::tuple<const Fields&...>>()(std::tie(fields...));
   }
+  std::size_t operator()(const std::string& file) const { return Of(file); }
+  std::size_t operator()(const Module& row) const { return Of(row.path, row.build_id); }
+  std::size_t operator()(const Function& row) const { return Of(row.name, row.module, row.file); }
   std::size_t operator()(const Frame& row) const {
-    return absl::HashOf(row.function, row.file, row.line, row.address);
+    return Of(row.function, row.file, row.line, row.address);
   }
 };
 
