@@ -1,13 +1,18 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "base/errors.h"
-#include "emitters/emit_options.h"
+#include "fgkit/diff.h"
 #include "fgkit/emitter.h"
 #include "fgkit/filter.h"
 #include "fgkit/read.h"
+#include "fgkit/render.h"
 
 namespace fg {
 
@@ -47,36 +52,88 @@ inline Transforms SomeTransforms(std::size_t choice) {
   return transforms;
 }
 
-/// Gives `bytes` to the parser called `format`, whatever its sniffer says, and at times what it
-/// reads to a filter and an emitter. Refusing with an Error is fine; any other end is a bug.
-/// Returns whether a profile was read.
-inline bool Exercise(std::string_view format, std::string_view bytes) {
+/// An emitter, given either one profile or a diff.
+struct Target {
+  const Emitter* emitter;
+  bool diff;
+
+  std::string name() const { return std::string(emitter->name) + (diff ? " of a diff" : ""); }
+};
+
+inline const std::vector<Target>& AllTargets() {
+  static const std::vector<Target> kTargets = [] {
+    std::vector<Target> targets;
+    for (const Emitter& emitter : BuiltInEmitters()) {
+      targets.push_back({&emitter, false});
+      if (emitter.diff.emit != nullptr) targets.push_back({&emitter, true});
+    }
+    return targets;
+  }();
+  return kTargets;
+}
+
+/// What is done with an input.
+struct Plan {
+  bool detailed = false;
+  std::optional<Target> target;
+  Transforms transforms;
+};
+
+/// Any change to the bytes draws a new plan. Emitting takes far longer than parsing, so most plans
+/// have no target.
+inline Plan PlanFor(std::string_view bytes) {
+  std::size_t hash = std::hash<std::string_view>()(bytes);
+  const auto draw = [&](std::size_t choices) {
+    return std::exchange(hash, hash / choices) % choices;
+  };
+  constexpr std::size_t kInputsPerTarget = 8;
+  Plan plan{.detailed = draw(2) == 0, .transforms = SomeTransforms(draw(1 << 16))};
+  if (draw(kInputsPerTarget) == 0) plan.target = AllTargets()[draw(AllTargets().size())];
+  return plan;
+}
+
+/// Gives `bytes` to the parser called `format`, whatever its sniffer says.
+inline Profile ReadAs(std::string_view format, std::string_view bytes, Detail detail) {
   Parser forced = FindParser(format);
   forced.sniff(bytes.substr(0, kSniffBytes));
   forced.sniff = [](std::string_view) { return Confidence::kCertain; };
-  const bool detailed = bytes.size() % 2 == 0;
-  bool read = false;
+  Input input = Input::FromBytes(std::string(bytes));
+  return ReadProfile(input, {.parse = {.detail = detail, .jobs = 1}, .parsers = {&forced, 1}});
+}
+
+/// Another run to compare with: the first half of the input if that can be read, else all of it.
+inline Profile ReadEarlierRun(std::string_view format, std::string_view bytes, Detail detail) {
   try {
-    Input input = Input::FromBytes(std::string(bytes));
-    Profile profile = ReadProfile(
-        input,
-        {.parse = {.detail = {detailed, detailed, detailed}, .jobs = 1}, .parsers = {&forced, 1}});
-    read = true;
-    constexpr std::string_view kTypes[] = {"json",   "folded", "flame",     "dot",   "top",
-                                           "chrome", "pprof",  "callgrind", "native"};
-    // Emitting takes far longer than parsing, so most inputs stop here.
-    constexpr std::size_t kSizesInTurn = 61;
-    const std::size_t choice = bytes.size() % kSizesInTurn;
-    if (choice >= std::size(kTypes)) return read;
-    const Emitter& emitter = FindEmitter(kTypes[choice]);
-    View view = MakeView(std::move(profile), SomeTransforms(bytes.size()));
-    view.thresholds = emitter.thresholds;
-    Output discarded([](std::string_view) {});
-    emitter.emit(view, {}, discarded);
+    return ReadAs(format, bytes.substr(0, bytes.size() / 2), detail);
   } catch (const Error&) {
-    return read;
+    return ReadAs(format, bytes, detail);
   }
-  return read;
+}
+
+/// Returns the output, which is empty after a refusal or without a target. Refusing with an Error
+/// is fine; any other end is a bug.
+inline std::string Exercise(std::string_view format, std::string_view bytes, const Plan& plan) {
+  try {
+    Detail detail{plan.detailed, plan.detailed, plan.detailed};
+    if (!plan.target) {
+      ReadAs(format, bytes, detail);
+      return "";
+    }
+    const RenderOptions options{.type = std::string(plan.target->emitter->name),
+                                .transforms = plan.transforms};
+    detail |= DetailFor(options);
+    Profile profile = ReadAs(format, bytes, detail);
+    if (!plan.target->diff) return Render(std::move(profile), options);
+    std::vector<Profile> before;
+    std::vector<Profile> after;
+    before.push_back(ReadEarlierRun(format, bytes, detail));
+    after.push_back(std::move(profile));
+    return Render(CompareProfiles(std::move(before), std::move(after),
+                                  {.transforms = plan.transforms, .jobs = 1}),
+                  options);
+  } catch (const Error&) {
+    return "";
+  }
 }
 
 }  // namespace fg

@@ -6,6 +6,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static const char* const format = std::getenv("FGKIT_FUZZ_FORMAT");
-  fg::Exercise(format != nullptr ? format : "", {reinterpret_cast<const char*>(data), size});
+  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+  fg::Exercise(format != nullptr ? format : "", bytes, fg::PlanFor(bytes));
   return 0;
 }
