@@ -20,7 +20,7 @@ namespace {
 
 FrameMark MarkOf(const Profile& profile, const Frame& frame, const FoldedOptions& options) {
   const bool asked = options.mark_kernel || options.mark_jit;
-  if (frame.mark != FrameMark::kNone || !asked || profile.functions[frame.function].verbatim) {
+  if (!SuffixOf(frame.mark).empty() || !asked || profile.functions[frame.function].verbatim) {
     return frame.mark;
   }
   const CodeKind kind = KindOfFunction(profile, frame.function);

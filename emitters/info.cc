@@ -62,8 +62,10 @@ class InfoTable {
 
   void AddRun() {
     const ProfileInfo& info = profile_.info;
-    const auto recorded = [](const std::string& text) {
-      return text.empty() ? "not recorded" : text;
+    const auto recorded = [&](const std::string& text) {
+      return !text.empty()     ? text
+             : info.inputs > 1 ? "not recorded, or not the same in all"
+                               : "not recorded";
     };
     if (info.inputs > 1) Add("inputs", "sum of " + Plural(info.inputs, "profile"));
     Add("command", recorded(info.command));

@@ -75,11 +75,10 @@ class TopTables {
   }
 
   TextTable Neighbours(const std::string& expression) const {
-    const FunctionSet wanted = MatchExpressions(profile_, {&expression, 1}, "--peek");
+    const FunctionSet wanted = MatchExpressions(profile_, {&expression, 1}, "the pattern");
     std::vector<NodeIndex> matches = Ranked();
     std::erase_if(matches, [&](NodeIndex node) { return !wanted[graph_.nodes[node].function]; });
-    if (matches.empty())
-      throw Error(fmt::format("--peek: no function matches {}", Excerpt(expression)));
+    if (matches.empty()) throw Error(fmt::format("no function matches {}", Excerpt(expression)));
 
     TextTable table;
     if (exact_) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "analysis/filters/match.h"
+#include "base/errors.h"
 #include "base/escape.h"
 #include "base/text.h"
 #include "emitters/emit_options.h"
@@ -24,6 +26,10 @@ struct TreeLine {
 
 /// Only the samples through what `top.peek` matches, cut so that the tree starts there.
 View RootedAtMatches(const View& view, const TopOptions& top, bool callers) {
+  const std::span patterns(&*top.peek, 1);
+  const std::string_view flag = callers ? "--callers" : "--callees";
+  if (IsEmpty(MatchExpressions(*view.profile, patterns, flag)))
+    throw Error(NoMatchMessage(*view.profile, patterns, flag));
   Transforms transforms{.demangle = false, .advise = false};
   (callers ? transforms.focus : transforms.show_from).push_back(*top.peek);
   if (callers) transforms.prune_from = {*top.peek};

@@ -151,7 +151,7 @@ void TakeMarksFromNames(Profile& profile) {
 }
 
 std::string_view SuffixOf(FrameMark mark) {
-  return std::array{"", "_[k]", "_[j]", "_[i]"}.at(static_cast<std::size_t>(mark));
+  return std::array{"", "_[k]", "_[j]", "_[i]", ""}.at(static_cast<std::size_t>(mark));
 }
 
 }  // namespace fg

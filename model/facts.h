@@ -20,7 +20,7 @@ MetricKind JudgeMetric(const Metric& metric);
 /// from them put on names, into facts. `f_[k]` and `f` are then one function.
 void TakeMarksFromNames(Profile& profile);
 
-/// The suffix that stands for `mark`.
+/// The suffix that stands for `mark`; empty if none does.
 std::string_view SuffixOf(FrameMark mark);
 
 }  // namespace fg

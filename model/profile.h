@@ -61,8 +61,14 @@ enum class AddressKind : std::uint8_t {
   kFunctionOffset,  ///< The start of the function.
 };
 
-/// The suffix that a frame had in folded stacks: `_[k]`, `_[j]` or `_[i]`.
-enum class FrameMark : std::uint8_t { kNone, kKernel, kJit, kInlined };
+enum class FrameMark : std::uint8_t {
+  kNone,
+  // The suffix that the frame had in folded stacks: `_[k]`, `_[j]` or `_[i]`.
+  kKernel,
+  kJit,
+  kInlined,
+  kTailCaller,  ///< It had left the stack by a tail call, and debug information brought it back.
+};
 
 /// A place in a function. Parsers leave out the line and the address unless Detail asks for them,
 /// so that stacks through the same functions are one stack.

@@ -11,12 +11,35 @@
 #include "base/text.h"
 #include "model/merge.h"
 #include "model/metrics.h"
+#include "model/names.h"
 #include "model/names/module_name.h"
 #include "model/names/namesakes.h"
+#include "model/names/word_lists.h"
 #include "model/units.h"
 
 namespace fg {
 namespace {
+
+/// Each process has a map or files of its own for generated code. This names them all after the
+/// runtime, as in "/tmp/perf-node.map".
+void NameGeneratedCode(Profile& profile) {
+  const auto is_of_a_process = [](const Module& module) {
+    return module.kind == ModuleKind::kJit &&
+           IsAny(StableModuleName(module.path), {"perf.map", "jitted.so"});
+  };
+  if (std::ranges::none_of(profile.modules, is_of_a_process)) return;
+  std::string_view runtime = "jit";
+  for (const Module& module : profile.modules) {
+    const std::string_view name = Basename(module.path);
+    if (IsAny(name, {"node", "nodejs"}) || name.starts_with("libnode.")) runtime = "node";
+    if (IsAny(name, {"java", "libjvm.so"})) runtime = "java";
+    if (IsAny(name, {"dotnet", "libcoreclr.so"})) runtime = "dotnet";
+  }
+  for (Module& module : profile.modules) {
+    if (is_of_a_process(module))
+      module = {.path = fmt::format("/tmp/perf-{}.map", runtime), .kind = module.kind};
+  }
+}
 
 /// Gives each input's modules the paths under which the sum has them.
 class ModuleMatcher {
@@ -24,6 +47,7 @@ class ModuleMatcher {
   explicit ModuleMatcher(bool keep_builds_apart) : keep_builds_apart_(keep_builds_apart) {}
 
   void Respell(Profile& profile, ProfileBuilder& sum) {
+    NameGeneratedCode(profile);
     std::vector<std::optional<std::size_t>> matches(profile.modules.size());
     claimed_.clear();
     // Surer matches go first, so that a namesake cannot take their place.
@@ -86,17 +110,16 @@ class ModuleMatcher {
   }
 
   Match ByName(const Module& module) {
-    const bool is_jit = module.kind == ModuleKind::kJit;
     const auto found = by_name_.find(StableModuleName(module.path));
-    if (found == by_name_.end() ||
-        (!is_jit && (keep_builds_apart_ || claimed_.contains(found->second))))
+    if (found == by_name_.end() || keep_builds_apart_ || claimed_.contains(found->second))
       return {};
     return found->second;
   }
 
   std::size_t Remember(Module module) {
-    const auto [first, is_new] = by_name_.try_emplace(StableModuleName(module.path), known_.size());
-    if (!is_new && module.kind == ModuleKind::kJit) return first->second;
+    if (module.kind == ModuleKind::kJit && by_path_.contains(module.path))
+      return by_path_[module.path];
+    by_name_.try_emplace(StableModuleName(module.path), known_.size());
     if (by_path_.contains(module.path)) module.path += fmt::format(" ({:.8})", module.build_id);
     by_path_.try_emplace(module.path, known_.size());
     if (!module.build_id.empty()) by_build_id_.try_emplace(module.build_id, known_.size());
@@ -212,13 +235,44 @@ class FileMatcher {
   absl::flat_hash_map<std::tuple<std::string, ModuleId, std::string>, std::uint32_t> index_;
 };
 
+/// perf script prints C++ names without their arguments.
+bool HasSignatures(const Profile& profile) {
+  return std::ranges::any_of(profile.functions, [](const Function& function) {
+    return function.name.starts_with("_Z") || function.name.ends_with(')') ||
+           function.name.ends_with(") const");
+  });
+}
+
+/// Makes each of `bare` the function of its module that has its name and a signature, if there is
+/// just one. Returns whether rows have become equal.
+bool RestoreSignatures(const absl::flat_hash_set<FunctionId>& bare, Profile& sum) {
+  absl::flat_hash_map<std::pair<std::string, ModuleId>, std::optional<FunctionId>> only;
+  for (const FunctionId id : sum.functions.ids()) {
+    const Function& function = sum.functions[id];
+    if (bare.contains(id) || function.module == kNoModule) continue;
+    const std::string plain = StyleName(Demangle(function.name), NameStyle::kNoArguments);
+    const auto [entry, added] = only.try_emplace({plain, function.module}, id);
+    if (!added && entry->second && sum.functions[*entry->second] != function) entry->second.reset();
+  }
+  bool changed = false;
+  for (const FunctionId id : bare) {
+    const auto found = only.find(std::pair(sum.functions[id].name, sum.functions[id].module));
+    if (found == only.end() || !found->second) continue;
+    sum.functions[id] = sum.functions[*found->second];
+    changed = true;
+  }
+  return changed;
+}
+
 }  // namespace
 
 struct ProfileSum::State {
   ModuleMatcher modules;
   FileMatcher files;
   ProfileBuilder sum = ProfileBuilder();
-  std::int64_t without_default = 0;  ///< Inputs that lack the first one's default metric.
+  bool has_signatures = false;
+  absl::flat_hash_set<FunctionId> bare;  ///< First seen in an input that has no signatures.
+  std::int64_t without_default = 0;      ///< Inputs that lack the first one's default metric.
 };
 
 ProfileSum::ProfileSum(bool keep_builds_apart)
@@ -230,7 +284,14 @@ void ProfileSum::Add(Profile& profile) {
   ProfileBuilder& sum = state_->sum;
   state_->modules.Respell(profile, sum);
   RespellMetrics(profile, sum.profile());
+  std::size_t fresh = sum.profile().functions.size();
   const TableMap map = AddProfile(profile, sum);
+  if (HasSignatures(profile)) {
+    state_->has_signatures = true;
+  } else {
+    while (fresh < sum.profile().functions.size())
+      state_->bare.insert(static_cast<FunctionId>(fresh++));
+  }
   state_->files.Add(map.functions, sum.profile());
   if (std::ranges::count(map.metrics, sum.info().default_metric) == 0)
     state_->without_default += profile.info.inputs;
@@ -246,7 +307,10 @@ Profile ProfileSum::Finish() && {
                              metric.unit),
                  state_->without_default});
   }
-  if (state_->files.Respell(sum)) Rebuild(sum);
+  bool changed = state_->files.Respell(sum);
+  if (state_->has_signatures && !state_->bare.empty())
+    changed |= RestoreSignatures(state_->bare, sum);
+  if (changed) Rebuild(sum);
   AgreeOnNamesakes({&sum, 1});
   return sum;
 }

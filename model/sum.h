@@ -8,8 +8,10 @@ namespace fg {
 
 /// Adds up profiles of different runs, in which one function need not look the same.
 ///
-/// - A module is known by its build id, else by its StableModuleName. Generated code is one module.
-/// - A function is one wherever its source file lay, and also where an input tells no file.
+/// - A module is known by its build id, else by its StableModuleName. A runtime's generated code is
+///   one module.
+/// - A function is one wherever its source file lay, and also where an input tells no file
+///   or no arguments.
 /// - Events that differ only in perf's modifiers are one metric, as are its two CPU clocks.
 ///
 /// What one input tells apart stays apart. The first spelling of each is kept.

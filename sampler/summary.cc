@@ -59,7 +59,8 @@ std::string AdviseOnShortRun(const RecordResult& result, const RecordOptions& op
   }
   const bool mostly_waited = result.wall_time > std::chrono::milliseconds(100) &&
                              result.cpu_time.total * 4 < result.wall_time;
-  if (!options.wall && mostly_waited) advice += ". It mostly waited, and --wall shows where";
+  if (!options.wall && mostly_waited)
+    advice += ". It was mostly off the CPU, and --wall shows where";
   return advice;
 }
 

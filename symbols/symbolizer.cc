@@ -260,6 +260,11 @@ std::span<const FrameId> Symbolizer::Between(const CodeLocation& caller,
       frames.push_back(state_->FunctionFrame(location));
     }
   }
+  for (FrameId& id : frames) {
+    Frame frame = state_->out.profile().frames[id];
+    frame.mark = FrameMark::kTailCaller;
+    id = state_->out.AddFrame(frame);
+  }
   return frames;
 }
 

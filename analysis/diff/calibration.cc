@@ -206,10 +206,7 @@ Calibration Calibrate(std::span<Run> runs, const DiffOptions& options) {
       run.sample_weight = 0;
     }
     result.sampling = std::max(result.sampling, run.sampling);
-    if (runs.size() > 2) continue;
-    if (!options.exact) result.drift = std::max(result.drift, DriftOf(run));
-    result.elapsed_drift =
-        std::max(result.elapsed_drift, run.is_jit_compiled ? kJitDrift : kUsualDrift);
+    if (runs.size() <= 2 && !options.exact) result.drift = std::max(result.drift, DriftOf(run));
   }
   if (options.normalize) wholes.before = wholes.after;
   for (Run& run : runs) {

@@ -27,7 +27,6 @@ struct Calibration {
   Sides<double> wholes;                 ///< What 100% of a mean run is, as a compared value.
   Sampling sampling = Sampling::kNone;  ///< Of the run of which the least is known.
   double drift = 0;  ///< Assumed of costs; zero unless they are timings of one run a side.
-  double elapsed_drift = 0;
   std::vector<Diagnostic> notes;
 };
 

@@ -145,8 +145,8 @@ std::optional<ElapsedTimes> ElapsedOf(const Comparison& comparison) {
     tallies[run.side].AddRun({.value = elapsed / run.work});
   }
   const Calibration& calibration = comparison.calibration;
-  return ElapsedTimes{tallies, NoiseTest(calibration.runs, LeastEffectOf(comparison.options), 0,
-                                         calibration.elapsed_drift)};
+  return ElapsedTimes{tallies, NoiseTest(calibration.runs, LeastEffectOf(comparison.options), 0),
+                      comparison.runs.size() > 2};
 }
 
 Comparison CompareFunctions(std::vector<Run> runs, const DiffOptions& options) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string>
 #include <vector>
@@ -50,8 +51,13 @@ void ShareVerdict(const FunctionDiff& function, Change& part);
 struct ElapsedTimes {
   Sides<Tally> tallies;
   NoiseTest noise;
+  bool has_spread = false;
 
-  [[nodiscard]] Change Judge(double risk = kTotalRisk) const { return noise.Judge(tallies, risk); }
+  /// Other work on the machine can stretch one run by any amount, so single runs get no verdict.
+  [[nodiscard]] Change Judge(double risk = kTotalRisk) const {
+    const Change change = noise.Judge(tallies, risk);
+    return has_spread ? change : Change{change.before, change.after, std::abs(change.delta())};
+  }
 };
 
 /// Two sets of runs, and what differs between them.

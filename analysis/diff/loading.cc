@@ -14,6 +14,7 @@
 #include "analysis/advice.h"
 #include "analysis/diff/calibration.h"
 #include "analysis/diff/endings.h"
+#include "analysis/filters/stacks.h"
 #include "base/checked.h"
 #include "base/errors.h"
 #include "base/parallel.h"
@@ -119,6 +120,8 @@ class RunLoader {
     Run& run = runs_[i];
     Profile profile = std::move(profiles_[i]);
     if (packed_[i]) profile = as_read_.Unpack(std::move(profile), *std::exchange(packed_[i], {}));
+    // Whether they can be restored depends on the format and the build, not on the cost.
+    HideTailCallers(profile);
     profile = namesakes_[run.side].Rename(std::move(profile));
     NamingRun(run, [&] {
       if (options_.transforms.advise) advice_[i] = Advise(i, profile);

@@ -240,6 +240,16 @@ void HideInlinedFrames(Profile& profile) {
   });
 }
 
+void HideTailCallers(Profile& profile) {
+  if (!profile.has_stacks() ||
+      std::ranges::count(profile.frames, FrameMark::kTailCaller, &Frame::mark) == 0)
+    return;
+  KeepNodes(profile, {}, [&](StackId id) {
+    const StackNode& node = profile.stacks().nodes[id];
+    return node.parent == kRootStack || profile.frames[node.frame].mark != FrameMark::kTailCaller;
+  });
+}
+
 Table<StackId, StackId> InnermostOwnFrames(const Profile& profile, const FunctionSet& own) {
   FunctionSet kernel(profile.functions.size());
   for (const FunctionId id : kernel.ids()) {

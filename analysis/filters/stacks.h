@@ -48,6 +48,9 @@ void KeepInnerFrames(Stacks& stacks, std::uint32_t depth);
 void HideInStacks(Profile& profile, const FunctionSet& hidden, std::string_view placeholder);
 void HideInlinedFrames(Profile& profile);
 
+/// Hides the frames that were restored for tail calls. Takes either kind of body.
+void HideTailCallers(Profile& profile);
+
 /// Each stack up to its innermost frame of `own` that the kernel did not call; else the root.
 Table<StackId, StackId> InnermostOwnFrames(const Profile& profile, const FunctionSet& own);
 

@@ -31,9 +31,8 @@ const Diff& KeepUntilExit(Diff diff) {
 Diff CompareAsRequested(const DiffRequest& request, const DiffOptions& options) {
   if (!request.commands.before.empty()) return RecordAndCompare(request, options);
   Sides<std::vector<RunSource>> runs;
-  const ReadOptions alike = ReadAlike(request.runs.before, request.runs.after, request.read);
   for (const Side side : kSides) {
-    ReadOptions read = alike;
+    ReadOptions read = request.read;
     if (!request.binaries[side].empty()) read.parse.binary = request.binaries[side];
     runs[side] = RunsInFiles(request.runs[side], read, options);
   }

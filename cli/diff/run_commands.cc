@@ -1,10 +1,12 @@
 #include "cli/diff/run_commands.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <filesystem>
+#include <iterator>
 #include <memory>
 #include <utility>
 
@@ -31,13 +33,22 @@ std::string LastWords(std::string_view errors) {
   return text;
 }
 
+/// bash becomes the last command of a line, where dash would wait for it, and so double its
+/// wall-clock time. It also sees a crash within a pipeline.
+Arguments InShell(const std::string& command) {
+  const std::string line = "exec >/dev/null; " + command;
+  if (access("/bin/bash", X_OK) != 0) return {"/bin/sh", "-c", line};
+  return {"/bin/bash", "-o", "pipefail", "-c", line};
+}
+
 /// The recording comes through a pipe, so that no file is left behind whatever happens.
 std::string RecordOnce(const DiffRequest& request, const std::string& command) {
   const std::filesystem::path recorder =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("fg-record");
   Arguments arguments = {recorder.string(), "-t", "native", "-o", "-"};
   for (const std::string_view flag : SplitWords(request.record_flags)) arguments.emplace_back(flag);
-  arguments.insert(arguments.end(), {"--", "/bin/sh", "-c", "exec >/dev/null; " + command});
+  arguments.emplace_back("--");
+  std::ranges::move(InShell(command), std::back_inserter(arguments));
   std::optional<ProcessResult> result = RunProcess(arguments);
   if (!result) throw Error(fmt::format("--run needs {}, which is missing", recorder.string()));
 

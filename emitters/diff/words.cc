@@ -41,6 +41,9 @@ std::string DescribeElapsed(const Change& elapsed, const Comparison& comparison)
   const std::string text = fmt::format("elapsed: {} → {}{}", time(elapsed.before),
                                        time(elapsed.after), Each(comparison));
   if (elapsed.delta() == 0) return text + " (the same)";
+  if (!comparison.elapsed->has_spread) {
+    return fmt::format("{} ({}: one run a side gives no verdict)", text, FormatRelative(elapsed));
+  }
   return fmt::format("{} ({}{} ±{}, {}: {})", text, Sign(elapsed.delta()),
                      time(std::abs(elapsed.delta())), time(elapsed.margin), FormatRelative(elapsed),
                      Outcome(elapsed, VerdictWords(), " in elapsed time"));
@@ -202,6 +205,14 @@ std::vector<std::string> DiffCaption(const DiffView& view) {
   }
   if (view.node_count.value_or(0) > 0) {
     phrases.push_back("at most " + Plural(*view.node_count, "function"));
+  }
+  for (const Run& run : comparison.runs) {
+    const std::int64_t inputs = run.profile().info.inputs;
+    if (inputs == comparison.runs.front().profile().info.inputs) continue;
+    phrases.push_back(fmt::format("runs are sums of {} and of {}, which --per can divide out",
+                                  comparison.runs.front().profile().info.inputs,
+                                  Plural(inputs, "profile")));
+    break;
   }
   const auto inlined = std::ranges::count_if(comparison.functions, &FunctionDiff::inlined);
   if (inlined > 0) phrases.push_back(Plural(inlined, "function") + " inlined on one side");

@@ -53,7 +53,7 @@ FrameNames::FrameNames(const View& view, bool by_function, std::vector<FlameName
   const Profile& profile = *view.profile;
   names_.reserve(names_.size() + profile.functions.size());
   // A function has many frames where lines or addresses were kept, but only a few looks.
-  Table<FunctionId, std::array<std::uint32_t, 4>> known(profile.functions.size());
+  Table<FunctionId, std::array<std::uint32_t, 5>> known(profile.functions.size());
   for (const FrameId id : profile.frames.ids()) {
     const Frame& frame = profile.frames[id];
     std::uint32_t& name =

@@ -19,11 +19,6 @@ struct ReadOptions;
 Diff CompareFiles(const std::vector<std::string>& before, const std::vector<std::string>& after,
                   const DiffOptions& options = {});
 
-/// `read`, made to give nothing that one of the sides cannot have: perf script's text lacks the
-/// frames that tail calls hide, which would all seem to be a change.
-ReadOptions ReadAlike(const std::vector<std::string>& before, const std::vector<std::string>& after,
-                      ReadOptions read);
-
 /// Runs for CompareSources, each side of which can so have its own way of reading.
 std::vector<RunSource> RunsInFiles(const std::vector<std::string>& paths, const ReadOptions& read,
                                    const DiffOptions& options);

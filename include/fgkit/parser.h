@@ -32,7 +32,6 @@ struct ParseOptions {
   bool inlines = true;   ///< Look up inlined frames, in formats that hold only addresses.
   bool always_inline = false;  ///< Also in perf.data that has no DWARF stacks.
   std::string snapshot;        ///< Which of a file's snapshots to read; empty for the peak.
-  bool tail_calls = true;      ///< With `inlines`, also restore the frames that tail calls hide.
 };
 
 /// One row in the table of input formats.

@@ -14,10 +14,7 @@ inline SymbolPaths SymbolPathsOf(const ParseOptions& options) {
 }
 
 inline SymbolizerOptions SymbolizerOptionsOf(const ParseOptions& options) {
-  SymbolizerOptions naming = {
-      .detail = options.detail, .inlines = options.inlines, .jobs = options.jobs};
-  if (!options.tail_calls) naming.tail_calls = TailCallSearch::kNone;
-  return naming;
+  return {.detail = options.detail, .inlines = options.inlines, .jobs = options.jobs};
 }
 
 class CodeFrames : public Symbolizer {

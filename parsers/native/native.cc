@@ -133,7 +133,7 @@ class RowLoader {
   void Add(Frame& row) {
     if (row.address_kind > AddressKind::kFunctionOffset)
       throw BadChunk("an unknown kind of address");
-    ForgetPast(FrameMark::kInlined, row.mark);
+    ForgetPast(FrameMark::kTailCaller, row.mark);
     row.function = Find(functions_, row.function);
     row.file = detail_.lines ? Find(files_, row.file) : kNoFile;
     if (!detail_.lines) row.line = 0;

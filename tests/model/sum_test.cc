@@ -73,6 +73,26 @@ TEST(SumIdentity, OtherBuildsSumByNameWithANoteUnlessAskedApart) {
   EXPECT_EQ(Functions({{"/a/app", "11"}}, {{"/b/app", "11"}}, true), 1);
 }
 
+TEST(SumIdentity, GeneratedCodeGoesByItsRuntime) {
+  const auto on = [](const char* runtime, const char* map) {
+    return std::vector<Burn>{{runtime}, {map}};
+  };
+  EXPECT_EQ(Functions(on("/bin/node", "/tmp/perf-1.map"), on("/bin/node", "/tmp/perf-2.map")), 2);
+  EXPECT_EQ(Functions(on("/bin/node", "/tmp/perf-1.map"), on("/jdk/libjvm.so", "/tmp/perf-1.map")),
+            4);
+}
+
+TEST(SumIdentity, ANameWithoutArgumentsJoinsItsOnlyOverload) {
+  const auto run = [](std::initializer_list<const char*> names) {
+    std::string text;
+    for (const char* name : names)
+      text += std::string("app 1 1.0: 1 cycles:\n\t1 ") + name + "+0x1 (/app)\n\n";
+    return Read(text, "perf");
+  };
+  EXPECT_EQ(SelfCosts(Sum({run({"burn", "put"}), run({"_Z4burni", "_Z3puti", "_Z3putl"})})),
+            (Costs{{"_Z4burni", 2}, {"put", 1}, {"_Z3puti", 1}, {"_Z3putl", 1}}));
+}
+
 TEST(SumIdentity, ModifiersMakeNoOtherMetric) {
   const auto sum_of = [](const char* a, const char* b) {
     return Sum({RunOf({{"/app"}}, a), RunOf({{"/app"}}, b)});

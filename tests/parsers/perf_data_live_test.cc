@@ -223,6 +223,10 @@ TEST_F(RealPerf, ARecordingDoesNotDifferFromItsOwnText) {
       MustRun(dir_, perf_ + "script -i perf.data > text; fg-diff perf.data text -t json");
   EXPECT_THAT(json, HasSubstr("Store"));
   EXPECT_THAT(json, testing::Not(testing::ContainsRegex("verdict.: ?.(new|gone|slower|faster)")));
+  // A stored baseline may lack the frames of tail calls, and a newer file have them.
+  MustRun(dir_,
+          "fg-convert text -o old.fgs; fg-convert perf.data -o new.fgs; fg-diff old.fgs new.fgs "
+          "--fail-over 1");
 }
 
 TEST_F(RealPerf, Compressed) {
