@@ -4,7 +4,7 @@
 #   BIN      our commands; also first on PATH
 #   OTHER    the commands of another build to compare with (FGKIT_OTHER_BIN); else empty
 #   WORK     an empty folder, which is the current one and is removed at the end
-#   CORPUS   real profiles, if there are any (FGKIT_CORPUS, or ../shared/corpus); else empty
+#   CORPUS   real profiles, if there are any (FGKIT_CORPUS); else empty
 set -euo pipefail
 export LC_ALL=C
 
@@ -13,7 +13,7 @@ BIN=${FGKIT_BIN:-$ROOT/build/bin}
 BIN=$(realpath "$BIN")
 export OTHER=${FGKIT_OTHER_BIN:+$(realpath "$FGKIT_OTHER_BIN")}
 PATH=$BIN:$PATH
-CORPUS=$(realpath -m "${FGKIT_CORPUS:-$ROOT/../shared/corpus}")
+CORPUS=${FGKIT_CORPUS:+$(realpath -m "$FGKIT_CORPUS")}
 [[ -d $CORPUS/bench ]] || CORPUS=
 WORK=$(mktemp -d)
 trap 'rm -rf "$WORK"' EXIT

@@ -75,6 +75,13 @@ function(fg_library folder)
   set_target_properties(${target} PROPERTIES EXPORT_NAME ${folder})
   fg_configure(${target})
   fg_unite(${target})
+  if(NOT FGKIT_UNITY)
+    # Parsing these takes most of a small file's time. None of ours is here, so a missing include
+    # of one still shows.
+    target_precompile_headers(
+      ${target} PRIVATE <algorithm> <chrono> <filesystem> <functional> <map> <memory> <mutex>
+                        <optional> <set> <span> <string> <variant> <vector>)
+  endif()
   if(FGKIT_FUZZ)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endif()

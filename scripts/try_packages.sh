@@ -30,6 +30,29 @@ cmake -S "$root/samples/custom_parser" -B example -G Ninja -DCMAKE_PREFIX_PATH="
 cmake --build example
 [[ $(printf '12\tsrc/a.cc\n' | example/du-convert -t folded) == 'src;a.cc 12' ]]
 
+# The manual's examples build and run.
+mkdir manual
+awk '/^```cpp/ { file = "manual/example" ++n ".cc"; next } /^```/ { file = "" } file { print >file }' \
+  "$root/docs/library.md"
+cat >manual/CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.22)
+project(manual CXX)
+find_package(fgkit REQUIRED)
+foreach(example example1 example2 example3)
+  add_executable(${example} ${example}.cc)
+  target_link_libraries(${example} PRIVATE fgkit::fgkit)
+endforeach()
+END
+cmake -S manual -B manual/build -G Ninja -DCMAKE_PREFIX_PATH="$work/tarball" >/dev/null
+cmake --build manual/build
+cp "$root/samples/profiles/workload.fgs" run.fgs
+cp run.fgs old.fgs
+manual/build/example1
+grep -q IndexBooks index.dot
+[[ $(manual/build/example2) == *' '[1-9]* ]]
+manual/build/example3
+grep -q IndexBooks diff.svg
+
 # Each public header must compile with only the others beside it.
 (cd tarball/include/fgkit && find . -name '*.h' -printf '#include "%P"\n') >headers.cc
 c++ -std=c++20 -fsyntax-only -I tarball/include/fgkit headers.cc

@@ -33,12 +33,11 @@ std::string LastWords(std::string_view errors) {
   return text;
 }
 
-/// bash becomes the last command of a line, where dash would wait for it, and so double its
-/// wall-clock time. It also sees a crash within a pipeline.
+/// bash becomes a simple command, where dash would wait for it, and so double its wall-clock time.
+/// It also sees a crash within a pipeline. The outer shell only discards the output.
 Arguments InShell(const std::string& command) {
-  const std::string line = "exec >/dev/null; " + command;
-  if (access("/bin/bash", X_OK) != 0) return {"/bin/sh", "-c", line};
-  return {"/bin/bash", "-o", "pipefail", "-c", line};
+  const std::string shell = access("/bin/bash", X_OK) == 0 ? "/bin/bash -o pipefail" : "/bin/sh";
+  return {"/bin/sh", "-c", "exec " + shell + R"( -c "$0" >/dev/null)", command};
 }
 
 /// The recording comes through a pipe, so that no file is left behind whatever happens.

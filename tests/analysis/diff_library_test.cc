@@ -178,7 +178,7 @@ TEST(DiffGate, ShowsElapsedTimeBesideCpuTime) {
   const Diff diff = CompareProfiles({before}, {after});
   EXPECT_THAT(Render(diff, {.type = "top"}),
               AllOf(HasSubstr("-41.0%: faster in CPU time"), HasSubstr("elapsed: 4.00 s → 4.02 s"),
-                    HasSubstr("+0.5%: within noise")));
+                    HasSubstr("+0.5%: one run a side gives no verdict")));
   EXPECT_THAT(Render(diff, {.type = "json"}),
               HasSubstr(R"("elapsed":{"before":4000000000,"after":4020000000,)"));
   EXPECT_FALSE(CompareProfiles({before}, {Working(1180)}).elapsed());
