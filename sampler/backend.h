@@ -51,6 +51,8 @@ class Backend {
 
   /// For a back end whose samples are evenly spaced; see BeatCheck.
   virtual bool FoundBeat() const { return false; }
+  /// The share of the time, in percent, that is in samples which stand for other threads too.
+  virtual double BorrowedPercent() const { return 0; }
 
   /// What the user should know before the recording starts.
   virtual std::vector<std::string> cautions() const { return {}; }

@@ -182,6 +182,7 @@ RecordResult Session::Run() {
   result_.wait_status = we_ended_it ? 0 : status;
   result_.interrupted = ending_.signals_passed[SIGINT];
   result_.found_beat = backend_.FoundBeat();
+  result_.borrowed_percent = backend_.BorrowedPercent();
   result_.end.elapsed = result_.wall_time.count();
   ending_.wait_status = status;
   if (target_.is_our_child()) JudgeEnding(ending_, result_.end);

@@ -18,8 +18,9 @@ struct RecordResult {
   std::vector<SampledEvent> events;
   bool sees_system_time = true;
   SampleCounts counts;
-  bool found_beat = false;  ///< See BeatCheck.
-  RecordingEnd end;         ///< As the sink got it.
+  bool found_beat = false;      ///< See BeatCheck.
+  double borrowed_percent = 0;  ///< See Backend.
+  RecordingEnd end;             ///< As the sink got it.
 
   /// These two leave out pauses.
   CpuTime cpu_time;

@@ -172,6 +172,13 @@ std::vector<Diagnostic> FindShortcomings(const RecordResult& result, const Recor
     found.push_back({kFewSamples, AdviseOnShortRun(result, options)});
   } else if (in_short_threads >= kManyShortPercent) {
     found.push_back({kBiasedSampling, ExplainShortThreads(in_short_threads)});
+  } else if (result.borrowed_percent >= kManyShortPercent) {
+    found.push_back(
+        {kBiasedSampling,
+         fmt::format("{:.0f}% of the time is in threads or processes too short for timers, which "
+                     "fire only at the kernel's tick, so "
+                     "shares may be off by several points; --backend perf measures each thread",
+                     result.borrowed_percent)});
   }
   if (result.found_beat) found.push_back({kBiasedSampling, ExplainBeat(result)});
   // What generated code needs depends on its runtime, which AdviseOn knows.

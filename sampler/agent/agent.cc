@@ -179,9 +179,11 @@ void FollowForkedChild() {
   if (AcquireSignalStack()) StartTimer();  // Timers are not inherited.
 }
 
-/// The program's alternate stack may have room for its handler or for ours, but not for both.
+/// The program's alternate stack may have room for its handler or for ours, but not for both. A
+/// handler with SA_NODEFER may leave by longjmp, which would keep ours blocked for good.
 int ChangeOtherAction(int number, const struct sigaction* action, struct sigaction* old_action) {
-  const bool add_ours = action != nullptr && (action->sa_flags & SA_ONSTACK) != 0 &&
+  const bool add_ours = action != nullptr &&
+                        (action->sa_flags & (SA_ONSTACK | SA_NODEFER)) == SA_ONSTACK &&
                         sigismember(&action->sa_mask, kSignal) == 0;
   struct sigaction changed {};
   if (add_ours) {

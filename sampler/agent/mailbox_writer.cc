@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <ctime>
 
@@ -128,6 +129,19 @@ std::uintptr_t SaveRegisters(const mcontext_t& machine, Message& message) {
 #endif
 }
 
+/// How many of `size` bytes at `from` can be read: a program may cut its stack into fibers, with
+/// guard pages between them. The kernel reads a signal mask before it refuses the request.
+std::size_t ReadableBytes(std::uintptr_t from, std::size_t size) {
+  constexpr std::uintptr_t kSmallestPage = 4096;
+  constexpr int kNoRequest = -1;
+  for (std::uintptr_t page = from & ~(kSmallestPage - 1); page < from + size;
+       page += kSmallestPage) {
+    syscall(SYS_rt_sigprocmask, kNoRequest, page, nullptr, sizeof(std::uint64_t));
+    if (errno == EFAULT) return std::max(page, from) - from;
+  }
+  return size;
+}
+
 std::size_t CopyStack(std::uintptr_t from, StackBounds stack, char* to) {
   const std::size_t most = mailbox->layout.stack_bytes;
   if (from < stack.low || from >= stack.high) {
@@ -137,7 +151,8 @@ std::size_t CopyStack(std::uintptr_t from, StackBounds stack, char* to) {
     return std::max(0L, syscall(SYS_process_vm_readv, own_pid, &local, 1, &remote, 1, 0));
   }
   // Not memcpy, which a sanitizer in the program replaces with one that checks the stack's gaps.
-  const std::size_t words = std::min(most, stack.high - from) / sizeof(std::uint64_t);
+  const std::size_t words =
+      ReadableBytes(from, std::min(most, stack.high - from)) / sizeof(std::uint64_t);
   const auto* source = reinterpret_cast<const volatile std::uint64_t*>(from);
   auto* destination = reinterpret_cast<std::uint64_t*>(to);
   for (std::size_t i = 0; i < words; ++i) destination[i] = source[i];

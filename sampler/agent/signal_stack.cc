@@ -1,6 +1,7 @@
 #include "sampler/agent/signal_stack.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,8 +15,10 @@
 namespace fg::agent {
 namespace {
 
-/// The program's handlers run here too, if they ask for an alternate stack and have none.
-constexpr std::size_t kStackBytes = std::size_t{256} << 10;
+/// The program's handlers run here too, if they ask for an alternate stack and have none. So it is
+/// as large as a thread's, unless address space is limited. Only what is used takes memory.
+std::size_t stack_bytes = std::size_t{8} << 20;
+constexpr std::size_t kLimitedStackBytes = std::size_t{256} << 10;
 constexpr std::size_t kGuardBytes = std::size_t{64} << 10;
 /// What our handler needs beyond the kernel's frame.
 constexpr std::size_t kHandlerBytes = 1024;
@@ -47,16 +50,17 @@ bool MapStack() {
     signal_stacks.ours = spare.exchange(nullptr);
     if (signal_stacks.ours != nullptr) return true;
   }
-  void* memory = mmap(nullptr, kGuardBytes + kStackBytes, PROT_READ | PROT_WRITE,
+  void* memory = mmap(nullptr, kGuardBytes + stack_bytes, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (memory == MAP_FAILED) return false;
   mprotect(memory, kGuardBytes, PROT_NONE);
+  madvise(memory, kGuardBytes + stack_bytes, MADV_NOHUGEPAGE);
   signal_stacks.ours = static_cast<char*>(memory) + kGuardBytes;
   return true;
 }
 
 bool InstallOurs() {
-  const stack_t stack{.ss_sp = signal_stacks.ours, .ss_flags = 0, .ss_size = kStackBytes};
+  const stack_t stack{.ss_sp = signal_stacks.ours, .ss_flags = 0, .ss_size = stack_bytes};
   return KernelsSignalStack(&stack, nullptr) == 0;
 }
 
@@ -69,7 +73,7 @@ bool StandInIfNeeded() {
 }
 
 void NoteFrameSize(int /*signal*/) {
-  frame_bytes = static_cast<std::size_t>(signal_stacks.ours + kStackBytes -
+  frame_bytes = static_cast<std::size_t>(signal_stacks.ours + stack_bytes -
                                          static_cast<char*>(__builtin_frame_address(0)));
 }
 
@@ -77,6 +81,9 @@ void NoteFrameSize(int /*signal*/) {
 
 bool MeasureSignalFrame(int signal) {
   constinit static Next<int(int, const struct sigaction*, struct sigaction*)> change("sigaction");
+  rlimit space{};
+  if (getrlimit(RLIMIT_AS, &space) != 0 || space.rlim_cur != RLIM_INFINITY)
+    stack_bytes = kLimitedStackBytes;
   stack_t programs{};
   if (!MapStack() || KernelsSignalStack(nullptr, &programs) != 0 || !InstallOurs()) return false;
   struct sigaction action {};
@@ -108,7 +115,7 @@ void ReleaseSignalStack() {
     char* none = nullptr;
     if (spare.compare_exchange_strong(none, stack)) return;
   }
-  munmap(stack - kGuardBytes, kGuardBytes + kStackBytes);
+  munmap(stack - kGuardBytes, kGuardBytes + stack_bytes);
 }
 
 int ChangeSignalStack(const stack_t* stack, stack_t* old_stack, int signal) {

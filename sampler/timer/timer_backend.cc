@@ -14,6 +14,7 @@
 #include <new>
 #include <utility>
 
+#include "model/units.h"
 #include "sampler/beat_check.h"
 #include "sampler/clock.h"
 #include "sampler/polled_maps.h"
@@ -85,6 +86,7 @@ class TimerBackend final : public Backend {
     return {TimeEvent("cpu-clock", context_.options)};
   }
   bool FoundBeat() const override { return beat_check_.FoundBeat(); }
+  double BorrowedPercent() const override { return Percent(time_in_first_samples_, time_in_all_); }
   std::vector<std::string> cautions() const override;
   void SetSampling(bool on) override { mailbox_->sampling = on; }
   nanoseconds Collect(Target& target) override;
@@ -110,6 +112,8 @@ class TimerBackend final : public Backend {
   BeatCheck beat_check_;
   nanoseconds tick_ = KernelTick();
   nanoseconds next_sweep_{};
+  double time_in_all_ = 0;
+  double time_in_first_samples_ = 0;  ///< The agent adds unsampled threads' time to these.
 };
 
 TimerBackend::TimerBackend(const BackendContext& context)
@@ -182,7 +186,9 @@ void TimerBackend::Read(Message& message) {
 }
 
 void TimerBackend::ReadSample(const Message& message, std::string_view stack_copy) {
+  time_in_all_ += message.cpu_time;
   if (message.thread_start != 0) {
+    time_in_first_samples_ += message.cpu_time;
     maps_.Relay(message.pid, ThreadStart{.pid = message.pid,
                                          .tid = message.tid,
                                          .parent_pid = message.forked_from,

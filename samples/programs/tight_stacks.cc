@@ -1,11 +1,12 @@
 // Works where there is no room for a signal's frame, and exits with 1 if it notices any change.
 //
-//   tight_stacks coroutine|switched|thread|unused-signal-stack|full-signal-stack
+//   tight_stacks WAY
 
 #include <sys/mman.h>
 #include <ucontext.h>
 #include <unistd.h>
 
+#include <csetjmp>
 #include <csignal>
 #include <cstddef>
 #include <cstdint>
@@ -73,6 +74,38 @@ void Coroutine() {
   swapcontext(&caller, &coroutine);
 }
 
+/// A fiber within the thread's own stack, with a guard page above it.
+void Carved() {
+  constexpr std::size_t kPart = 64 << 10;
+  char* const room = static_cast<char*>(__builtin_alloca(3 * kPart));
+  char* const guard = room + 2 * kPart - reinterpret_cast<std::uintptr_t>(room) % kPart;
+  ucontext_t caller{};
+  ucontext_t fiber{};
+  getcontext(&fiber);
+  fiber.uc_stack = {.ss_sp = guard - kPart, .ss_flags = 0, .ss_size = kPart};
+  fiber.uc_link = &caller;
+  makecontext(&fiber, TightWork, 0);
+  Require(mprotect(guard, kPart, PROT_NONE) == 0, "mprotect failed");
+  swapcontext(&caller, &fiber);
+  mprotect(guard, kPart, PROT_READ | PROT_WRITE);
+}
+
+/// As a trap handler does, it asks for a signal stack that is not there, uses much, and jumps out.
+void LeftHandler() {
+  static jmp_buf out;
+  struct sigaction action {};
+  action.sa_flags = SA_ONSTACK | SA_NODEFER;
+  action.sa_handler = [](int) {
+    constexpr std::size_t kSize = 1 << 20;
+    auto* const used = static_cast<volatile char*>(__builtin_alloca(kSize));
+    for (std::size_t i = kSize; i > 0; i -= 1024) used[i - 1] = 1;
+    _longjmp(out, 1);
+  };
+  sigaction(SIGUSR1, &action, nullptr);
+  if (_setjmp(out) == 0) std::raise(SIGUSR1);
+  Switched();
+}
+
 /// As fiber libraries do, with no call to the C library.
 void Switched() {
   char* const top = GuardedStack(kRoomLeft) + kRoomLeft;
@@ -135,6 +168,8 @@ void FullSignalStack() {
 int main(int argc, char** argv) {
   const std::map<std::string_view, void (*)()> ways = {
       {"coroutine", Coroutine},
+      {"carved", Carved},
+      {"left-handler", LeftHandler},
       {"switched", Switched},
       {"thread", [] { std::thread(Coroutine).join(); }},
       {"unused-signal-stack", UnusedSignalStack},

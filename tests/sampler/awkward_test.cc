@@ -13,8 +13,8 @@ INSTANTIATE_TEST_SUITE_P(Each, TightStackTest, testing::Values("timer"),
                          [](const auto& test) { return test.param; });
 
 TEST_P(TightStackTest, NeedsNoneOfTheProgramsStack) {
-  for (const std::string way :
-       {"coroutine", "switched", "thread", "unused-signal-stack", "full-signal-stack"}) {
+  for (const std::string way : {"coroutine", "carved", "left-handler", "switched", "thread",
+                                "unused-signal-stack", "full-signal-stack"}) {
     const ProcessResult result = Run(Recorder() + "-- tight_stacks " + way);
     ASSERT_EQ(result.status, 0) << way << ": " << result.err;
     EXPECT_GT(PercentIn(Recorded(), "TightWork"), 25) << way;
