@@ -145,7 +145,7 @@ std::optional<ElapsedTimes> ElapsedOf(const Comparison& comparison) {
     tallies[run.side].AddRun({.value = elapsed / run.work});
   }
   const Calibration& calibration = comparison.calibration;
-  return ElapsedTimes{tallies, NoiseTest(calibration.runs, LeastEffectOf(comparison.options), 0),
+  return ElapsedTimes{tallies, NoiseTest(calibration.runs, LeastEffectOf(comparison.options), 0, 0),
                       comparison.runs.size() > 2};
 }
 

@@ -103,7 +103,7 @@ void LeftHandler() {
   };
   sigaction(SIGUSR1, &action, nullptr);
   if (_setjmp(out) == 0) std::raise(SIGUSR1);
-  Switched();
+  TightWork();
 }
 
 /// As fiber libraries do, with no call to the C library.
