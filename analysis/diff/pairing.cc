@@ -1,6 +1,7 @@
 #include "analysis/diff/pairing.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "analysis/diff/alignment.h"
@@ -15,9 +16,10 @@ namespace {
 struct Group {
   enum class Kind : std::uint8_t {
     kFamily,
-    kOwnName,  ///< Debug information names an inlined `ns::Grid::fill` just `fill`.
-    kUnknown,  ///< `[app-gcc]` and `[app-clang]`.
-    kRoot,     ///< The command, where folded stacks have made it a frame.
+    kUnscoped,  ///< `sort<int*>`, and the only name that ends with it: `std::sort<int*>`.
+    kOwnName,   ///< Debug information names an inlined `ns::Grid::fill` just `fill`.
+    kUnknown,   ///< `[app-gcc]` and `[app-clang]`.
+    kRoot,      ///< The command, where folded stacks have made it a frame.
     kCommand,
   };
 
@@ -68,6 +70,39 @@ Table<SymbolId, bool> FindOutermost(std::span<const Run> runs, const Symbols& sy
   return outermost;
 }
 
+/// perf prints an inlined function that has no linkage name without its scope. Its callers and
+/// callees are often such functions too, so they cannot confirm the pair.
+std::vector<Group> UnscopedGroups(const Symbols& symbols) {
+  std::map<std::string_view, Group> by_name;
+  for (const SymbolId id : symbols.all.ids()) {
+    const NamedFunction& symbol = symbols.all[id];
+    const std::string_view name = symbol.name;
+    if (IsOneSided(symbol) && !symbol.is_command && name.find("::") >= name.find('<'))
+      Enlist(id, symbol, by_name[name]);
+  }
+  std::map<std::string_view, Group> scoped;
+  for (const SymbolId id : symbols.all.ids()) {
+    const NamedFunction& symbol = symbols.all[id];
+    if (!IsOneSided(symbol) || symbol.is_command) continue;
+    const std::string name = WithoutSignature(symbol.name);
+    for (auto at = name.find("::"); at != std::string::npos; at = name.find("::", at + 2)) {
+      const auto end = by_name.find(std::string_view(name).substr(at + 2));
+      if (end != by_name.end()) Enlist(id, symbol, scoped[end->first]);
+    }
+  }
+  std::vector<Group> groups;
+  for (const auto& [name, whole] : scoped) {
+    for (const Side side : kSides) {
+      if (whole.members[side].size() != 1) continue;
+      Group& group = groups.emplace_back();
+      group.kind = Group::Kind::kUnscoped;
+      group.members[side] = whole.members[side];
+      group.members[Opposite(side)] = by_name.at(name).members[Opposite(side)];
+    }
+  }
+  return groups;
+}
+
 /// The groups for symbols whose names have too little in common to be of one family.
 std::vector<Group> LooseGroups(std::span<const Run> runs, const Symbols& symbols) {
   if (std::ranges::none_of(symbols.all, IsOneSided)) return {};
@@ -89,6 +124,7 @@ std::vector<Group> LooseGroups(std::span<const Run> runs, const Symbols& symbols
     }
   }
   std::vector<Group> groups = {std::move(unknown), std::move(roots), std::move(commands)};
+  std::ranges::move(UnscopedGroups(symbols), std::back_inserter(groups));
   for (auto& [name, group] : by_own_name) {
     group.kind = Group::Kind::kOwnName;
     groups.push_back(std::move(group));
@@ -298,6 +334,8 @@ class Matchmaker {
       case Group::Kind::kFamily:
         return is_only_pair || before.name == after.name || std::max(callers, callees) >= kSome ||
                (!before.is_numbered && (MayStandFor(before, after) || MayStandFor(after, before)));
+      case Group::Kind::kUnscoped:
+        return is_only_pair;
       case Group::Kind::kOwnName:
         return is_bare(before) != is_bare(after) && std::min(callers, callees) >= kMost;
       case Group::Kind::kUnknown:

@@ -210,6 +210,15 @@ TEST(Inlining, AnUnqualifiedInlinedNamePairsWithTheWholeOne) {
   EXPECT_EQ(CompareTexts("main;Grid::fill 500\n", "main;fill 500\n").matched, 1);
 }
 
+TEST(Inlining, AChainOfUnscopedNamesPairsWithTheOnlyNamesThatEndSo) {
+  constexpr std::string_view kScoped =
+      "main;std::sort<a::B>;std::order<a::B>;std::swap<a::B> 500\n";
+  constexpr std::string_view kUnscoped = "main;sort<a::B>;order<a::B>;swap<a::B> 500\n";
+  EXPECT_THAT(Changes(CompareTexts(kScoped, kUnscoped)), IsEmpty());
+  EXPECT_THAT(Changes(CompareTexts(kUnscoped, kScoped)), IsEmpty());
+  EXPECT_LT(CompareTexts("x;a::f<int> 500\ny;b::f<int> 500\n", "z;f<int> 500\n").matched, 0.1);
+}
+
 TEST(StackDiff, ShortensOnlyChainsThatAreTooNarrowToShow) {
   const Comparison comparison =
       CompareTexts("main;a;b 900\nmain;x;y;z 3\n", "main;a;b 900\nmain;x;y;z 5\n");
