@@ -85,6 +85,22 @@ bool IsPrintedPstats(std::string_view head) {
                  [](auto line) { return TakeWord(line) == "ncalls"; });
 }
 
+/// The heading of print_callers() or print_callees().
+bool IsPrintedPstatsCalls(std::string_view head) {
+  const auto is_heading = [](std::string_view line) {
+    return TakeWord(line) == "Function" &&
+           (Trim(line) == "was called by..." || Trim(line) == "called...");
+  };
+  return HasLine(head, "was called by...", is_heading) || HasLine(head, "called...", is_heading);
+}
+
+bool IsPerfAnnotate(std::string_view head) {
+  return HasLine(head, "Source code & Disassembly of ", [](auto line) {
+    TakeWord(line);  // Percent, Samples or Period.
+    return TakeWord(line) == "|" && TakeWord(line) == "Source";
+  });
+}
+
 bool IsPprofReport(std::string_view head) {
   return HasLine(head, "Showing nodes accounting for ",
                  [](auto line) { return line.starts_with("Showing nodes"); });
@@ -146,6 +162,14 @@ constexpr auto kFormats = std::to_array<UnreadFormat>({
      "Save the profile itself: python3 -m cProfile -o FILE app.py",
      {},
      IsPrintedPstats},
+    {"the list of callers or callees that Python's pstats prints",
+     "Give the file that pstats read, or save one: python3 -m cProfile -o FILE app.py",
+     {},
+     IsPrintedPstatsCalls},
+    {"the output of perf annotate",
+     "Give the perf.data that it read, or the output of: perf script",
+     {},
+     IsPerfAnnotate},
     {"a report of pprof",
      "Give the profile that pprof read, or save it: go tool pprof -proto SOURCE > profile.pb.gz",
      {},

@@ -124,6 +124,10 @@ TEST(Unread, GetsItsNameAndTheExportCommand) {
   EXPECT_THAT(
       ReadError("   ncalls  tottime  percall  cumtime  percall filename:lineno(function)\n"),
       HasSubstr("cProfile -o"));
+  EXPECT_THAT(ReadError("Function     was called by...\n"), HasSubstr("cProfile -o"));
+  EXPECT_THAT(ReadError("Function     called...\n"), HasSubstr("cProfile -o"));
+  EXPECT_THAT(ReadError(" Percent |\tSource code & Disassembly of app for cycles\n"),
+              HasSubstr("perf annotate"));
   EXPECT_THAT(ReadError("Showing nodes accounting for 1s, 100% of 1s total\n"),
               HasSubstr("-proto"));
   EXPECT_THAT(ReadError("\n Performance counter stats for 'ls':\n"), HasSubstr("perf record"));
