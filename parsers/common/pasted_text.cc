@@ -19,7 +19,8 @@ constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
 /// Removes what follows ESC in one of ECMA-48's sequences, but never the end of a line.
 void SkipEscapeSequence(std::string_view& text) {
-  if (ConsumePrefix(text, "]")) {  // A title or a link, which BEL or another sequence ends.
+  // A title, a link or Buildkite's time, which BEL or another sequence ends.
+  if (ConsumePrefix(text, "]") || ConsumePrefix(text, "_")) {
     text.remove_prefix(std::min(text.find_first_of("\a\x1b\n"), text.size()));
     ConsumePrefix(text, "\a");
     return;
@@ -47,6 +48,7 @@ void RemoveDecoration(std::string& text, bool no_break_spaces) {
 
 bool HasColour(std::string_view text) {
   for (TakeUntil(text, '\x1b'); !text.empty(); TakeUntil(text, '\x1b')) {
+    if (text.starts_with("_bk;")) return true;
     if (!ConsumePrefix(text, "[")) continue;
     text.remove_prefix(std::min(text.find_first_not_of("0123456789;:"), text.size()));
     if (text.starts_with('m') || text.starts_with('K')) return true;
@@ -128,6 +130,58 @@ std::string JoinProfiles(const std::vector<LogLine>& lines, const std::string& n
   return text;
 }
 
+/// The furthest reach that takes more off and leaves no less sure a profile; nothing for a clean
+/// text.
+std::optional<PrefixReach> ChooseReach(std::string_view head, ParserTable parsers) {
+  if (!MayBeLog(head)) return std::nullopt;
+  const Parser* as_it_is = DetectParser(head, parsers);
+  if (IsOneOf(as_it_is, {"strace", "ftrace"})) {
+    std::vector<LogLine> lines = LinesOf(head);
+    if (!RemoveLogPrefixes(lines, PrefixReach::kSure)) return std::nullopt;
+    return PrefixReach::kSure;
+  }
+  std::optional<PrefixReach> chosen;
+  std::string best;
+  Confidence to_match = as_it_is != nullptr ? as_it_is->sniff(head) : Confidence::kNo;
+  for (const auto reach : {PrefixReach::kUsual, PrefixReach::kAnyTime, PrefixReach::kAnyName}) {
+    std::vector<LogLine> lines = LinesOf(head);
+    if (!RemoveLogPrefixes(lines, reach)) continue;
+    std::optional<Diagnostic> unused;
+    std::string rest = JoinProfiles(lines, {}, parsers, unused);
+    if (rest == best) continue;
+    const Parser* parser = DetectParser(rest, parsers);
+    const Confidence confidence = parser != nullptr ? parser->sniff(rest) : Confidence::kNo;
+    const bool fits = parser != nullptr && confidence >= std::min(to_match, Confidence::kLikely);
+    if (reach != PrefixReach::kUsual && !fits) continue;
+    // Folded stacks fit either way, and `GET | cart` is a fair name for a root.
+    if (reach == PrefixReach::kAnyName && IsOneOf(parser, {"folded"})) continue;
+    chosen = reach;
+    best = std::move(rest);
+    to_match = confidence;
+  }
+  return chosen;
+}
+
+/// A note for a prefix with no time in it, which may as well be part of a folded stack's root.
+/// `lines` are those of `log`, without their prefixes.
+std::optional<Diagnostic> DoubtAboutRoots(std::string_view log, const std::vector<LogLine>& lines,
+                                          const std::string& name) {
+  for (const LogLine& line : lines) {
+    const std::string_view whole = TakeLine(log);
+    const std::string_view prefix = whole.substr(0, whole.size() - line.text.size());
+    if (prefix.empty()) continue;
+    if (HoldsTime(prefix)) break;
+    return Diagnostic{
+        .code = DiagnosticCode::kAmbiguousInput,
+        .message =
+            fmt::format("{}: took {} and its like for a log's prefixes, and removed them. If "
+                        "they belong to the stacks, replace the space after them with a semicolon",
+                        name, Excerpt(TrimRight(prefix))),
+        .count = 1};
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<PlainText> AsWritten(Input& input, ParserTable parsers) {
@@ -147,18 +201,21 @@ std::optional<PlainText> AsWritten(Input& input, ParserTable parsers) {
 
   std::string plain_head(head);
   if (is_decorated) RemoveDecoration(plain_head, no_break_spaces);
-  const bool keep_doubtful = IsOneOf(DetectParser(plain_head, parsers), {"strace", "ftrace"});
-  std::vector<LogLine> lines = LinesOf(plain_head);
-  const bool is_log = MayBeLog(plain_head) && RemoveLogPrefixes(lines, keep_doubtful);
-  if (!is_decorated && !is_log) return std::nullopt;
+  const std::optional<PrefixReach> reach = ChooseReach(plain_head, parsers);
+  if (!is_decorated && !reach) return std::nullopt;
 
   std::string text = input.ReadAll();
   RemoveDecoration(text, no_break_spaces);
   std::optional<Diagnostic> left_out;
-  if (is_log) {
-    lines = LinesOf(text);
-    RemoveLogPrefixes(lines, keep_doubtful);
-    text = JoinProfiles(lines, input.name(), parsers, left_out);
+  if (reach) {
+    std::vector<LogLine> lines = LinesOf(text);
+    RemoveLogPrefixes(lines, *reach);
+    std::string joined = JoinProfiles(lines, input.name(), parsers, left_out);
+    if (!left_out && IsOneOf(as_it_is, {"folded"}) &&
+        DetectParser(std::string_view(joined).substr(0, kSniffBytes), parsers) == as_it_is) {
+      left_out = DoubtAboutRoots(text, lines, input.name());
+    }
+    text = std::move(joined);
   }
   return PlainText{Input::FromBytes(std::move(text), input.name()), std::move(left_out)};
 }

@@ -10,7 +10,7 @@ namespace fg {
 
 struct PlainText {
   Input input;
-  std::optional<Diagnostic> left_out;  ///< About the lines of a log's other services.
+  std::optional<Diagnostic> left_out;  ///< About other services' lines, or a doubtful prefix.
 };
 
 /// The text as its profiler wrote it, where it was saved from a log, a terminal or a web page:

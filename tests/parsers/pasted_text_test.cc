@@ -36,15 +36,42 @@ TEST(PastedText, EveryKindOfLogGivesTheCleanResult) {
              "Feb  9 12:00:00 box shop[7001]: ",
              "2024-02-29T12:00:00+0000 box shop[7001]: ",
              "[ 1234.567890] box shop[7001]: ",
-             "shop-1  | ",
-             "shop  | ",
              "\x1b[36mshop_1  |\x1b[0m 2024-02-29T12:00:00.123456789Z ",
              "2024-02-29T12:00:00.1234567Z shop-1  | ",
              "#12 0.345 ",
+             "2024-02-29T12:00:00.123Z\t",
+             "2024-02-29T12:00:00: ",
+             "2024-02-29 12:00:00 UTC ",
+             "2024-02-29 12:00:00,123 INFO ",
+             "2024-02-29 12:00:00,123 - shop - INFO - ",
+             "[2024-02-29 12:00:00 +0000] ",
+             "1709208000.123456 ",
+             "[1709208000123] ",
+             "[   12.000001] ",
+             "Thu Feb 29 12:00:00 UTC 2024 ",
+             "[12:00:00] :\t [Step 1/2] ",
+             "[12:00:00][Step 1/2] ",
+             "2024-02-29T12:00:00.123456+00:00 app[web.1]: ",
+             "12:00:00 web.1 | ",
+             "build\t29-Feb-2024 12:00:00\t",
+             "[Container] 2024/02/29 12:00:00 ",
+             "Feb  9 12:00:00 box shop: ",
+             "\x1b_bk;t=1709208000123\a",
          }) {
       EXPECT_TRUE(Read(Prefixed(prefix, text)) == clean) << name << " after " << prefix;
     }
   }
+}
+
+TEST(PastedText, APrefixWithNoTimeIsDoubtfulOnlyBeforeFoldedStacks) {
+  const std::string text = Fixture("perf/call-chains.txt");
+  for (const char* prefix : {"shop-1  | ", "shop  | ", "shop | ", "shop.1.x7k2@node | "}) {
+    EXPECT_TRUE(Read(Prefixed(prefix, text)) == Read(text)) << prefix;
+  }
+  const Profile profile = Read("worker-1 | io;a 10\nworker-2 | io;a 4\n");
+  EXPECT_EQ(StackCosts(profile), (Costs{{"io;a", 14}}));
+  ASSERT_THAT(profile.notes, ElementsAre(HasSubstr("worker-1 |")));
+  EXPECT_EQ(profile.diagnostics[0].code, DiagnosticCode::kAmbiguousInput);
 }
 
 TEST(PastedText, JoinsTheLinesThatGitLabCut) {
@@ -66,8 +93,9 @@ TEST(PastedText, ReadsTheServicesThatWroteAProfileAndNamesTheOthers) {
 
 TEST(PastedText, LeavesWhatAProfileHasOfItsOwn) {
   for (const char* text : {"12:00:00.000100 close(3) = 0\n12:00:01.000100 close(4) = 0\n",
-                           "12:00:00;main 3\n12:00:01;main 4\n", "GET | cart;main 3\n",
-                           "main;a\u00a0b 3\n", "main;\x1b[2Jwipe 3\n"}) {
+                           "1709208000.000100 close(3) = 0\n1709208001.000100 close(4) = 0\n",
+                           "1709208000 3\n1709208001 4\n", "12:00:00;main 3\n12:00:01;main 4\n",
+                           "GET | cart;main 3\n", "main;a\u00a0b 3\n", "main;\x1b[2Jwipe 3\n"}) {
     Input input = Input::FromBytes(text);
     EXPECT_FALSE(AsWritten(input, BuiltInParsers())) << text;
     EXPECT_EQ(input.ReadAll(), text);
