@@ -184,7 +184,7 @@ class Matchmaker {
     }
     std::ranges::stable_sort(candidates, std::greater(), &Candidate::score);
     for (const Candidate& candidate : candidates) PairIfFree(candidate.before, candidate.after);
-    if (group.kind != Group::Kind::kFamily) return;
+    if (group.kind != Group::Kind::kFamily && group.kind != Group::Kind::kUnscoped) return;
     for (const Candidate& candidate : candidates) {
       JoinIfLumped(candidate.before, Side::kBefore, candidate.after);
       JoinIfLumped(candidate.after, Side::kAfter, candidate.before);
@@ -335,7 +335,7 @@ class Matchmaker {
         return is_only_pair || before.name == after.name || std::max(callers, callees) >= kSome ||
                (!before.is_numbered && (MayStandFor(before, after) || MayStandFor(after, before)));
       case Group::Kind::kUnscoped:
-        return is_only_pair;
+        return true;
       case Group::Kind::kOwnName:
         return is_bare(before) != is_bare(after) && std::min(callers, callees) >= kMost;
       case Group::Kind::kUnknown:
