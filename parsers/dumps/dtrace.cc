@@ -29,8 +29,8 @@ bool IsProbeHeading(std::string_view text) {
 bool IsFrameLine(std::string_view line) {
   if (IndentOf(line) == 0) return false;
   const std::string_view module = TrimLeft(TakeUntil(line, '`'));
-  return !module.empty() && !line.empty() && !Contains(module, " ") && !Contains(module, ";") &&
-         !Contains(line, "`");
+  return !module.empty() && !line.empty() &&
+         module.find_first_of(" ;(") == std::string_view::npos && !Contains(line, "`");
 }
 
 class DtraceReader {

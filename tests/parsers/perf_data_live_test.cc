@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "fgkit/read.h"
 #include "model/metrics.h"
+#include "model/names/unnamed_code.h"
 #include "tests/symbols/stack_dump.h"
 
 namespace fg::perf_data_live_test {
@@ -95,7 +96,14 @@ class RealPerf : public testing::Test {
     }
   }
 
-  static void ExpectSameStacks(Costs ours, const Costs& perfs, bool dwarf) {
+  static void ExpectSameStacks(const Costs& with_starts, const Costs& perfs, bool dwarf) {
+    Costs ours;  // perf does not tell unnamed functions apart.
+    for (const auto& [stack, cost] : with_starts) {
+      std::vector<std::string> names;
+      for (const std::string_view name : Split(stack, ';'))
+        names.push_back(WithoutFunctionStart(name));
+      ours[Join(names, ";")] += cost;
+    }
     std::int64_t compared = 0;
     std::int64_t same = 0;
     std::string differences;

@@ -121,8 +121,7 @@ TEST(Cadence, HurriesOnlyWhileThreadsAreShort) {
   Cadence cadence({.usual = 2ms, .shortest = 50us}, 1);
   std::set<nanoseconds> periods;
   for (nanoseconds now{}; now < 1s; now = cadence.next_change()) {
-    cadence.Update(now, 400us);
-    periods.insert(cadence.period(cadence.turn()));
+    if (cadence.Update(now, 400us)) periods.insert(cadence.period(cadence.turn()));
   }
   EXPECT_LT(*periods.begin(), 60us);
   EXPECT_THAT(*periods.rbegin(), testing::AllOf(testing::Gt(200us), testing::Lt(400us)));
