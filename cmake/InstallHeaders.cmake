@@ -22,8 +22,9 @@ set(moved_headers
     parsers/parser.h=fgkit/parser.h parsers/read.h=fgkit/read.h parsers/table.h=fgkit/parser.h)
 
 function(stage_header path text)
-  string(REGEX REPLACE "[^/]*$" "" folder ${path})
-  string(REGEX REPLACE "[^/]+/" "../" up "${folder}")
+  string(REGEX MATCHALL "/" slashes ${path})
+  list(LENGTH slashes depth)
+  string(REPEAT "../" ${depth} up)
   string(REGEX REPLACE "#include \"(fgkit/)?" "#include \"${up}" text "${text}")
   file(WRITE ${stage}/${path} "${text}")
 endfunction()
