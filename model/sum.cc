@@ -235,29 +235,28 @@ class FileMatcher {
   absl::flat_hash_map<std::tuple<std::string, ModuleId, std::string>, std::uint32_t> index_;
 };
 
-/// perf script prints C++ names without their arguments.
-bool HasSignatures(const Profile& profile) {
-  return std::ranges::any_of(profile.functions, [](const Function& function) {
-    return function.name.starts_with("_Z") || function.name.ends_with(')') ||
-           function.name.ends_with(") const");
-  });
-}
-
-/// Makes each of `bare` the function of its module that has its name and a signature, if there is
-/// just one. Returns whether rows have become equal.
-bool RestoreSignatures(const absl::flat_hash_set<FunctionId>& bare, Profile& sum) {
+/// perf script prints C++ names without their arguments or files. This makes such a function the
+/// one of its module that has its name and a signature, if there is just one and another input
+/// brought it. Returns whether rows have become equal.
+bool RestoreSignatures(const Table<FunctionId, std::int64_t>& first_inputs, Profile& sum) {
   absl::flat_hash_map<std::pair<std::string, ModuleId>, std::optional<FunctionId>> only;
-  for (const FunctionId id : sum.functions.ids()) {
+  std::vector<FunctionId> bare;
+  for (const FunctionId id : first_inputs.ids()) {
     const Function& function = sum.functions[id];
-    if (bare.contains(id) || function.module == kNoModule) continue;
-    const std::string plain = StyleName(Demangle(function.name), NameStyle::kNoArguments);
-    const auto [entry, added] = only.try_emplace({plain, function.module}, id);
+    if (function.module == kNoModule) continue;
+    std::string plain = StyleName(Demangle(function.name), NameStyle::kNoArguments);
+    if (plain == function.name) {
+      if (function.file == kNoFile) bare.push_back(id);
+      continue;
+    }
+    const auto [entry, added] = only.try_emplace({std::move(plain), function.module}, id);
     if (!added && entry->second && sum.functions[*entry->second] != function) entry->second.reset();
   }
   bool changed = false;
   for (const FunctionId id : bare) {
     const auto found = only.find(std::pair(sum.functions[id].name, sum.functions[id].module));
-    if (found == only.end() || !found->second) continue;
+    if (found == only.end() || !found->second || first_inputs[*found->second] == first_inputs[id])
+      continue;
     sum.functions[id] = sum.functions[*found->second];
     changed = true;
   }
@@ -270,9 +269,8 @@ struct ProfileSum::State {
   ModuleMatcher modules;
   FileMatcher files;
   ProfileBuilder sum = ProfileBuilder();
-  bool has_signatures = false;
-  absl::flat_hash_set<FunctionId> bare;  ///< First seen in an input that has no signatures.
-  std::int64_t without_default = 0;      ///< Inputs that lack the first one's default metric.
+  Table<FunctionId, std::int64_t> first_inputs;  ///< Which input brought each function.
+  std::int64_t without_default = 0;  ///< Inputs that lack the first one's default metric.
 };
 
 ProfileSum::ProfileSum(bool keep_builds_apart)
@@ -284,14 +282,8 @@ void ProfileSum::Add(Profile& profile) {
   ProfileBuilder& sum = state_->sum;
   state_->modules.Respell(profile, sum);
   RespellMetrics(profile, sum.profile());
-  std::size_t fresh = sum.profile().functions.size();
   const TableMap map = AddProfile(profile, sum);
-  if (HasSignatures(profile)) {
-    state_->has_signatures = true;
-  } else {
-    while (fresh < sum.profile().functions.size())
-      state_->bare.insert(static_cast<FunctionId>(fresh++));
-  }
+  state_->first_inputs.resize(sum.profile().functions.size(), sum.info().inputs);
   state_->files.Add(map.functions, sum.profile());
   if (std::ranges::count(map.metrics, sum.info().default_metric) == 0)
     state_->without_default += profile.info.inputs;
@@ -307,10 +299,8 @@ Profile ProfileSum::Finish() && {
                              metric.unit),
                  state_->without_default});
   }
-  bool changed = state_->files.Respell(sum);
-  if (state_->has_signatures && !state_->bare.empty())
-    changed |= RestoreSignatures(state_->bare, sum);
-  if (changed) Rebuild(sum);
+  const bool files_changed = state_->files.Respell(sum);
+  if (RestoreSignatures(state_->first_inputs, sum) || files_changed) Rebuild(sum);
   AgreeOnNamesakes({&sum, 1});
   return sum;
 }

@@ -89,8 +89,9 @@ TEST(SumIdentity, ANameWithoutArgumentsJoinsItsOnlyOverload) {
       text += std::string("app 1 1.0: 1 cycles:\n\t1 ") + name + "+0x1 (/app)\n\n";
     return Read(text, "perf");
   };
-  EXPECT_EQ(SelfCosts(Sum({run({"burn", "put"}), run({"_Z4burni", "_Z3puti", "_Z3putl"})})),
-            (Costs{{"_Z4burni", 2}, {"put", 1}, {"_Z3puti", 1}, {"_Z3putl", 1}}));
+  EXPECT_EQ(
+      SelfCosts(Sum({run({"burn", "put", "operator()"}), run({"_Z4burni", "_Z3puti", "_Z3putl"})})),
+      (Costs{{"_Z4burni", 2}, {"put", 1}, {"operator()", 1}, {"_Z3puti", 1}, {"_Z3putl", 1}}));
 }
 
 TEST(SumIdentity, ModifiersMakeNoOtherMetric) {
