@@ -36,8 +36,7 @@ const std::vector<std::string> kTrailers = {
     " add(int, int)+0x4(/srv/shop)/main+0x9(/srv/shop)/P/-/-/3 ",
     fmt::format("{:16x} 2M", 0x1f000),
     " \t IPC: 0.52 (11/21) ",
-    "\n\tadd+12:\n\t0000000000401000\tinsn: 48 01 d8\t# PRED 3 cycles\n\t... not reaching sample "
-    "...",
+    "\n\tadd+12:\n\t0000000000401000\tinsn: c3\t# PRED 3 cycles\n\t... not reaching sample ...",
     "\n      BPF output: 0000: 68 69 00 00 00 00 00 00  hi......\n      BPF string: \"hi\"",
     "\n|12       wait 1.500: done"};
 
