@@ -1,9 +1,11 @@
 // What happened beside the costs. Times are nanoseconds on the clock of Moment::time.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/ids.h"
@@ -27,8 +29,34 @@ struct ThreadLife {
 enum class ThreadState : std::uint8_t {
   kRunning,
   kRunnable,  ///< It wants a CPU, and has none.
-  kBlocked,
+  kBlocked,   ///< For a reason that is unknown, or none of those below.
+  kLock,
+  kCondition,
+  kFile,
+  kNetwork,
+  kPipe,
+  kPoll,
+  kSleep,
+  kChild,
+  kPageFault,
+  kGil,
 };
+
+/// The values of the label kStateLabel, in the order of the states.
+inline constexpr std::array<std::string_view, 13> kStateNames{
+    "running", "runnable", "other", "lock",  "condition",  "file", "network",
+    "pipe",    "poll",     "sleep", "child", "page-fault", "gil"};
+
+constexpr std::string_view StateName(ThreadState state) {
+  return kStateNames.at(static_cast<std::size_t>(state));
+}
+
+// Keys in Thread::labels of samples that tell of waiting.
+inline constexpr std::string_view kStateLabel = "state";
+/// The lock, file or peer that was waited for. For the holder of a lock, that lock.
+inline constexpr std::string_view kWaitedForLabel = "waited-for";
+/// "yes" on the samples of a thread that was parked until there is work.
+inline constexpr std::string_view kIdleLabel = "idle";
 
 /// A stretch of time that a thread spent in one state.
 struct StateSpan {
@@ -36,6 +64,7 @@ struct StateSpan {
   ThreadState state = ThreadState::kRunning;
   std::int64_t time = 0;
   std::int64_t duration = 0;
+  bool idle = false;  ///< See kIdleLabel.
   bool operator==(const StateSpan&) const = default;
 };
 

@@ -56,6 +56,18 @@ enum class DiagnosticCode : std::uint8_t {
   kTwoColumns,
   kNoMatch,
   kUnusedOption,
+  kSampledHeap,
+  kLostFrees,
+  kHeapUnavailable,
+  kIdleLeftOut,
+  kDeadlock,
+  kContendedLock,
+  kThrottled,
+  kUnexplainedWaits,
+  kUnknownRuntime,
+  kStaleFrames,
+  kRuntimeOptions,
+  kCoarseTimeline,
 };
 
 /// One row in the table of codes.

@@ -38,6 +38,7 @@ enum class Language : std::uint8_t {
   kPython,
   kRuby,
   kPhp,
+  kDotNet,
 };
 
 /// Identified by name, module and file together.
@@ -181,6 +182,7 @@ struct ProfileInfo {
   std::optional<std::int64_t> exit_code;  ///< The command's, if it was seen to exit.
   std::int64_t exit_signal = 0;           ///< The signal that ended it instead, or zero.
   std::int64_t inputs = 1;                ///< How many profiles were summed into this one.
+  std::int64_t cpus = 0;  ///< How many it was allowed to run on; zero if not recorded.
   bool operator==(const ProfileInfo&) const = default;
 };
 

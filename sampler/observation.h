@@ -33,6 +33,7 @@ struct RawSample {
   std::int64_t weight = 0;
   std::shared_ptr<const ThreadCapture> capture;
   std::shared_ptr<const AddressSpace> space;
+  SampleLabels labels;
 };
 
 struct ThreadStart {

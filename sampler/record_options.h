@@ -38,6 +38,14 @@ struct RecordOptions {
   bool wall = false;                   ///< Elapsed time, of running and blocked threads alike.
   std::size_t stack_bytes = 0;         ///< How much of each stack to copy. Zero: automatic.
 
+  bool heap = false;
+  std::int64_t heap_interval = 0;  ///< Mean bytes between two samples of the heap. Zero: automatic.
+
+  bool waits = false;
+
+  bool interpreter_frames = false;  ///< Keep an interpreter's own frames among its script's.
+  bool runtime_options = true;      ///< Ask a command's JIT runtimes for names and frames.
+
   std::optional<std::chrono::nanoseconds> duration;
   bool paused = false;
   int toggle_signal = 0;  ///< Pauses and resumes when the recorder receives it. Zero: none.

@@ -2,10 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -28,7 +30,11 @@ struct RecordingStart {
   std::vector<SampledEvent> events;
   std::string host;
   std::int64_t date = 0;  ///< In nanoseconds since 1970.
+  std::size_t default_event = 0;
 };
+
+/// As Thread::labels, shared by the samples that have them. Null for none.
+using SampleLabels = std::shared_ptr<const std::vector<std::pair<std::string, std::string>>>;
 
 struct UnwoundSample {
   std::int32_t pid = 0;
@@ -39,6 +45,9 @@ struct UnwoundSample {
   std::int64_t weight = 0;
   std::span<const CodeLocation> stack;  ///< Innermost first.
   StackEnd end = StackEnd::kComplete;
+  SampleLabels labels;
+  std::int64_t count = 1;     ///< Of the samples that this one sums up.
+  std::int64_t duration = 0;  ///< As in Moment.
 };
 
 struct NamedThread {
@@ -60,10 +69,19 @@ struct TimeInState {
   ThreadState state{};
   std::int64_t time = 0;
   std::int64_t duration = 0;
+  bool idle = false;
+};
+
+/// A Mark or a CounterReading whose thread has no id yet.
+template <typename Row>
+struct OfThread {
+  NamedThread thread;
+  Row row;
 };
 
 /// One row of a profile's Activity.
-using ActivityRow = std::variant<Process, Lifetime, TimeInState>;
+using ActivityRow =
+    std::variant<Process, Lifetime, TimeInState, OfThread<Mark>, OfThread<CounterReading>>;
 
 /// The fields are those of ProfileInfo.
 struct RecordingEnd {

@@ -9,7 +9,7 @@ namespace fg {
 SampleTranslator::SampleTranslator(ProfileBuilder& builder, ProfileSettings settings)
     : builder_(builder),
       symbolizer_({.detail = settings.detail, .inlines = settings.inlines, .live = true}, builder),
-      keeps_states_(settings.detail.timeline) {
+      keeps_timeline_(settings.detail.timeline) {
   builder_.info().command = std::move(settings.command);
   builder_.info().thread_roots = true;
 }
@@ -24,10 +24,20 @@ void SampleTranslator::Start(const RecordingStart& start) {
     metric.period = event.period;
     metrics_.push_back(builder_.AddMetric(metric));
   }
+  if (start.default_event < metrics_.size())
+    builder_.info().default_metric = metrics_[start.default_event];
 }
 
-ThreadId SampleTranslator::AddThread(NamedThread thread) {
-  return builder_.AddThread({.name = std::move(thread.name), .pid = thread.pid, .tid = thread.tid});
+ThreadId SampleTranslator::AddThread(NamedThread thread, const SampleLabels& labels) {
+  Thread row{.name = std::move(thread.name), .pid = thread.pid, .tid = thread.tid};
+  if (labels) row.labels = *labels;
+  return builder_.AddThread(row);
+}
+
+template <typename Row>
+void SampleTranslator::AddOnTimeline(const NamedThread& thread, Row row, std::vector<Row>& rows) {
+  row.thread = AddThread(thread);  // In any case, so that ids do not depend on Detail.
+  if (keeps_timeline_) rows.push_back(std::move(row));
 }
 
 void SampleTranslator::AddActivity(const ActivityRow& row) {
@@ -36,10 +46,13 @@ void SampleTranslator::AddActivity(const ActivityRow& row) {
     activity.processes.push_back(*process);
   } else if (const auto* life = std::get_if<Lifetime>(&row)) {
     activity.lives.push_back({AddThread(life->thread), life->start, life->end});
+  } else if (const auto* mark = std::get_if<OfThread<Mark>>(&row)) {
+    AddOnTimeline(mark->thread, mark->row, activity.marks);
+  } else if (const auto* reading = std::get_if<OfThread<CounterReading>>(&row)) {
+    AddOnTimeline(reading->thread, reading->row, activity.counters);
   } else {
-    const auto& [thread, state, time, duration] = std::get<TimeInState>(row);
-    const ThreadId id = AddThread(thread);  // In any case, so that ids do not depend on Detail.
-    if (keeps_states_) activity.states.push_back({id, state, time, duration});
+    const auto& [thread, state, time, duration, idle] = std::get<TimeInState>(row);
+    AddOnTimeline(thread, StateSpan{kNoThread, state, time, duration, idle}, activity.states);
   }
 }
 
@@ -58,13 +71,15 @@ Moment SampleTranslator::Translate(const UnwoundSample& sample, std::vector<Fram
   frames.clear();
   symbolizer_.AppendStack(sample.stack, frames);
   if (frames.empty()) frames.push_back(symbolizer_.At({}).front());
-  const ThreadId thread = AddThread({sample.pid, sample.tid, std::string(sample.thread_name)});
+  const ThreadId thread =
+      AddThread({sample.pid, sample.tid, std::string(sample.thread_name)}, sample.labels);
   return {.sample = {.thread = thread,
                      .metric = metrics_[sample.event],
                      .cut = sample.end != StackEnd::kComplete,
                      .value = sample.weight,
-                     .count = 1},
-          .time = sample.time};
+                     .count = sample.count},
+          .time = sample.time,
+          .duration = sample.duration};
 }
 
 }  // namespace fg

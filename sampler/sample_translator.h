@@ -32,11 +32,13 @@ class SampleTranslator {
   void ExpireJitNames() { symbolizer_.ExpireJitNames(); }
 
  private:
-  ThreadId AddThread(NamedThread thread);
+  ThreadId AddThread(NamedThread thread, const SampleLabels& labels = {});
+  template <typename Row>
+  void AddOnTimeline(const NamedThread& thread, Row row, std::vector<Row>& rows);
 
   ProfileBuilder& builder_;
   Symbolizer symbolizer_;
-  bool keeps_states_;
+  bool keeps_timeline_;
   std::vector<MetricId> metrics_;
 };
 

@@ -32,7 +32,8 @@ class Unwinding {
                               .event = raw.event,
                               .weight = raw.weight,
                               .stack = stack_,
-                              .end = end});
+                              .end = end,
+                              .labels = raw.labels});
   }
 
   void operator()(const auto& other) { ledger_.Add(other); }

@@ -115,9 +115,10 @@ template <>
 inline constexpr std::string_view kTag<ProfileInfo> = "INFO";
 void Columns(auto& visit, ProfileInfo& row) {
   auto& [command, default_metric, lost_samples, thread_roots, estimated, prefers_icicle,
-         static_graph, finding, host, start_time, elapsed, exit_code, exit_signal, inputs] = row;
+         static_graph, finding, host, start_time, elapsed, exit_code, exit_signal, inputs, cpus] =
+      row;
   visit(command, default_metric, lost_samples, thread_roots, estimated, prefers_icicle,
-        static_graph, finding, host, start_time, elapsed, exit_code, exit_signal, inputs);
+        static_graph, finding, host, start_time, elapsed, exit_code, exit_signal, inputs, cpus);
 }
 
 template <>
@@ -143,8 +144,8 @@ void Columns(auto& visit, ThreadLife& row) {
 template <>
 inline constexpr std::string_view kTag<StateSpan> = "STAT";
 void Columns(auto& visit, StateSpan& row) {
-  auto& [thread, state, time, duration] = row;
-  visit(thread, state, Delta{time}, duration);
+  auto& [thread, state, time, duration, idle] = row;
+  visit(thread, state, Delta{time}, duration, idle);
 }
 
 template <>

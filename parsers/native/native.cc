@@ -99,7 +99,9 @@ class RowLoader {
   void Add(const Mark& row) { AddOfThread(row, out_.activity().marks); }
 
   void Add(StateSpan& row) {
-    row.state = std::min(row.state, ThreadState::kBlocked);  // Any later state is a way to block.
+    // Any state that a later release adds is a way to block.
+    if (static_cast<std::size_t>(row.state) >= kStateNames.size())
+      row.state = ThreadState::kBlocked;
     AddOfThread(row, out_.activity().states);
   }
 
@@ -123,7 +125,7 @@ class RowLoader {
   }
 
   void Add(Function& row) {
-    ForgetPast(Language::kPhp, row.language);
+    ForgetPast(Language::kDotNet, row.language);
     ForgetPast(ModuleKind::kJit, row.origin);
     row.module = Find(modules_, row.module);
     row.file = Find(files_, row.file);
