@@ -56,6 +56,7 @@ struct View {
   std::optional<std::size_t> node_count;
   std::optional<NameStyle> name_style;  ///< Absent if the user did not say.
   std::shared_ptr<const History> history = std::make_shared<const History>();
+  bool familiar_names = false;  ///< Outputs for people are still to respell its names.
 };
 
 /// The same view of another metric.

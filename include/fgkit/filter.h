@@ -92,6 +92,9 @@ struct Transforms {
   std::string group_label;  ///< The key, for Grouping::kLabel.
   /// Pictures give the numbered threads of a pool one root: see RootName. A `split` undoes it.
   bool merge_pools = true;
+  /// With `demangle`, outputs for people spell names as their users write them: `read` for
+  /// `__GI___libc_read`. Outputs for programs never do.
+  bool familiar_names = true;
 };
 
 /// What the parser must keep for these transforms to work.

@@ -4,6 +4,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/input.h"
 #include "model/builder.h"
@@ -32,6 +33,8 @@ struct ParseOptions {
   bool inlines = true;   ///< Look up inlined frames, in formats that hold only addresses.
   bool always_inline = false;  ///< Also in perf.data that has no DWARF stacks.
   std::string snapshot;        ///< Which of a file's snapshots to read; empty for the peak.
+  /// Folders with debug files or unstripped programs, which are matched by their build ids.
+  std::vector<std::string> debug_dirs;
 };
 
 /// One row in the table of input formats.
