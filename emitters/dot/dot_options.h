@@ -27,6 +27,8 @@ struct DotOptions {
   std::string time_format;
   /// A glob: the names of the functions that match are written instead of the graph.
   std::optional<std::string> list_functions;
+  /// Whether a chain of functions that only pass cost on is one box. Unset: in `graph`, not `dot`.
+  std::optional<bool> join_chains;
 };
 
 }  // namespace fg
