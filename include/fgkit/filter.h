@@ -95,6 +95,7 @@ struct Transforms {
   /// With `demangle`, outputs for people spell names as their users write them: `read` for
   /// `__GI___libc_read`. Outputs for programs never do.
   bool familiar_names = true;
+  bool idle = false;  ///< Keep the time of threads that were parked for work: see kIdleLabel.
 };
 
 /// What the parser must keep for these transforms to work.
