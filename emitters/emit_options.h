@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <string>
+#include <vector>
 
 #include "emitters/dot/dot_options.h"
 #include "emitters/flame/flame_options.h"
@@ -35,6 +36,11 @@ struct EmitOptions {
 
   /// Tells the user something that the output itself cannot carry.
   std::function<void(const std::string&)> note = [](const std::string&) {};
+
+  /// The files that the profile was read from or is kept in; empty if it is in none.
+  std::vector<std::string> inputs;
+  /// The flags with which fg-convert makes the same view of `inputs`, for commands to copy.
+  std::vector<std::string> view_flags;
 };
 
 }  // namespace fg
