@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/explain/explain_options.h"
 #include "emitters/dot/dot_options.h"
 #include "emitters/flame/flame_options.h"
 #include "emitters/listing/listing_options.h"
@@ -41,6 +42,7 @@ struct EmitOptions {
   std::vector<std::string> inputs;
   /// The flags with which fg-convert makes the same view of `inputs`, for commands to copy.
   std::vector<std::string> view_flags;
+  ExplainOptions explain;
 };
 
 }  // namespace fg

@@ -84,6 +84,7 @@ std::span<const DiagnosticKind> DiagnosticKinds() {
        "--no-runtime-options leaves the command as it is"},
 
       {kCoarseTimeline, "coarse-timeline", kInfo, "--from and --to choose a shorter stretch"},
+      {kUnoptimisedBuild, "unoptimised-build", kInfo, "build with -O2 -g"},
   });
   return kKinds;
 }
