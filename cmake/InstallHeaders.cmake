@@ -9,7 +9,7 @@ set(supporting_headers
     base/line_reader.h base/output.h base/pattern.h base/text.h
     model/activity.h model/builder.h model/diagnostics.h model/edges.h model/edges_builder.h
     model/ids.h model/metrics.h model/names.h model/profile.h model/stack_tree.h model/units.h
-    analysis/call_graph.h analysis/explain/explain_options.h analysis/labels.h analysis/view.h
+    analysis/call_graph.h analysis/labels.h analysis/view.h
     emitters/color_scheme.h emitters/emit_options.h emitters/top_options.h
     emitters/dot/dot_options.h emitters/flame/flame_options.h emitters/listing/listing_options.h)
 

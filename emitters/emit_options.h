@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "analysis/explain/explain_options.h"
 #include "emitters/dot/dot_options.h"
 #include "emitters/flame/flame_options.h"
 #include "emitters/listing/listing_options.h"
@@ -42,7 +41,8 @@ struct EmitOptions {
   std::vector<std::string> inputs;
   /// The flags with which fg-convert makes the same view of `inputs`, for commands to copy.
   std::vector<std::string> view_flags;
-  ExplainOptions explain;
+  /// The text of each of the user's rule files, which docs/explain.md describes.
+  std::vector<std::string> rules;
 };
 
 }  // namespace fg

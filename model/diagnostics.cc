@@ -85,6 +85,8 @@ std::span<const DiagnosticKind> DiagnosticKinds() {
 
       {kCoarseTimeline, "coarse-timeline", kInfo, "--from and --to choose a shorter stretch"},
       {kUnoptimisedBuild, "unoptimised-build", kInfo, "build with -O2 -g"},
+      {kSanitizedBuild, "sanitized-build", kInfo, "build without -fsanitize"},
+      {kPageFaults, "page-faults", kInfo, "fg-record -e page-faults shows where they happen"},
   });
   return kKinds;
 }

@@ -69,6 +69,8 @@ enum class DiagnosticCode : std::uint8_t {
   kRuntimeOptions,
   kCoarseTimeline,
   kUnoptimisedBuild,
+  kSanitizedBuild,
+  kPageFaults,
 };
 
 /// One row in the table of codes.
