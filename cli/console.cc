@@ -4,10 +4,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <chrono>
-#include <cstdio>
 #include <cstdlib>
-#include <mutex>
 #include <new>
 #include <string>
 #include <utility>
@@ -16,18 +13,15 @@
 #include "base/errors.h"
 #include "base/escape.h"
 #include "base/text.h"
-#include "model/units.h"
+#include "cli/progress_line.h"
 
 namespace fg {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 struct Console {
-  std::mutex mutex;
   std::string command = "fgkit";
   bool quiet = false;
-  bool progress_shown = false;
+  ProgressLine progress;
 };
 
 Console& TheConsole() {
@@ -41,12 +35,15 @@ std::string_view Environment(const char* name) {
 }
 
 void PrintMessage(std::string_view message) {
-  ClearProgress();
   std::string text = TheConsole().command + ":";
   for (const std::string_view line : Split(message, '\n')) {
     text += fmt::format("{}{}\n", text.ends_with('\n') ? "  " : " ", Printable(line));
   }
-  std::fputs(text.c_str(), stderr);
+  TheConsole().progress.Interject(text);
+}
+
+bool WantsProgress() {
+  return !TheConsole().quiet && isatty(STDERR_FILENO) != 0 && Environment("TERM") != "dumb";
 }
 
 }  // namespace
@@ -54,6 +51,9 @@ void PrintMessage(std::string_view message) {
 int RunCommand(std::string_view name, int argc, char** argv,
                const std::function<int(const Arguments&)>& body) {
   TheConsole().command = name;
+  const struct Tidy {
+    ~Tidy() { ClearProgress(); }
+  } tidy;
   try {
     return body(Arguments(argv + (argc > 0 ? 1 : 0), argv + argc));
   } catch (const UsageError& error) {
@@ -75,25 +75,17 @@ void PrintNote(std::string_view note) {
 
 void SilenceNotes() { TheConsole().quiet = true; }
 
-ProgressHandler TerminalProgress() {
-  using namespace std::chrono_literals;
-  if (TheConsole().quiet || isatty(STDERR_FILENO) == 0 || Environment("TERM") == "dumb") return {};
-  return [due = Clock::now() + 500ms](std::uint64_t done, std::uint64_t size) mutable {
-    Console& console = TheConsole();
-    const std::lock_guard lock(console.mutex);
-    if (Clock::now() < due) return;
-    due = Clock::now() + 100ms;
-    const std::string amount = size != 0 ? fmt::format("{:.0f}%", Percent(done, size))
-                                         : FormatValue(done, {.unit = "bytes"});
-    std::fputs(fmt::format("\r{}: reading, {}\x1b[K", console.command, amount).c_str(), stderr);
-    console.progress_shown = true;
-  };
+void ShowProgress(std::string doing) {
+  if (WantsProgress()) TheConsole().progress.Show(TheConsole().command + ": " + std::move(doing));
 }
 
-void ClearProgress() {
-  const std::lock_guard lock(TheConsole().mutex);
-  if (std::exchange(TheConsole().progress_shown, false)) std::fputs("\r\x1b[K", stderr);
+ProgressHandler TerminalProgress() {
+  if (!WantsProgress()) return {};
+  ShowProgress("reading");
+  return [](std::uint64_t done, std::uint64_t size) { TheConsole().progress.Advance(done, size); };
 }
+
+void ClearProgress() { TheConsole().progress.End(); }
 
 bool WantsColor(int fd) {
   return isatty(fd) != 0 && Environment("NO_COLOR").empty() && Environment("TERM") != "dumb";

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "base/input.h"
@@ -23,10 +24,15 @@ void PrintNote(std::string_view note);
 /// Makes PrintNote and progress silent. Errors are still printed.
 void SilenceNotes();
 
-/// Shows how a long read is going if standard error is a terminal; otherwise it is empty.
+/// Says what the command is `doing`, as in "comparing", until the next call or ClearProgress. Once
+/// the work has taken half a second, a line on standard error shows it, if that is a terminal.
+/// A thread keeps the line up to date meanwhile.
+void ShowProgress(std::string doing);
+
+/// Shows "reading", and returns what tells how far that is; empty if nothing is shown.
 ProgressHandler TerminalProgress();
 
-/// Removes the line that TerminalProgress drew, if any.
+/// Ends the showing of progress, and removes its line.
 void ClearProgress();
 
 /// Whether `fd` is a terminal, and neither NO_COLOR nor TERM speaks against colour.

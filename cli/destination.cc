@@ -95,7 +95,13 @@ void WriteDestinations(std::span<const Destination> destinations,
   for (const Destination& destination : destinations) files.emplace_back(destination.path);
   for (std::size_t i = 0; i < files.size(); ++i) {
     try {
-      Output out([&](std::string_view bytes) { files[i].Write(bytes); });
+      const bool is_file = destinations[i].path != "-";
+      ShowProgress(is_file ? "making " + destinations[i].path : "making the output");
+      Output out([&](std::string_view bytes) {
+        // The bytes, or a pager that reads them, may be about to use the terminal.
+        if (!is_file) ClearProgress();
+        files[i].Write(bytes);
+      });
       write(i, out);
       out.Flush();
     } catch (const ClosedPipe&) {
@@ -103,6 +109,7 @@ void WriteDestinations(std::span<const Destination> destinations,
     }
   }
   for (AtomicFile& file : files) file.Commit();
+  ClearProgress();
   if (reader_left) {
     std::signal(SIGPIPE, SIG_DFL);
     std::raise(SIGPIPE);

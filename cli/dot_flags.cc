@@ -79,6 +79,11 @@ void AddDotFlags(Flags& flags, WriteRequest& request) {
                dot.color_by_self);
   flags.Switch("--colour-nodes-by-selftime", "", dot.color_by_self);
   flags.Switch("-w,--wrap", "Wrap long names", dot.wrap);
+  flags.Switch("--chains",
+               "Draw a chain of functions that only pass cost on as one box, as graph does",
+               [&] { dot.join_chains = true; });
+  flags.Switch("--no-chains", "Give every function a box, as dot does",
+               [&] { dot.join_chains = false; });
   flags.Switch("--show-samples", "Give each function's own samples", dot.show_samples);
 
   const std::map<std::string, NodeMeasure> measures = {

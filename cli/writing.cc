@@ -69,6 +69,7 @@ void WritePlan::Write(Profile profile) const {
   for (const Destination& destination : destinations_) {
     RefuseOverwritingBinaries(destination, profile);
   }
+  ShowProgress("analysing");
   const View view = MakeView(std::move(profile), request_.transforms);
   for (const Diagnostic& diagnostic : DiagnosticsOf(view)) PrintNote(diagnostic.message);
   WriteDestinations(destinations_, [&](std::size_t index, Output& out) {

@@ -68,6 +68,7 @@ int Execute(const DiffRequest& request, const std::function<Diff(const DiffOptio
   }
   NoteUnusedDiffFlags(request, emitters);
 
+  ShowProgress("reading and comparing");
   const Diff& diff = KeepUntilExit(compare(options));
   for (const Diagnostic& diagnostic : diff.diagnostics()) PrintNote(diagnostic.message);
   WriteDestinations(destinations, [&](std::size_t index, Output& out) {

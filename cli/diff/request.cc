@@ -157,6 +157,8 @@ bool ParseDiffRequest(const Arguments& arguments, DiffRequest& request) {
   AddTransformFlags(flags, request.write.transforms);
   flags.Switch("-w,--wrap", "Break long names in a call graph over lines",
                request.write.emit.dot.wrap);
+  flags.Switch("--no-chains", "Give every function in a call graph a box of its own",
+               [&] { request.write.emit.dot.join_chains = false; });
   AddFlameFlags(flags, request.write);
   AddTableFlags(flags, request.write);
   if (!flags.Parse(arguments)) return false;

@@ -77,6 +77,7 @@ Diff RecordAndCompare(const DiffRequest& request, const DiffOptions& options) {
       PrintNote(fmt::format("recording both in turn, up to {} each or for about {:g} s",
                             Plural(request.budget.rounds, "time"), request.budget.seconds));
     }
+    ShowProgress(fmt::format("recording run {} {}", round, after ? "after" : "before"));
     const auto bytes = std::make_shared<std::string>(RecordOnce(request, request.commands[side]));
     const std::string name = fmt::format("run {} of {}", round, Excerpt(request.commands[side]));
     return RunSource{name, [bytes, name, read](int jobs) mutable {

@@ -7,6 +7,7 @@
 #include "emitters/diff/words.h"
 #include "emitters/emit_options.h"
 #include "emitters/flame/flame.h"
+#include "emitters/title.h"
 
 namespace fg {
 namespace {
@@ -35,7 +36,8 @@ FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::s
   const Comparison& comparison = view.diff.comparison();
   FlameDiff diff{.metric = comparison.metric(),
                  .caption = DiffCaption(view),
-                 .shares = comparison.options.normalize};
+                 .shares = comparison.options.normalize,
+                 .program = ProgramOf(comparison.runs.back().profile())};
   StackDiff stacks;
   ParallelFor(2, comparison.options.jobs, [&](std::size_t task) {
     if (task == 0)

@@ -8,6 +8,7 @@
 #include "analysis/diff/graph_diff.h"
 #include "emitters/diff/words.h"
 #include "emitters/dot/call_graph_artist.h"
+#include "emitters/dot/chains.h"
 #include "emitters/dot/dot.h"
 #include "emitters/dot/wrap.h"
 #include "emitters/emit_options.h"
@@ -106,6 +107,12 @@ class DiffArtist {
     add("", FormatCalls(function.calls(), comparison_), "×");
     node.tooltip += " — " + Described("total", function.inclusive);
     if (function.self.delta() != 0) node.tooltip += ", " + Described("self", function.self);
+    const Change& total = function.inclusive;
+    if (function.self.verdict == Verdict::kSame &&
+        OnlyPassesOn(LargerShare(function.self, comparison_), LargerShare(total, comparison_))) {
+      node.link = {ChainLine(FormatBeforeAfter(total, comparison_), label, ""),
+                   LargerShare(total, comparison_) / 100, static_cast<int>(function.verdict)};
+    }
     return node;
   }
 
@@ -167,12 +174,14 @@ class DiffArtist {
 std::string DiffGraphSvg(const DiffView& view, const EmitOptions& options) {
   if (!options.embed) {
     const DiffArtist artist(view, options, Medium::kPicture);
-    return GraphSvg(artist.Draw(view.node_count.value_or(kLaidOutNodes)));
+    const Drawing drawing = artist.Draw(view.node_count.value_or(kLaidOutNodes));
+    return options.dot.join_chains == true ? PageGraphSvg(drawing) : GraphSvg(drawing);
   }
   const DiffArtist artist(view, options, Medium::kColumn);
   const std::size_t asked = view.node_count.value_or(kEmbeddedNodes);
   return EmbeddedGraphSvg([&](std::size_t nodes) { return artist.Draw(nodes); },
-                          asked == 0 ? kLaidOutNodes : std::min(asked, kLaidOutNodes));
+                          asked == 0 ? kLaidOutNodes : std::min(asked, kLaidOutNodes),
+                          options.dot.join_chains == true);
 }
 
 void EmitDiffDot(const DiffView& view, const EmitOptions& options, Output& out) {
@@ -181,7 +190,7 @@ void EmitDiffDot(const DiffView& view, const EmitOptions& options, Output& out) 
 }
 
 void EmitDiffGraph(const DiffView& view, const EmitOptions& options, Output& out) {
-  WriteGraphPicture(DiffGraphSvg(view, options), options, out);
+  WriteGraphPicture(DiffGraphSvg(view, ForGraphPicture(options)), options, out);
 }
 
 }  // namespace fg

@@ -9,8 +9,10 @@
 #include "analysis/labels.h"
 #include "base/escape.h"
 #include "base/text.h"
+#include "emitters/dot/chains.h"
 #include "emitters/dot/wrap.h"
 #include "emitters/emit_options.h"
+#include "emitters/title.h"
 #include "model/names.h"
 #include "model/units.h"
 
@@ -143,6 +145,10 @@ void CallGraphArtist::AddNodes(const CallGraph& graph, Drawing& drawing) const {
     if (options_.dot.show_samples && node.self_samples) {
       drawn.lines.push_back(Plural(*node.self_samples, "sample"));
     }
+    if (has_costs_ && OnlyPassesOn(node.self, node.inclusive)) {
+      const std::string total = MeasureText(node, NodeMeasure::kTotalShare);
+      drawn.link = {ChainLine(total, labels[i], module), Share(node.inclusive)};
+    }
     theme_.Paint(drawn, options_.dot.color_by_self
                             ? static_cast<double>(node.self) / static_cast<double>(largest_self)
                             : Share(node.inclusive));
@@ -214,7 +220,10 @@ std::string CallGraphArtist::KeySentence(const CallGraph& graph) const {
 void CallGraphArtist::AddHeading(const PrunedGraph& pruned, const PruneLimits& limits,
                                  Drawing& drawing) const {
   drawing.title = options_.title;
-  if (drawing.title.empty() && medium_ != Medium::kText) drawing.title = "Call graph";
+  if (drawing.title.empty() && medium_ != Medium::kText) {
+    drawing.title =
+        PictureTitle("Call graph", ProgramOf(*view_.profile), view_.profile->metrics[view_.metric]);
+  }
   View unpruned = view_;
   unpruned.thresholds = {};
   unpruned.node_count.reset();

@@ -8,6 +8,7 @@
 #include "analysis/filters/match.h"
 #include "base/escape.h"
 #include "emitters/dot/call_graph_artist.h"
+#include "emitters/dot/chains.h"
 #include "emitters/emit_options.h"
 #include "emitters/svg/raster.h"
 
@@ -35,7 +36,8 @@ void EmitDot(const View& view, const EmitOptions& options, Output& out) {
   const CallGraphArtist artist(view, options, options.embed ? Medium::kColumn : Medium::kText);
   const Drawing drawing = artist.Draw(view.node_count.value_or(options.embed ? kEmbeddedNodes : 0));
   if (drawing.nodes.empty()) options.note("every function was pruned; a lower -n keeps more");
-  out.Write(DotText(drawing));
+  out.Write(
+      DotText(options.dot.join_chains == true ? JoinChains(drawing, Chains::kJoined) : drawing));
 }
 
 std::string CallGraphSvg(const View& view, const EmitOptions& options) {
@@ -43,7 +45,8 @@ std::string CallGraphSvg(const View& view, const EmitOptions& options) {
     const CallGraphArtist artist(view, options, Medium::kColumn);
     const std::size_t asked = view.node_count.value_or(kEmbeddedNodes);
     return EmbeddedGraphSvg([&](std::size_t nodes) { return artist.Draw(nodes); },
-                            asked == 0 ? kLaidOutNodes : std::min(asked, kLaidOutNodes));
+                            asked == 0 ? kLaidOutNodes : std::min(asked, kLaidOutNodes),
+                            options.dot.join_chains == true);
   }
   const Drawing drawing = CallGraphArtist(view, options, Medium::kPicture)
                               .Draw(view.node_count.value_or(kLaidOutNodes));
@@ -52,12 +55,17 @@ std::string CallGraphSvg(const View& view, const EmitOptions& options) {
     options.note(fmt::format("laying out {} functions may take minutes; --nodecount sets a limit",
                              drawing.nodes.size()));
   }
-  return GraphSvg(drawing);
+  return options.dot.join_chains == true ? PageGraphSvg(drawing) : GraphSvg(drawing);
+}
+
+EmitOptions ForGraphPicture(EmitOptions options) {
+  options.dot.join_chains = options.dot.join_chains.value_or(true);
+  return options;
 }
 
 void EmitGraph(const View& view, const EmitOptions& options, Output& out) {
   if (options.dot.list_functions) return ListFunctions(view, *options.dot.list_functions, out);
-  WriteGraphPicture(CallGraphSvg(view, options), options, out);
+  WriteGraphPicture(CallGraphSvg(view, ForGraphPicture(options)), options, out);
 }
 
 void WriteGraphPicture(std::string svg, const EmitOptions& options, Output& out) {

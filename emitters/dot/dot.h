@@ -12,9 +12,12 @@ void EmitDot(const View& view, const EmitOptions& options, Output& out);
 /// Writes the call graph laid out: as PNG or PDF if the extension says so, else as SVG.
 void EmitGraph(const View& view, const EmitOptions& options, Output& out);
 
-/// The SVG that EmitGraph writes. Each function is a `<g class="node">` whose `data-name` is its
-/// full name.
+/// The SVG that EmitGraph writes, but with chains joined only on request. Each function outside a
+/// chain is a `<g class="node">` whose `data-name` is its full name.
 std::string CallGraphSvg(const View& view, const EmitOptions& options);
+
+/// `options` as `graph` takes them: chains are joined unless the user said otherwise.
+EmitOptions ForGraphPicture(EmitOptions options);
 
 /// Writes `svg`, as PNG or PDF if the extension says so.
 void WriteGraphPicture(std::string svg, const EmitOptions& options, Output& out);

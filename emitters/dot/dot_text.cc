@@ -42,7 +42,8 @@ std::string Label(const std::vector<std::string>& lines, std::string_view line_e
 
 void Decorate(Agnode_t* made, const Drawing::Node& node) {
   const bool filled = !node.fill.empty();
-  GraphvizGraph::Set(made, "label", Label(node.lines));
+  GraphvizGraph::Set(made, "label",
+                     node.is_list ? Label(node.lines, "\\l") + "\\l" : Label(node.lines));
   GraphvizGraph::Set(made, "tooltip", Label({node.tooltip}));
   GraphvizGraph::Set(made, "color", node.border.empty() ? node.fill : node.border);
   GraphvizGraph::Set(made, "fontcolor", node.text_color);

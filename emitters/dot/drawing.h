@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,13 @@ namespace fg {
 struct Drawing {
   static constexpr double kFontSize = 10;
 
+  /// What JoinChains needs of a function that has next to no cost of its own.
+  struct Link {
+    std::string line;
+    double share = 0;  ///< As an edge's weight.
+    int group = 0;     ///< A chain holds those of one group.
+  };
+
   struct Node {
     std::vector<std::string> lines{};
     std::string name{};  ///< The SVG's `data-name`, by which a page's script finds the node.
@@ -23,6 +31,8 @@ struct Drawing {
     std::string text_color = "#000000";
     double font_size = kFontSize;
     bool dashed = false;
+    bool is_list = false;  ///< Its lines are set to the left.
+    std::optional<Link> link{};
   };
 
   struct Edge {
@@ -61,9 +71,13 @@ std::string DotText(const Drawing& drawing);
 /// the cube of the size: seconds for a thousand nodes.
 std::string GraphSvg(const Drawing& drawing);
 
+/// Like GraphSvg, with chains joined. A picture that can be made to fit a page of 1,600 pixels each
+/// way, by joining more and with smaller letters, is.
+std::string PageGraphSvg(const Drawing& drawing);
+
 /// Like GraphSvg, for a column of text: calls `draw` with ever fewer nodes, `most_nodes` at most,
 /// until the picture is legible at a width of 830 pixels and no taller than a screen.
 std::string EmbeddedGraphSvg(const std::function<Drawing(std::size_t nodes)>& draw,
-                             std::size_t most_nodes);
+                             std::size_t most_nodes, bool join_chains = false);
 
 }  // namespace fg

@@ -4,9 +4,11 @@
 #include <cmath>
 #include <pugixml.hpp>
 #include <set>
+#include <utility>
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "emitters/dot/chains.h"
 #include "emitters/dot/drawing.h"
 #include "emitters/dot/graph_layout.h"
 #include "emitters/dot/theme.h"
@@ -25,11 +27,15 @@ constexpr double kLeastWidth = 560;
 // Graphviz's sizes are points, and ten of them are too small as pixels.
 constexpr double kNaturalScale = 4.0 / 3;
 
+constexpr double kPageSize = 1600;
+constexpr double kPageHeading = 190;
+constexpr double kLeastPageScale = 0.9;
+
 constexpr double kColumnWidth = 830;
 constexpr double kScreenHeight = 1000;
 constexpr double kLeastLegibleScale = 1.1;
 constexpr std::size_t kFewestEmbeddedNodes = 3;
-constexpr std::size_t kLongestTooltip = 1000;
+constexpr std::size_t kLongestTooltip = 4000;
 
 struct PageColor {
   const char* light;
@@ -254,7 +260,13 @@ class GraphPainter {
     }
     const bool border_is_ink = node.border == node.text_color && node.fill.empty();
     SetBorder(shape, border_is_ink ? "currentColor" : node.border, node.dashed);
-    AddLines(group, box.centre, node.lines, node.font_size);
+    Point anchor = box.centre;
+    if (node.is_list) {
+      constexpr double kIndent = 7;
+      Set(group, "text-anchor", "start");
+      anchor.x += kIndent - box.width / 2;
+    }
+    AddLines(group, anchor, node.lines, node.font_size);
   }
 
   /// Ink is drawn straight on the page, so it has to change with the page's colour.
@@ -289,21 +301,45 @@ double ScaleForColumn(const GraphLayout& layout) {
                    kScreenHeight / std::max(layout.height, 1.0)});
 }
 
+double ScaleForPage(const GraphLayout& layout) {
+  return std::min({kNaturalScale, (kPageSize - 2 * kMargin - 1) / std::max(layout.width, 1.0),
+                   (kPageSize - kPageHeading) / std::max(layout.height, 1.0)});
+}
+
+std::string PaintAtScale(const Drawing& drawing, const GraphLayout& layout, double scale) {
+  const double width = std::max(kLeastWidth, layout.width * scale + 2 * kMargin);
+  return GraphPainter(drawing, layout).Paint(width, scale, false);
+}
+
 }  // namespace
 
 std::string GraphSvg(const Drawing& drawing) {
-  const GraphLayout layout = LayOut(drawing);
-  const double width = std::max(kLeastWidth, layout.width * kNaturalScale + 2 * kMargin);
-  return GraphPainter(drawing, layout).Paint(width, kNaturalScale, false);
+  return PaintAtScale(drawing, LayOut(drawing), kNaturalScale);
+}
+
+std::string PageGraphSvg(const Drawing& drawing) {
+  constexpr std::size_t kMostBoxesOnPage = 60;
+  const Drawing joined = JoinChains(drawing, Chains::kJoined);
+  const GraphLayout layout = LayOut(joined);
+  const double scale = ScaleForPage(layout);
+  if (scale >= kLeastLegibleScale) return PaintAtScale(joined, layout, scale);
+  if (const Drawing tight = JoinChains(drawing, Chains::kTight);
+      tight.nodes.size() <= kMostBoxesOnPage) {
+    const GraphLayout tight_layout = LayOut(tight);
+    const double tight_scale = ScaleForPage(tight_layout);
+    if (tight_scale >= kLeastPageScale) return PaintAtScale(tight, tight_layout, tight_scale);
+  }
+  return PaintAtScale(joined, layout, kNaturalScale);
 }
 
 std::string EmbeddedGraphSvg(const std::function<Drawing(std::size_t nodes)>& draw,
-                             std::size_t most_nodes) {
+                             std::size_t most_nodes, bool join_chains) {
   for (std::size_t nodes = most_nodes;;) {
-    const Drawing drawing = draw(nodes);
+    Drawing drawing = draw(nodes);
+    nodes = std::min(nodes, drawing.nodes.size());
+    if (join_chains) drawing = JoinChains(std::move(drawing), Chains::kJoined);
     const GraphLayout layout = LayOut(drawing);
     const double scale = ScaleForColumn(layout);
-    nodes = std::min(nodes, drawing.nodes.size());
     if (scale >= kLeastLegibleScale || nodes <= kFewestEmbeddedNodes) {
       return GraphPainter(drawing, layout).Paint(kColumnWidth, scale, true);
     }

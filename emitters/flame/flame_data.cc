@@ -65,12 +65,13 @@ void WriteLook(const FlamePicture& picture, int rows, DataWriter& json) {
 class Origins {
  public:
   std::int64_t IndexOf(const FlameName& name) {
-    const int kind = name.is_code ? static_cast<int>(name.kind) : -1;
+    const int kind = name.is_code ? static_cast<int>(name.kind) * 2 + (name.inlined ? 1 : 0) : -1;
     const auto [entry, added] = indexes_.try_emplace({kind, name.module}, lines.size());
     if (added) {
       const std::string_view what = name.is_code ? CodeKindName(name.kind) : "";
       const bool both = !what.empty() && !name.module.empty();
-      lines.push_back(fmt::format("{}{}{}", what, both ? " · " : "", name.module));
+      lines.push_back(fmt::format("{}{}{}{}", what, name.inlined ? ", inlined" : "",
+                                  both ? " · " : "", name.module));
     }
     return entry->second;
   }

@@ -28,6 +28,7 @@ FlameTree MakeFlameTree(const FlameDiff& diff, FlameSide side) {
   tree.value_scale = ChooseStep(diff);
   tree.only_shares = diff.shares;
   tree.caption = diff.caption;
+  tree.program = diff.program;
   tree.names.insert(tree.names.end(), diff.names.begin(), diff.names.end());
   const auto steps = [&](double cost) -> std::int64_t {
     // Most frames have no self cost, and llround is a call.

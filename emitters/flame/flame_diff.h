@@ -25,6 +25,7 @@ struct FlameDiff {
   std::vector<FlameDiffNode> nodes;
   std::vector<std::string> caption;
   bool shares = false;  ///< Both sides were scaled to one total.
+  std::string program;  ///< As in FlameTree.
 };
 
 enum class FlameSide : std::uint8_t { kDifference, kBefore, kAfter };

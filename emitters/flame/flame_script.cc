@@ -4,6 +4,7 @@
 #include "assets/flame/assets/data.js.h"
 #include "assets/flame/assets/describe.js.h"
 #include "assets/flame/assets/dom.js.h"
+#include "assets/flame/assets/folds.js.h"
 #include "assets/flame/assets/label.js.h"
 #include "assets/flame/assets/painter.js.h"
 #include "assets/flame/assets/picture.css.h"
@@ -17,8 +18,8 @@ namespace fg {
 std::string FlameViewScript() {
   using namespace assets;
   return BundleAssets({kFlameAssetsAddressJs, kFlameAssetsDataJs, kFlameAssetsDescribeJs,
-                       kFlameAssetsDomJs, kFlameAssetsLabelJs, kFlameAssetsPainterJs,
-                       kFlameAssetsViewJs});
+                       kFlameAssetsDomJs, kFlameAssetsFoldsJs, kFlameAssetsLabelJs,
+                       kFlameAssetsPainterJs, kFlameAssetsViewJs});
 }
 
 std::string FlamePictureScript() {

@@ -17,6 +17,7 @@ struct FlameName {
   bool is_code = true;  ///< False for the root, a process or a thread.
   bool bottleneck = false;
   bool is_waker = false;  ///< Of the thread that ended a wait, in an off-CPU profile.
+  bool inlined = false;
 };
 
 /// One frame of a difference. `before` and `after` are inclusive.
@@ -53,6 +54,7 @@ struct FlameTree {
   std::int64_t whole = 0;    ///< The value that is 100%, if above the root's total.
   bool prefers_icicle = false;
   std::vector<std::string> caption;
+  std::string program;  ///< For the title; empty if it is not known.
 
   std::uint32_t Add(std::uint32_t parent, std::uint32_t name) {
     nodes.push_back({.parent = parent, .name = name});

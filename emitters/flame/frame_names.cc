@@ -24,16 +24,19 @@ FlameName NameOf(const View& view, FrameId frame) {
   const Profile& profile = *view.profile;
   const FunctionId id = profile.frames[frame].function;
   const Function& function = profile.functions[id];
+  const bool inlined = profile.frames[frame].inlined;
   FlameName name{.text = FunctionLabel(view, id),
                  .module = profile.modules[function.module].path,
-                 .kind = KindOfFrame(profile, frame),
-                 .bottleneck = function.marked};
+                 .kind = inlined ? KindOfFunction(profile, id) : KindOfFrame(profile, frame),
+                 .bottleneck = function.marked,
+                 .inlined = inlined};
   name.is_waker = TakeWakerSuffix(name.text);
   return name;
 }
 
 auto Looks(const FlameName& name) {
-  return std::tie(name.text, name.module, name.kind, name.is_code, name.bottleneck, name.is_waker);
+  return std::tie(name.text, name.module, name.kind, name.is_code, name.bottleneck, name.is_waker,
+                  name.inlined);
 }
 
 }  // namespace

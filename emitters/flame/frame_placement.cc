@@ -72,8 +72,8 @@ std::vector<std::uint32_t> RankNames(const FlameTree& tree, const std::vector<Ke
   std::ranges::sort(used, [&](std::uint32_t a, std::uint32_t b) {
     const FlameName& x = tree.names[a];
     const FlameName& y = tree.names[b];
-    return std::tie(x.text, x.module, x.kind, x.is_code, a) <
-           std::tie(y.text, y.module, y.kind, y.is_code, b);
+    return std::tie(x.text, x.module, x.kind, x.inlined, x.is_code, a) <
+           std::tie(y.text, y.module, y.kind, y.inlined, y.is_code, b);
   });
   for (std::uint32_t i = 0; i < used.size(); ++i) ranks[used[i]] = i;
   return ranks;

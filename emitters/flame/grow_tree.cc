@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "emitters/flame/describe.h"
 #include "emitters/flame/wide_stacks.h"
+#include "emitters/title.h"
 #include "model/metrics.h"
 #include "model/stack_tree.h"
 
@@ -228,6 +229,7 @@ TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& opti
   TrimmedFlameTree trimmed;
   FlameTree& tree = trimmed.tree;
   tree.metric = profile.metrics[stacks.metric];
+  tree.program = ProgramOf(profile);
   tree.whole = stacks.whole;
   tree.prefers_icicle = profile.info.prefers_icicle;
   tree.caption = {FlameCaption(stacks, options)};

@@ -28,9 +28,8 @@ constexpr int kClassicShades = 32;
 Ramp RampOf(CodeKind kind) {
   switch (kind) {
     case CodeKind::kOwn:
-      return {{0xff9259, 0xa8431a}, {0xffc267, 0x96600f}};
     case CodeKind::kInlined:
-      return {{0xffe08a, 0x75621a}, {0xfbeeb0, 0x655e2a}};
+      return {{0xff9259, 0xa8431a}, {0xffc267, 0x96600f}};
     case CodeKind::kLibrary:
       return {{0x8cc3f2, 0x24609c}, {0xb5def7, 0x2a6580}};
     case CodeKind::kKernel:
@@ -54,6 +53,11 @@ Rgb Mix(Rgb from, Rgb to, double share) {
 
 Color Shade(const Ramp& ramp, double share) {
   return {Mix(ramp.from.light, ramp.to.light, share), Mix(ramp.from.dark, ramp.to.dark, share)};
+}
+
+/// An inlined frame keeps the hue of its kind, and is nearer to the page's colour.
+Color Faded(Color color) {
+  return {Mix(color.light, 0xffffff, 0.52), Mix(color.dark, 0x0d1117, 0.42)};
 }
 
 /// One of `shades` steps from 0 to 1.
@@ -99,9 +103,9 @@ std::string_view ClassicHue(std::string_view palette, const FlameName& name) {
   if (std::ranges::find(kMixedPalettes, palette) == kMixedPalettes.end()) return palette;
   if (palette == "wakeup") return "aqua";
   if (palette == "chain") return name.is_waker ? "aqua" : "blue";
+  if (name.inlined) return "aqua";
   if (name.kind == CodeKind::kKernel) return "orange";
   if (name.kind == CodeKind::kJit) return "green";
-  if (name.kind == CodeKind::kInlined) return "aqua";
   const std::string_view text = name.text;
   if (palette == "java") return JavaHue(name);
   if (palette == "python") {
@@ -162,9 +166,10 @@ std::uint32_t Palette::SwatchOf(const FlameName& name) {
     return Intern(is_fixed() ? Swatch{{light, light}, kBottleneck.dashes} : kBottleneck);
   }
   if (is_fixed()) return Intern({ClassicColor(name_, name, hash_colors_)});
-  const Ramp ramp = RampOf(name.kind);
   kinds_seen_.insert(name.kind);
-  return Intern({Shade(ramp, ShareOf(name.text, kShades, hash_colors_))});
+  if (name.inlined) first_inlined_ = std::min(first_inlined_.value_or(name.kind), name.kind);
+  const Color color = Shade(RampOf(name.kind), ShareOf(name.text, kShades, hash_colors_));
+  return Intern({name.inlined ? Faded(color) : color});
 }
 
 // Orange and blue stay apart under all common kinds of colour blindness; new and gone frames also
@@ -200,6 +205,9 @@ std::vector<LegendEntry> Palette::Legend() {
   }
   for (const CodeKind kind : kinds_seen_) {
     legend.push_back({std::string(CodeKindName(kind)), Intern({Shade(RampOf(kind), 0.4)})});
+  }
+  if (first_inlined_) {
+    legend.push_back({"fainter: inlined", Intern({Faded(Shade(RampOf(*first_inlined_), 0.4))})});
   }
   if (has_bottleneck_) legend.push_back({"bottleneck", SwatchOf(FlameName{.bottleneck = true})});
   return legend;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -62,6 +63,7 @@ class Palette {
   VerdictWords words_;  ///< Of the changes seen.
   bool has_bottleneck_ = false;
   std::set<CodeKind> kinds_seen_;
+  std::optional<CodeKind> first_inlined_;  ///< Of the kinds that were seen inlined.
   std::map<std::pair<Rgb, std::string_view>, std::uint32_t> indexes_;
   std::vector<Swatch> swatches_;
 };

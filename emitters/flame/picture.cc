@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/escape.h"
+#include "emitters/title.h"
 
 namespace fg {
 namespace {
@@ -22,10 +23,16 @@ std::string HeadingLine(std::string_view text) {
   return line.size() <= kMaxBytes ? line : std::string(TruncateUtf8(line, kMaxBytes)).append("…");
 }
 
-std::string_view DefaultTitle(const FlameTree& tree, bool icicle) {
-  if (!tree.changes.empty()) return "Differential Flame Graph";
-  if (!tree.starts.empty()) return "Flame Chart";
-  return icicle ? "Icicle Graph" : "Flame Graph";
+std::string DefaultTitle(const FlameTree& tree, bool icicle) {
+  const bool is_difference = !tree.changes.empty();
+  const bool is_chart = !tree.starts.empty();
+  const char* kind = is_difference ? "Differential Flame Graph"
+                     : is_chart    ? "Flame Chart"
+                     : icicle      ? "Icicle Graph"
+                                   : "Flame Graph";
+  std::string title = PictureTitle(kind, tree.program, tree.metric);
+  if (tree.program.empty()) return title;
+  return title + (is_difference ? ", before → after" : is_chart ? ", in time order" : "");
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "emitters/flame/scene.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -13,8 +15,16 @@ constexpr int kWideRows = 48;
 constexpr double kWideShare = 0.02;
 constexpr double kMajorShare = 0.2;
 
-/// A frame only passes its cost on if its callee has this share of it.
+// A frame only passes cost on if it has this much of its caller's, a callee has as much of its own,
+// and it keeps little. As in folds.js.
 constexpr double kPassedOnShare = 0.9;
+constexpr double kOwnShare = 0.05;
+/// A row whose frames have this share together is telling: others are folded to make room for it.
+constexpr double kTellingShare = 0.004;
+
+bool HasShare(std::int64_t part, std::int64_t whole, double share) {
+  return static_cast<double>(part) >= static_cast<double>(whole) * share;
+}
 
 class SceneChooser {
  public:
@@ -22,7 +32,8 @@ class SceneChooser {
       : frames_(layout.frames), limits_(limits), notes_(frames_.size()) {}
 
   Scene Choose() {
-    const int rows = CountRows();
+    const int earned = RowsEarned();
+    const int rows = std::min(std::max(earned, FindFolds()), limits_.max_rows);
     // A first pass tells which frames get a row at all; only those compete for the boxes.
     PlaceAll(rows);
     std::vector<FrameRank> ranks;
@@ -36,11 +47,17 @@ class SceneChooser {
   }
 
  private:
+  /// Of a frame that is not wide, only the last three are used.
   struct Note {
     std::uint32_t heaviest_callee = 0;
-    int wide_rows = 0;  ///< That the frame and its wide descendants need.
+    bool repeats = false;  ///< Its name is also a caller's.
+    bool recurs = false;   ///< And so is its heaviest callee's.
+    bool foldable = false;
+    int rows = 1;         ///< That it needs, with what stands on it in the telling rows.
+    int folded_rows = 1;  ///< The same, with recursion folded.
     int row = 0;
-    int to_fold = 0;  ///< Frames still to fold, from this one on.
+    std::uint32_t box = 0;
+    int place = 1;  ///< Among the frames that the box stands for.
   };
 
   bool IsCandidate(std::uint32_t index) const {
@@ -49,34 +66,83 @@ class SceneChooser {
            FrameRank{frame.width, frame.depth}.Outranks(cut_off_);
   }
 
-  int RowsEarned(const PlacedFrame& frame) const {
-    const double share = static_cast<double>(frame.width) / static_cast<double>(frames_[0].width);
-    const int rows = static_cast<int>(frame.depth) + 1;
-    if (share >= kMajorShare) return rows;
-    return std::min(rows, share >= kWideShare ? kWideRows : kUsualRows);
-  }
-
-  /// Also notes each frame's wide rows and heaviest callee.
-  int CountRows() {
-    std::vector<std::uint32_t> candidates;
+  /// A row counts as wide if its frames together are. Also finds the rows worth folding for.
+  int RowsEarned() {
     int wanted = 1;
+    std::vector<std::int64_t> widths(1);  // By depth.
     for (std::uint32_t i = 1; i < frames_.size(); i = IsCandidate(i) ? i + 1 : frames_[i].end) {
       if (!IsCandidate(i)) continue;
-      candidates.push_back(i);
-      wanted = std::max(wanted, RowsEarned(frames_[i]));
-    }
-    const double wide = static_cast<double>(frames_[0].width) * kWideShare;
-    for (auto i = candidates.rbegin(); i != candidates.rend(); ++i) {
-      const PlacedFrame& frame = frames_[*i];
-      if (static_cast<double>(frame.width) < wide) continue;
-      Note& caller = notes_[frame.parent];
-      caller.wide_rows = std::max(caller.wide_rows, ++notes_[*i].wide_rows);
-      if (caller.heaviest_callee == 0 || frame.width > frames_[caller.heaviest_callee].width) {
-        caller.heaviest_callee = *i;
+      const PlacedFrame& frame = frames_[i];
+      if (frame.depth == widths.size()) widths.push_back(0);
+      widths[frame.depth] += frame.width;
+      const int rows = static_cast<int>(frame.depth) + 1;
+      if (IsWide(widths[frame.depth])) wanted = std::max(wanted, std::min(rows, kWideRows));
+      if (HasShare(widths[frame.depth], frames_[0].width, kTellingShare)) {
+        telling_rows_ = std::max(telling_rows_, rows);
       }
+      const bool is_major = HasShare(frame.width, frames_[0].width, kMajorShare);
+      wanted = std::max(wanted, is_major ? rows : std::min(rows, kUsualRows));
     }
-    may_fold_ = wanted > limits_.max_rows;
-    return std::min(wanted, limits_.max_rows);
+    return wanted;
+  }
+
+  bool IsWide(std::int64_t width) const { return HasShare(width, frames_[0].width, kWideShare); }
+
+  /// Depth first, without the root. Notes their heaviest callees, which repeat, and how many of the
+  /// telling rows their narrow callees take.
+  std::vector<std::uint32_t> FindWideFrames() {
+    std::vector<std::uint32_t> wide;
+    absl::flat_hash_map<std::uint32_t, std::uint32_t> ends;  // Of each name's outermost frame.
+    std::uint32_t below = 0;  // The wide frame that the narrow ones at hand stand on.
+    for (std::uint32_t i = 1; i < frames_.size(); i = IsCandidate(i) ? i + 1 : frames_[i].end) {
+      if (!IsCandidate(i)) continue;
+      const PlacedFrame& frame = frames_[i];
+      if (!IsWide(frame.width)) {
+        if (IsWide(frames_[frame.parent].width)) below = frame.parent;
+        const int top = std::min(static_cast<int>(frame.depth) + 1, telling_rows_);
+        Note& note = notes_[below];
+        note.rows = note.folded_rows =
+            std::max(note.rows, top - static_cast<int>(frames_[below].depth));
+        continue;
+      }
+      std::uint32_t& end = ends[frame.name];
+      notes_[i].repeats = i < end;
+      end = std::max(end, frame.end);
+      std::uint32_t& heaviest = notes_[frame.parent].heaviest_callee;
+      if (heaviest == 0 || frame.width > frames_[heaviest].width) heaviest = i;
+      wide.push_back(i);
+    }
+    return wide;
+  }
+
+  /// Returns the rows that the wide frames need when all is folded that can be. The first frame of
+  /// a run names it and the last does its work, so neither is foldable.
+  int FindFolds() {
+    const std::vector<std::uint32_t> wide = FindWideFrames();
+    int least_rows = 1;
+    for (const std::uint32_t i : wide) {
+      const PlacedFrame& frame = frames_[i];
+      Note& note = notes_[i];
+      if (frame.parent != 0 && note.heaviest_callee != 0) {
+        note.recurs = note.repeats && notes_[note.heaviest_callee].repeats;
+        note.foldable =
+            note.recurs ||
+            (HasShare(frame.width, frames_[frame.parent].width, kPassedOnShare) &&
+             HasShare(frames_[note.heaviest_callee].width, frame.width, kPassedOnShare) &&
+             HasShare(frame.width - frame.self, frame.width, 1 - kOwnShare));
+      }
+      const Note& caller = notes_[frame.parent];
+      note.row = caller.row + (note.foldable && caller.foldable ? 0 : 1);
+      least_rows = std::max(least_rows, note.row + 1);
+    }
+    for (auto i = wide.rbegin(); i != wide.rend(); ++i) {
+      const Note& note = notes_[*i];
+      Note& caller = notes_[frames_[*i].parent];
+      caller.rows = std::max(caller.rows, note.rows + 1);
+      caller.folded_rows =
+          std::max(caller.folded_rows, note.folded_rows + (note.recurs && caller.recurs ? 0 : 1));
+    }
+    return least_rows;
   }
 
   void PlaceAll(int rows) {
@@ -91,41 +157,35 @@ class SceneChooser {
   bool Visit(std::uint32_t index) {
     const Note& caller = notes_[frames_[index].parent];
     Note& note = notes_[index];
-    if (caller.to_fold > 0 && caller.heaviest_callee != index) return false;
-    note.to_fold = std::max(caller.to_fold - 1, 0);
-    note.row = note.to_fold > 0 ? caller.row : caller.row + 1;
-    if (note.to_fold > 0) return true;
-    if (note.row >= scene_.rows || !IsCandidate(index)) {
+    note.row = caller.row + 1;
+    // Other runs are folded only if folding the recursion above them would not be enough.
+    const int needed = note.recurs && caller.recurs ? note.rows : note.folded_rows;
+    if (note.foldable && caller.foldable && note.row + needed > scene_.rows) {
+      JoinCaller(note, caller);
+    } else if (note.row < scene_.rows && IsCandidate(index)) {
+      AddBox(index);
+    } else {
       AddRest(index);
       return false;
     }
-    note.to_fold = FramesToFold(index);
-    AddBox(index);
     return true;
   }
 
-  bool PassesCostTo(std::uint32_t caller, std::uint32_t callee) const {
-    return callee != 0 && static_cast<double>(frames_[callee].width) >=
-                              static_cast<double>(frames_[caller].width) * kPassedOnShare;
-  }
-
-  /// The first frame of a run names it, and the last does its work: neither is folded.
-  int FramesToFold(std::uint32_t first) const {
-    const std::uint32_t caller = frames_[first].parent;
-    const int excess = notes_[first].row + notes_[first].wide_rows - scene_.rows;
-    if (!may_fold_ || excess <= 0 || caller == 0 || !PassesCostTo(caller, first)) return 0;
-    int count = 0;
-    for (std::uint32_t next = notes_[first].heaviest_callee;
-         count <= excess && PassesCostTo(first, next); next = notes_[next].heaviest_callee) {
-      ++count;
-    }
-    return count >= 2 ? count : 0;
+  void JoinCaller(Note& note, const Note& caller) {
+    note.row = caller.row;
+    note.box = caller.box;
+    note.place = caller.place + 1;
+    Scene::Box& box = scene_.boxes[note.box];
+    if (box.folded == 0) scene_.hidden += frames_[box.frame].self;
+    box.folded = std::max(box.folded, note.place);
   }
 
   void AddBox(std::uint32_t index) {
-    const Note& note = notes_[index];
-    scene_.boxes.push_back({.frame = index, .row = note.row, .folded = note.to_fold});
-    if (note.to_fold == 0) scene_.hidden -= frames_[index].self;
+    Note& note = notes_[index];
+    note.box = static_cast<std::uint32_t>(scene_.boxes.size());
+    note.place = 1;
+    scene_.boxes.push_back({.frame = index, .row = note.row});
+    scene_.hidden -= frames_[index].self;
   }
 
   void AddRest(std::uint32_t index) {
@@ -145,7 +205,7 @@ class SceneChooser {
   const SceneLimits& limits_;
   std::vector<Note> notes_;
   FrameRank cut_off_;
-  bool may_fold_ = false;
+  int telling_rows_ = 0;
   Scene scene_;
 };
 

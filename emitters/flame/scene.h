@@ -34,8 +34,9 @@ struct Scene {
   std::int64_t hidden = 0;  ///< The self cost of the frames that have no box.
 };
 
-/// Narrow towers do not get to set the height. Where `max_rows` is too few, runs of frames that
-/// only call the next are folded, so that the costly ends stay in view.
+/// Narrow towers do not get to set the height. A wide one that is too tall has its recursion
+/// folded, then its runs of frames that only call the next, and is cut only if it still exceeds
+/// `max_rows`. Whatever else the folded frames call stands on their box.
 Scene ChooseScene(const FlameLayout& layout, const SceneLimits& limits);
 
 }  // namespace fg

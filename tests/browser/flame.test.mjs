@@ -153,6 +153,22 @@ describe('flame graphs', () => {
     });
   });
 
+  it('folds a wide tower as the still picture does, and keeps its top', async () => {
+    const run = Array.from({ length: 60 }, (_, i) => `level${i}`).join(';');
+    const tower = `main;${run};${'eval;apply;'.repeat(40)}top 16\nwide 84\n`;
+    const path = convert(tower, 'tower.svg');
+    for (const javaScriptEnabled of [false, true]) {
+      await visit(browser, path, { javaScriptEnabled }, async (page) => {
+        const labels = await page.locator('text:visible').allTextContents();
+        assert.ok(labels.includes('top'), String(labels));
+        assert.deepEqual(
+          labels.filter((label) => /^… \d+ frames$/.test(label)),
+          ['… 20 frames', '… 77 frames'],
+        );
+      });
+    }
+  });
+
   it('keeps a flame chart in order when zoomed', async () => {
     const chart = convert('main;b 2\nmain 1\nmain;a 1\nother 4\n', 'chart.svg', '--flamechart');
     await visit(browser, chart, {}, async (page) => {

@@ -148,8 +148,9 @@ TEST(Dot, AnyNameStaysText) {
                                           "<b>x</b>",   "digraph",  "a&lt",    "]]>"};
   const std::string folded = Join(names, ";") + ";bad\xff\x01;" + std::string(40000, '\\') + " 1\n";
   const std::vector<std::string> flags = {"--full-names", "--title", R"(A &amp; "B" \)"};
-  for (const std::string& svg : {ThroughDot(folded, flags),
-                                 Convert(folded, {"-t", "graph", flags[0], flags[1], flags[2]})}) {
+  for (const std::string& svg :
+       {ThroughDot(folded, flags),
+        Convert(folded, {"-t", "graph", "--no-chains", flags[0], flags[1], flags[2]})}) {
     const std::vector<std::string> labels = Labels(svg);
     EXPECT_EQ(labels.size(), names.size() + 2);
     for (const std::string& name : names) EXPECT_THAT(labels, Contains(StartsWith(name + "|")));
@@ -158,7 +159,7 @@ TEST(Dot, AnyNameStaysText) {
 }
 
 TEST(Graph, TheHeavyWayThroughACycleRunsDownward) {
-  const std::string svg = Convert("c;a 1\nmain;a;b;c;leaf 99\n", {"-t", "graph"});
+  const std::string svg = Convert("c;a 1\nmain;a;b;c;leaf 99\n", {"-t", "graph", "--no-chains"});
   pugi::xml_document document;
   ASSERT_TRUE(document.load_string(svg.c_str()));
   const auto top_of = [&](const std::string& name) {

@@ -3,6 +3,7 @@
 import { unpack } from './data.js';
 import { setAttributes, svg } from './dom.js';
 import { frameBadge, frameSummary } from './describe.js';
+import { Folder } from './folds.js';
 import { LabelFitter } from './label.js';
 
 /** @typedef {import('./data.js').Frames} Frames */
@@ -10,8 +11,9 @@ import { LabelFitter } from './label.js';
 /** @typedef {import('./data.js').Style} Style */
 
 /**
- * A frame on screen. `folded` callers are drawn as one, which zooms to `frame`.
- * @typedef {{frame: number, row: number, x: number, width: number, folded?: number}} Box
+ * A frame on screen. `folded` frames are drawn as one, which zooms to `frame`: callers of the zoomed
+ * frame, or a `run` that starts at `frame`.
+ * @typedef {{frame: number, row: number, x: number, width: number, folded?: number, run?: boolean}} Box
  */
 
 const FINEST_PIXELS = 0.1;
@@ -135,7 +137,6 @@ export class Painter {
     const { leastPixels, leastShare } = this.style.look;
     const least = Math.max(leastPixels, leastShare * pixels, FINEST_PIXELS);
     let deepest = 0;
-    let deepestWide = depth[zoom];
     let deepestMajor = depth[zoom];
     for (let frame = zoom; frame < end[zoom];) {
       const x = (start[frame] - start[zoom]) * perValue;
@@ -147,17 +148,19 @@ export class Painter {
       }
       boxes.push(box);
       deepest = Math.max(deepest, depth[frame]);
-      if (width[frame] >= span * WIDE_SHARE) deepestWide = Math.max(deepestWide, depth[frame]);
       if (width[frame] >= span * MAJOR_SHARE) deepestMajor = Math.max(deepestMajor, depth[frame]);
       frame++;
     }
 
-    const saved = this.fitRows(depth[zoom], deepest + 1, deepestWide + 1, deepestMajor + 1);
+    const folder = new Folder(this.frames, boxes, span * WIDE_SHARE);
+    const uncut = Math.max(deepestMajor + 1, folder.leastRows);
+    const saved = this.fitRows(depth[zoom], deepest + 1, folder.wideRows, uncut);
     for (const box of [...boxes, ...rests]) box.row -= saved;
-    const drawn = boxes.filter((box) => box.row < this.rows);
+    const placed = folder.fold(boxes, rests, this.frames, this.rows);
+    const drawn = placed.filter((box) => box.row < this.rows);
     this.boxes = this.callerBoxes(zoom, saved, pixels).concat(drawn);
-    this.hidden = 1 - drawn.reduce((sum, box) => sum + self[box.frame], 0) / width[zoom];
-    const cut = boxes.filter((box) => box.row === this.rows);
+    this.hidden = 1 - drawn.reduce((sum, box) => sum + (box.run ? 0 : self[box.frame]), 0) / width[zoom];
+    const cut = placed.filter((box) => box.row === this.rows);
     return rests.filter((box) => box.row <= this.rows && box.width >= 0.5).concat(cut);
   }
 
@@ -245,7 +248,7 @@ export class Painter {
     const baseline = round(y + (look.rowHeight - 1) / 2 + look.fontSize * 0.35);
     /** @param {string} text */
     const label = (text) => svg('text', { x: x + PADDING, y: baseline }, text);
-    if (box.folded) return svg('g', {}, rect, label(`… ${box.folded} callers`));
+    if (box.folded) return svg('g', {}, rect, label(`… ${box.folded} ${box.run ? 'frames' : 'callers'}`));
 
     const name = this.frames.name[box.frame];
     const summary = frameSummary(this.frames, this.scale, box.frame);
