@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "analysis/explain/finders.h"
+#include "model/units.h"
+
+namespace fg::explain {
+namespace {
+
+/// How a process used its cores, in nanoseconds of real time.
+struct Occupancy {
+  double span = 0;
+  double alone = 0;     ///< With one busy thread.
+  double together = 0;  ///< With more.
+  int threads = 0;      ///< The most that were busy for a fair part of that.
+};
+
+Occupancy OccupancyOf(const std::vector<Schedule::Step>& steps) {
+  std::map<int, double> times;
+  for (std::size_t i = 0; i + 1 < steps.size(); ++i)
+    times[steps[i].busy] += static_cast<double>(steps[i + 1].time - steps[i].time);
+  Occupancy occupancy;
+  for (const auto& [busy, time] : times) {
+    occupancy.span += time;
+    if (busy > 0) (busy == 1 ? occupancy.alone : occupancy.together) += time;
+  }
+  for (const auto& [busy, time] : times) {
+    if (time > 0.1 * occupancy.together) occupancy.threads = busy;
+  }
+  return occupancy;
+}
+
+/// Tells two causes of a lone thread apart. If it goes on with what it did beside the others, it
+/// has the largest part of shared work. If it does something else, that is a serial phase.
+class LoneWork {
+ public:
+  LoneWork(const Narrator& narrator, const Scale& scale, const Schedule& schedule,
+           const std::vector<const Moment*>& moments, const IsTaken& is_taken)
+      : narrator_(narrator), claims_(narrator.claims()), scale_(scale) {
+    std::map<std::pair<std::int64_t, std::uint32_t>, double> in_company;
+    std::vector<const Sample*> lone;
+    for (const Moment* moment : moments) {
+      const Sample& sample = moment->sample;
+      const auto value = static_cast<double>(sample.value);
+      const StackId own = claims_.Own(sample.stack);
+      if (schedule.BusyAt(sample.thread, moment->time) <= 1) {
+        alone_ += value;
+        if (!is_taken(sample)) lone.push_back(&sample);
+      } else if (own != kRootStack) {
+        together_ += value;
+        in_company[{schedule.ThreadOf(sample.thread), PathOf(own)}] += value;
+        shared_functions_[claims_.Identity(own)] += value;
+        workers_.insert(schedule.ThreadOf(sample.thread));
+      }
+    }
+    std::map<std::int64_t, double> per_thread;
+    for (const auto& [key, value] : in_company) per_thread[key.first] += value;
+    for (const Sample* sample : lone) {
+      const StackId own = claims_.Own(sample->stack);
+      const std::int64_t thread = schedule.ThreadOf(sample->thread);
+      // The ends of phases are not exact, so a little of a serial one has company.
+      const bool goes_on = per_thread[thread] * workers_.size() > kTrace * together_ &&
+                           in_company[{thread, PathOf(own)}] > 0;
+      (goes_on ? uneven_ : serial_)
+          .Add(goes_on ? own : OutsideSharedCode(own), own, static_cast<double>(sample->value));
+    }
+  }
+
+  void Report(const Occupancy& occupancy, int cores, std::vector<Finding>& out) const {
+    // The helpers of a runtime, such as its compiler, do not make a program parallel.
+    if (workers_.size() < 2 || together_ < kLeastShare * (alone_ + together_)) return;
+    for (const bool is_serial : {true, false}) {
+      constexpr double kLeastOfRun = 0.25;
+      const Bundle& bundle = is_serial ? serial_ : uneven_;
+      const double time = alone_ > 0 ? occupancy.alone * bundle.cost / alone_ : 0;
+      if (time < kLeastOfRun * occupancy.span || !scale_.SurelyReaches(bundle.cost, kLeastShare))
+        continue;
+      Finding finding =
+          narrator_.Begin(is_serial ? "serial-phase" : "uneven-threads", bundle, scale_);
+      finding.saving = finding.share * (1 - 1.0 / cores);
+      finding.summary = fmt::format(
+          "For {} of the run ({}), one thread {}{}. With {} cores at work, the run could be up to "
+          "{} shorter.",
+          FormatPercent(time, occupancy.span), FormatNanoseconds(time),
+          is_serial ? "works alone while the other cores are idle"
+                    : "is still working after the others have finished",
+          In(finding.at), cores, FormatPercent(time * (1 - 1.0 / cores), occupancy.span));
+      finding.advice =
+          is_serial ? "Split this step among the threads too, or overlap it with the parallel work."
+                    : "Cut the work into smaller pieces that threads take from a queue, the "
+                      "largest first.";
+      out.push_back(std::move(finding));
+    }
+  }
+
+ private:
+  static constexpr double kTrace = 0.2;
+
+  /// Stands for the last few of the user's functions on a stack.
+  std::uint32_t PathOf(StackId own) {
+    constexpr int kFunctions = 4;
+    std::vector<std::uint32_t> path;
+    for (int i = 0; i < kFunctions && own != kRootStack; ++i, own = claims_.OwnCaller(own))
+      path.push_back(claims_.Identity(own));
+    return paths_.try_emplace(path, paths_.size()).first->second;
+  }
+
+  /// A helper that the parallel phase calls too does not name the serial one.
+  StackId OutsideSharedCode(StackId own) {
+    constexpr int kMostPassed = 8;
+    StackId frame = own;
+    for (int i = 0; i < kMostPassed && frame != kRootStack; ++i, frame = claims_.OwnCaller(frame)) {
+      if (shared_functions_[claims_.Identity(frame)] < kTrace * together_) return frame;
+    }
+    return own;
+  }
+
+  const Narrator& narrator_;
+  const Claims& claims_;
+  const Scale& scale_;
+  std::map<std::vector<std::uint32_t>, std::uint32_t> paths_;
+  std::map<std::uint32_t, double> shared_functions_;
+  std::set<std::int64_t> workers_;
+  double alone_ = 0;
+  double together_ = 0;
+  Bundle serial_;
+  Bundle uneven_;
+};
+
+}  // namespace
+
+void FindIdleCores(const Narrator& narrator, const Scale& scale, const Schedule& schedule,
+                   const IsTaken& is_taken, std::vector<Finding>& out) {
+  const Profile& profile = narrator.profile();
+  const Table<ThreadId, Doing> doings = DoingsOf(profile, scale.metric());
+  for (const auto& [process, steps] : schedule.steps()) {
+    // A server that waits for requests has no need of more cores.
+    constexpr double kLeastBusy = 0.8;
+    const Occupancy occupancy = OccupancyOf(steps);
+    const std::int64_t cpus = profile.info.cpus > 0 ? profile.info.cpus : occupancy.threads;
+    const auto cores = static_cast<int>(std::min<std::int64_t>(cpus, occupancy.threads));
+    if (cores < 2 || occupancy.alone + occupancy.together < kLeastBusy * occupancy.span) continue;
+    std::vector<const Moment*> moments;
+    for (const Moment& moment : profile.stacks().timeline) {
+      const Sample& sample = moment.sample;
+      if (sample.metric == scale.metric() && sample.value > 0 && doings[sample.thread].runs() &&
+          schedule.ProcessOf(sample.thread) == process) {
+        moments.push_back(&moment);
+      }
+    }
+    LoneWork(narrator, scale, schedule, moments, is_taken).Report(occupancy, cores, out);
+  }
+}
+
+}  // namespace fg::explain

@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analysis/explain/finders.h"
+#include "base/pattern.h"
+#include "base/text.h"
+#include "model/metrics.h"
+#include "model/units.h"
+
+namespace fg::explain {
+namespace {
+
+/// One way in which a profile misleads. Either sign is enough.
+struct Flaw {
+  std::string_view rule;
+  DiagnosticCode code;      ///< What a reader or recorder says of it.
+  std::string_view frames;  ///< Functions that betray it, if they are not inlined.
+  double least = 0;         ///< The share of the cost that must be in those.
+  std::string_view summary;
+  std::string_view advice;
+};
+
+constexpr std::array kFlaws = std::to_array<Flaw>({
+    {"profile-sanitized", DiagnosticCode::kSanitizedBuild,
+     R"(__(a|t|m|ub|hwa|l)san(_|::).*|__sanitizer(_|::).*|\[lib(a|t|ub|hwa)san\..*)", 0.002,
+     "The program runs under a sanitizer, which makes memory accesses and allocations several "
+     "times dearer",
+     "Profile a build without -fsanitize."},
+    {"profile-unoptimised", DiagnosticCode::kUnoptimisedBuild,
+     R"(std::(move|forward|addressof|__addressof|min|max|__niter_base|__to_address|)"
+     R"((vector|array|span)::(operator\[\]|size|begin|end|data)|__wrap_iter::.*|)"
+     R"(unique_ptr::(get|operator->))|__gnu_cxx::(__normal_iterator::.*|operator[!=]=))",
+     kLeastShare,
+     "Functions that any optimiser would inline are called, so the build is not optimised and "
+     "its costs are not a release's",
+     "Profile a build with -O2 -g (CMake: -DCMAKE_BUILD_TYPE=RelWithDebInfo)."},
+    {.rule = "profile-missing-symbols",
+     .code = DiagnosticCode::kMissingSymbols,
+     .advice = "Build with -g and do not strip, or install the debug symbols; --binary and --symfs "
+               "say where the files are."},
+    {.rule = "profile-cut-stacks",
+     .code = DiagnosticCode::kCutStacks,
+     .advice = "Copy more of each stack, with fg-record --stack-size or perf record --call-graph "
+               "dwarf,65528."},
+    {.rule = "profile-lost-callers",
+     .code = DiagnosticCode::kLostCallers,
+     .advice = "Build with -fno-omit-frame-pointer, or record with fg-record or perf record "
+               "--call-graph dwarf."},
+    {.rule = "profile-page-faults",
+     .code = DiagnosticCode::kPageFaults,
+     .advice = "Record with fg-record -e page-faults, which finds the lines."},
+    {.rule = "profile-unsampled-time",
+     .code = DiagnosticCode::kUnsampledTime,
+     .advice = "Record with fg-record --backend timer or --backend ptrace, which charge the "
+               "kernel's time to its callers."},
+});
+
+std::string AsSentence(std::string text) {
+  if (!text.empty() && text[0] >= 'a' && text[0] <= 'z') text[0] += 'A' - 'a';
+  return text.ends_with('.') ? text : text + ".";
+}
+
+/// The share of the cost whose innermost real frame matches.
+double ShareIn(const Narrator& narrator, const Scale& scale, const Flaw& flaw) {
+  const Profile& profile = narrator.profile();
+  const Claims& claims = narrator.claims();
+  const Pattern pattern(std::string(flaw.frames), flaw.rule);
+  Table<FunctionId, std::optional<bool>> matches(profile.functions.size());
+  double cost = 0;
+  for (const Sample& sample : profile.stacks().samples) {
+    if (sample.metric != scale.metric()) continue;
+    StackId stack = sample.stack;
+    while (claims.FrameOf(stack).inlined && claims.Parent(stack) != kRootStack)
+      stack = claims.Parent(stack);
+    const FunctionId function = profile.LeafFunction(stack);
+    // A format without modules does not say what was inlined either.
+    if (flaw.code == DiagnosticCode::kUnoptimisedBuild &&
+        profile.functions[function].module == kNoModule) {
+      continue;
+    }
+    if (!matches[function]) matches[function] = pattern.MatchesWhole(claims.Subject(stack));
+    if (*matches[function]) cost += static_cast<double>(sample.value);
+  }
+  return scale.ShareOf(cost);
+}
+
+/// The share of the cost that a diagnostic is about, where the stacks show it; else all.
+double ShareAffected(const Narrator& narrator, const Scale& scale, DiagnosticCode code) {
+  if (code != DiagnosticCode::kCutStacks && code != DiagnosticCode::kMissingSymbols) return 1;
+  const Claims& claims = narrator.claims();
+  const auto is_unnamed = [&](StackId stack) {
+    return stack != kRootStack && claims.Subject(stack).starts_with('[');
+  };
+  double cost = 0;
+  for (const Sample& sample : narrator.profile().stacks().samples) {
+    if (sample.metric != scale.metric()) continue;
+    // Unnamed code in a library is no loss if a rule knows its caller.
+    const bool is_affected =
+        code == DiagnosticCode::kCutStacks
+            ? sample.cut
+            : is_unnamed(claims.Own(sample.stack)) ||
+                  (is_unnamed(sample.stack) && claims.Of(sample.stack).rule == kNoRule);
+    if (is_affected) cost += static_cast<double>(sample.value);
+  }
+  return scale.ShareOf(cost);
+}
+
+}  // namespace
+
+void JudgeProfile(const Narrator& narrator, std::vector<Finding>& out) {
+  const View& view = narrator.view();
+  const Scale scale(view, view.metric);
+  const auto add = [&](std::string_view rule, double share, std::string summary,
+                       std::string_view advice) {
+    out.push_back({.rule = std::string(rule),
+                   .metric = view.metric,
+                   .share = std::clamp(share, 0.0, 1.0),
+                   .summary = AsSentence(std::move(summary)),
+                   .advice = std::string(advice),
+                   .command = narrator.Command(view.metric, {"-t", "info"})});
+  };
+  const std::vector<Diagnostic> diagnostics = DiagnosticsOf(view);
+  for (const Flaw& flaw : kFlaws) {
+    const auto told = std::ranges::find(diagnostics, flaw.code, &Diagnostic::code);
+    if (told != diagnostics.end()) {
+      const double share = ShareAffected(narrator, scale, flaw.code);
+      if (share >= kLeastShare) add(flaw.rule, share, told->message, flaw.advice);
+    } else if (!flaw.frames.empty() && ShareIn(narrator, scale, flaw) >= flaw.least) {
+      add(flaw.rule, 1, std::string(flaw.summary), flaw.advice);
+    }
+  }
+
+  constexpr double kEnoughSamples = 100;
+  const Metric& metric = narrator.profile().metrics[view.metric];
+  // Waits are timed, however few they are.
+  const bool is_timed = metric.kind == MetricKind::kWait ||
+                        (metric.kind == MetricKind::kWall && scale.whole() * InUnits(1, metric) *
+                             NanosecondsPer(metric.unit).value_or(0) > 2e8);
+  if (scale.samples() && *scale.samples() < kEnoughSamples && !is_timed && !IsOfMemory(metric)) {
+    add("profile-few-samples", 1,
+        fmt::format("{} cannot tell much: a share may be off by {:.0f} points",
+                    Plural(std::llround(*scale.samples()), "sample"),
+                    std::min(100.0, 100 / std::sqrt(*scale.samples()))),
+        "Record for longer, or at a higher rate, such as -F 5000.");
+  }
+}
+
+}  // namespace fg::explain

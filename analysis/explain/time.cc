@@ -1,0 +1,141 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+#include <set>
+
+#include "analysis/explain/finders.h"
+#include "model/units.h"
+
+namespace fg::explain {
+namespace {
+
+/// A rule's cost in many functions, none of which has a finding, is harder to mend.
+constexpr double kLeastSpread = 0.05;
+
+class TimeFinder {
+ public:
+  TimeFinder(const Narrator& narrator, MetricId metric, Explanation& out)
+      : narrator_(narrator),
+        claims_(narrator.claims()),
+        scale_(narrator.view(), metric),
+        patterns_(claims_, scale_),
+        schedule_(narrator.profile(), metric),
+        stalls_(FindStalls(claims_, metric, schedule_)),
+        out_(out) {}
+
+  void Run() {
+    RaiseSpots();
+    const IsTaken is_taken = [this](const Sample& sample) {
+      return taken_.contains(patterns_.KeyOf(sample));
+    };
+    std::erase_if(stalls_, [&](const Wait& wait) { return is_taken(wait.sample); });
+    ReportStalls(narrator_, scale_, schedule_, stalls_, out_.findings);
+    FindIdleCores(narrator_, scale_, schedule_, is_taken, out_.findings);
+    FindThrottling(narrator_, scale_, out_.findings);
+    if (scale_.metric() == narrator_.view().metric) FindHotLines(is_taken);
+  }
+
+ private:
+  const Rule& RuleOf(const Spot& spot) const { return claims_.rules()[spot.rule]; }
+
+  bool IsIn(const Spot& spot, const Sample& sample) const {
+    return std::ranges::count(spot.keys, patterns_.KeyOf(sample)) > 0;
+  }
+
+  bool Reaches(const Spot& spot, double least) const {
+    return scale_.SurelyReaches(spot.cost, least) || scale_.ShareOf(spot.waited) >= least;
+  }
+
+  bool HasProof(const Spot& spot) const {
+    if (RuleOf(spot).proof != Proof::kRepeated) return true;
+    // Without times, a sleep may be one long one. On the CPU, only many can cost much.
+    if (schedule_.waits().empty()) return true;
+    std::vector<Wait> waits;
+    std::ranges::copy_if(schedule_.waits(), std::back_inserter(waits),
+                         [&](const Wait& wait) { return IsIn(spot, wait.sample); });
+    return IsRepeated(waits, narrator_.profile(), schedule_);
+  }
+
+  void RaiseSpots() {
+    std::map<std::string_view, std::pair<Spot, std::size_t>> rests;
+    for (const Spot& spot : patterns_.spots()) {
+      if (Reaches(spot, kLeastShare)) {
+        if (HasProof(spot)) Raise(spot, 1);
+      } else if (RuleOf(spot).proof == Proof::kNone) {
+        auto& [rest, functions] = rests[RuleOf(spot).name];
+        rest.rule = spot.rule;
+        rest.Merge(spot);
+        ++functions;
+      }
+    }
+    for (const auto& [name, rest] : rests) {
+      if (Reaches(rest.first, kLeastSpread)) Raise(rest.first, rest.second);
+    }
+  }
+
+  void Raise(const Spot& spot, std::size_t functions) {
+    const Rule& rule = RuleOf(spot);
+    Finding finding = narrator_.Begin(rule.name, spot, scale_);
+    const std::string spread =
+        functions > 1 ? fmt::format(", spread over {}{}", Plural(functions, "function"),
+                                    finding.at.Describe().empty() ? "" : " and most of all")
+                      : "";
+    finding.summary =
+        fmt::format("{} goes to {}{}{}.", narrator_.Amount(spot.cost, scale_), rule.summary, spread,
+                    In(finding.at).substr(functions > 1 && !In(finding.at).empty() ? 1 : 0));
+    finding.advice = rule.advice;
+    if (rule.name == "lock-contention") {
+      std::vector<Sample> waiting;
+      std::ranges::copy_if(
+          narrator_.profile().stacks().samples, std::back_inserter(waiting),
+          [&](const Sample& s) { return s.metric == scale_.metric() && IsIn(spot, s); });
+      NameHolder(narrator_, waiting, finding);
+    }
+    for (const Wait& stall : stalls_) {
+      if (finding.stalls.size() == kMostStalls || !IsIn(spot, stall.sample)) continue;
+      if (finding.stalls.empty())
+        finding.summary += fmt::format(" The longest wait {}.", DescribeWait(stall, schedule_));
+      finding.stalls.push_back(StallOf(stall, schedule_));
+    }
+    taken_.insert(spot.keys.begin(), spot.keys.end());
+    out_.findings.push_back(std::move(finding));
+  }
+
+  void FindHotLines(const IsTaken& is_taken) {
+    constexpr std::size_t kMostLines = 5;
+    constexpr double kLeastLine = 0.01;
+    Bundle rest;
+    for (const Sample& sample : narrator_.profile().stacks().samples) {
+      if (sample.metric != scale_.metric() || sample.value <= 0 || is_taken(sample)) continue;
+      const Doing& doing = patterns_.DoingOf(sample);
+      if (doing.idle) continue;
+      const StackId own = claims_.Own(sample.stack);
+      const StackId place = own != kRootStack ? own : sample.stack;
+      rest.Add(place, place, static_cast<double>(sample.value));
+    }
+    out_.hot_lines = narrator_.LinesOf(rest, scale_);
+    std::erase_if(out_.hot_lines, [](const CostlyLine& line) {
+      return line.share < kLeastLine || line.at.Describe().empty();
+    });
+    out_.hot_lines.resize(std::min(out_.hot_lines.size(), kMostLines));
+  }
+
+  const Narrator& narrator_;
+  const Claims& claims_;
+  const Scale scale_;
+  const Patterns patterns_;
+  const Schedule schedule_;
+  std::vector<Wait> stalls_;
+  std::set<Spot::Key> taken_;
+  Explanation& out_;
+};
+
+}  // namespace
+
+void ExplainTime(const Narrator& narrator, MetricId metric, Explanation& out) {
+  TimeFinder(narrator, metric, out).Run();
+}
+
+}  // namespace fg::explain
