@@ -8,6 +8,7 @@
 #include "emitters/chrome.h"
 #include "emitters/diff/diff_emitters.h"
 #include "emitters/dot/dot.h"
+#include "emitters/explain/explain.h"
 #include "emitters/flame/flame.h"
 #include "emitters/folded.h"
 #include "emitters/html/html.h"
@@ -41,6 +42,8 @@ EmitterTable BuiltInEmitters() {
       WithDiff(kTopEmitter, {EmitDiffTable, "ranked table of changes"}),
       kTreeEmitter,
       kInfoEmitter,
+      kExplainEmitter,
+      kExplainJsonEmitter,
       kChromeEmitter,
       kSourceListingEmitter,
       kAssemblyListingEmitter,

@@ -117,16 +117,6 @@ class PlainWriter {
   std::vector<std::size_t> widths_;
 };
 
-std::string MarkdownWords(std::string_view text) {
-  constexpr std::string_view kMarkup = "\\`*_[]<>|&#~!$@";
-  std::string escaped;
-  for (const char c : Printable(text)) {
-    if (kMarkup.find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
 std::string MarkdownCode(std::string_view name) {
   const std::string text = Printable(name);
   // A code span cannot hold a backslash before a bar: renderers disagree on where the cell ends.
@@ -189,6 +179,16 @@ void WriteCsv(const TextTable& table, const EmitOptions& options, Output& out) {
 }
 
 }  // namespace
+
+std::string MarkdownWords(std::string_view text) {
+  constexpr std::string_view kMarkup = "\\`*_[]<>|&#~!$@";
+  std::string escaped;
+  for (const char c : Printable(text)) {
+    if (kMarkup.find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
 
 void TextTable::DropEmptyColumns() {
   for (std::size_t i = columns.size(); i-- > 0;) {

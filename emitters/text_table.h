@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/output.h"
@@ -43,6 +44,9 @@ struct TextTable {
   /// Removes the columns in which every cell is empty.
   void DropEmptyColumns();
 };
+
+/// `text` as one line that Markdown shows as it is.
+std::string MarkdownWords(std::string_view text);
 
 TableFormat TableFormatFor(const EmitOptions& options);
 

@@ -45,7 +45,8 @@ class Claims {
   StackId Cause(StackId stack) const;
   StackId Cause(const Claim& claim) const;
 
-  /// The same for all clones and instances of the function at the end of `stack`. Zero for the root.
+  /// The same for all clones and instances of the function at the end of `stack`. Zero for the
+  /// root.
   std::uint32_t Identity(StackId stack) const {
     return stack == kRootStack ? 0 : FactsOf(stack).identity;
   }

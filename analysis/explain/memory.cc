@@ -136,9 +136,10 @@ class MemoryFinder {
         continue;
       }
       Finding finding = narrator_.Begin("memory-leak", bundle, scale);
-      finding.summary = fmt::format("{} was allocated and never freed{}: {} of all that was left.{}",
-                                    Format(bundle.cost, metric), In(finding.at),
-                                    FormatPercent(bundle.cost, scale.whole()), Growth());
+      finding.summary =
+          fmt::format("{} was allocated and never freed{}: {} of all that was left.{}",
+                      Format(bundle.cost, metric), In(finding.at),
+                      FormatPercent(bundle.cost, scale.whole()), Growth());
       finding.advice =
           "Give the memory an owner, such as std::unique_ptr or a container, or a limit if it is a "
           "cache. It does no harm if the program needs it to the end.";
@@ -156,12 +157,11 @@ class MemoryFinder {
     for (const auto& [function, bundle] : Gather(metric)) {
       if (scale.ShareOf(bundle.cost - leaks_[function]) < kLeastOfPeak) continue;
       Finding finding = narrator_.Begin(growth_ ? "memory-growth" : "memory-peak", bundle, scale);
-      finding.summary =
-          fmt::format("{} of the {} ({} of {}) is allocated{}.{}",
-                      FormatPercent(bundle.cost, scale.whole()),
-                      is_peak ? "heap at its peak" : "memory in use", Format(bundle.cost, metric),
-                      Format(scale.whole(), metric),
-                      In(finding.at).empty() ? " by libraries" : In(finding.at).substr(1), Growth());
+      finding.summary = fmt::format(
+          "{} of the {} ({} of {}) is allocated{}.{}", FormatPercent(bundle.cost, scale.whole()),
+          is_peak ? "heap at its peak" : "memory in use", Format(bundle.cost, metric),
+          Format(scale.whole(), metric),
+          In(finding.at).empty() ? " by libraries" : In(finding.at).substr(1), Growth());
       finding.advice =
           growth_ ? "Limit what is kept: evict old entries, or write results out as they come."
                   : "Work through the data in pieces, free it sooner, or store it more compactly.";
@@ -181,13 +181,12 @@ class MemoryFinder {
         continue;
       Finding finding =
           narrator_.Begin("temporary-allocations", bundle, Scale(narrator_.view(), metric));
-      finding.summary = fmt::format("{} allocations{} are freed before the next one is made{}.",
-                                    Format(bundle.cost, metric),
-                                    scale.metric() == metric
-                                        ? ""
-                                        : fmt::format(" ({} of all)",
-                                                      FormatPercent(bundle.cost, scale.whole())),
-                                    In(finding.at));
+      finding.summary = fmt::format(
+          "{} allocations{} are freed before the next one is made{}.", Format(bundle.cost, metric),
+          scale.metric() == metric
+              ? ""
+              : fmt::format(" ({} of all)", FormatPercent(bundle.cost, scale.whole())),
+          In(finding.at));
       finding.advice = "Keep one buffer outside the loop and use it again, or put it on the stack.";
       AddCause(bundle, finding);
       out_.push_back(std::move(finding));

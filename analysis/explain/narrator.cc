@@ -60,7 +60,8 @@ std::string WhatIsMeasured(const Metric& metric) {
 
 std::string Location::Describe() const {
   if (file.empty()) return function;
-  const std::string place = std::string(Basename(file)) + (line != 0 ? fmt::format(":{}", line) : "");
+  const std::string place =
+      std::string(Basename(file)) + (line != 0 ? fmt::format(":{}", line) : "");
   return function.empty() ? place : fmt::format("{}, at {}", function, place);
 }
 
@@ -135,8 +136,8 @@ std::string Narrator::Command(MetricId metric, const std::vector<std::string>& f
   words.insert(words.end(), options_.inputs.begin(), options_.inputs.end());
   if (options_.inputs.empty()) words.emplace_back("PROFILE");
   words.insert(words.end(), options_.view_flags.begin(), options_.view_flags.end());
-  if (metric != view_.metric || (options_.view_flags.empty() &&
-                                 metric != profile().info.default_metric)) {
+  if (metric != view_.metric ||
+      (options_.view_flags.empty() && metric != profile().info.default_metric)) {
     words.insert(words.end(), {"--event", profile().metrics[metric].name});
   }
   words.insert(words.end(), flags.begin(), flags.end());

@@ -58,7 +58,7 @@ class Patterns {
   Table<ThreadId, Doing> doings_;
   std::map<ThreadState, RuleIndex> rules_of_states_;
   std::vector<Spot> spots_;
-  std::map<Line, double> plain_lines_;   ///< What no rule claims.
+  std::map<Line, double> plain_lines_;     ///< What no rule claims.
   std::map<Line, Spot::Key> whole_lines_;  ///< See Proof::kTightLoop.
 };
 

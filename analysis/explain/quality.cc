@@ -136,9 +136,10 @@ void JudgeProfile(const Narrator& narrator, std::vector<Finding>& out) {
   constexpr double kEnoughSamples = 100;
   const Metric& metric = narrator.profile().metrics[view.metric];
   // Waits are timed, however few they are.
-  const bool is_timed = metric.kind == MetricKind::kWait ||
-                        (metric.kind == MetricKind::kWall && scale.whole() * InUnits(1, metric) *
-                             NanosecondsPer(metric.unit).value_or(0) > 2e8);
+  const bool is_timed =
+      metric.kind == MetricKind::kWait ||
+      (metric.kind == MetricKind::kWall &&
+       scale.whole() * InUnits(1, metric) * NanosecondsPer(metric.unit).value_or(0) > 2e8);
   if (scale.samples() && *scale.samples() < kEnoughSamples && !is_timed && !IsOfMemory(metric)) {
     add("profile-few-samples", 1,
         fmt::format("{} cannot tell much: a share may be off by {:.0f} points",

@@ -38,8 +38,8 @@ class RuleReader {
         const std::string_view key = Trim(TakeUntil(line, '='));
         Set(key, Trim(line));
       } else {
-        Fail(line_, fmt::format("expected [rule-name], or key = value below one, not {}",
-                                Excerpt(line)));
+        Fail(line_,
+             fmt::format("expected [rule-name], or key = value below one, not {}", Excerpt(line)));
       }
     }
     EndRule();
@@ -90,8 +90,8 @@ class RuleReader {
     if (is_off_) {
       out_.turned_off.push_back(rule_.name);
     } else if (rule_.match.empty()) {
-      Fail(first_line_, fmt::format("the rule {} needs a line such as: match = ^my_function$",
-                                    rule_.name));
+      Fail(first_line_,
+           fmt::format("the rule {} needs a line such as: match = ^my_function$", rule_.name));
     } else {
       out_.rules.push_back(rule_);
     }

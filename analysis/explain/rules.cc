@@ -198,7 +198,8 @@ constexpr std::array kRules = std::to_array<Rule>({
      .advice = "Read it once for a batch of work, or use CLOCK_MONOTONIC_COARSE. To wait for a "
                "time, sleep."},
     {.name = "page-faults",
-     .match = R"((asm_)?exc_page_fault|(async_|do_)?page_fault|handle_mm_fault|el0_da|do_mem_abort)",
+     .match =
+         R"((asm_)?exc_page_fault|(async_|do_)?page_fault|handle_mm_fault|el0_da|do_mem_abort)",
      .states = "page-fault",
      .when = When::kAlways,
      .summary = "page faults, as memory is touched for the first time",

@@ -94,9 +94,9 @@ void ReportStalls(const Narrator& narrator, const Scale& scale, const Schedule& 
     }
     const std::optional<ThreadState> state = doings[longest.sample.thread].state;
     Finding finding = narrator.Begin("long-stall", bundle, scale);
-    finding.summary = fmt::format("One {}{}{}{}.", ReasonFor(state), In(finding.at),
-                                  In(finding.at).empty() ? " " : ", ",
-                                  DescribeWait(longest, schedule));
+    finding.summary =
+        fmt::format("One {}{}{}{}.", ReasonFor(state), In(finding.at),
+                    In(finding.at).empty() ? " " : ", ", DescribeWait(longest, schedule));
     if (there.size() > 1) {
       finding.summary += fmt::format(" The {} there are {}.", Plural(there.size(), "stall"),
                                      narrator.Amount(bundle.cost, scale));
@@ -144,7 +144,8 @@ void NameHolder(const Narrator& narrator, std::span<const Sample> waiting, Findi
   std::map<decltype(lock_of(Sample{})), std::int64_t> locks;
   for (const Sample& sample : waiting) locks[lock_of(sample)] += sample.value;
   if (locks.empty()) return;
-  const auto lock = std::ranges::max_element(locks, {}, [](auto& row) { return row.second; })->first;
+  const auto lock =
+      std::ranges::max_element(locks, {}, [](auto& row) { return row.second; })->first;
 
   Bundle held;
   for (const Sample& sample : profile.stacks().samples) {
@@ -176,8 +177,9 @@ void FindThrottling(const Narrator& narrator, const Scale& scale, std::vector<Fi
   if (scale.ShareOf(runnable.cost) < kLeastShare) return;
   Finding finding =
       narrator.Begin("cpu-throttling", runnable, scale, {"--tagfocus", "state=runnable"});
-  finding.summary = fmt::format("{} goes to waiting for a CPU{}: {}.",
-                                narrator.Amount(runnable.cost, scale), In(finding.at), told->message);
+  finding.summary =
+      fmt::format("{} goes to waiting for a CPU{}: {}.", narrator.Amount(runnable.cost, scale),
+                  In(finding.at), told->message);
   finding.advice =
       "Raise the container's CPU limit (cpu.max), or run no more threads than it allows.";
   out.push_back(std::move(finding));
