@@ -9,6 +9,7 @@
 #include "analysis/estimates/unfold.h"
 #include "analysis/filters/owners.h"
 #include "analysis/filters/stacks.h"
+#include "analysis/heap_precision.h"
 #include "analysis/prune/prune.h"
 #include "model/metrics.h"
 #include "model/units.h"
@@ -108,8 +109,7 @@ std::vector<std::string> Caption(const View& view) {
   const std::int64_t total = TotalOf(profile, view.metric);
   std::vector<std::string> phrases = {
       fmt::format("{}: {}", metric.name, FormatValueWithUnit(total, metric))};
-  const std::optional<std::int64_t> samples = SampleCountOf(profile, view.metric);
-  if (samples && metric.unit != "samples") phrases.push_back(Plural(*samples, "sample"));
+  if (const auto precision = DescribePrecision(profile, view.metric)) phrases.push_back(*precision);
   if (metric.kind == MetricKind::kWall || metric.kind == MetricKind::kWait) {
     const std::size_t threads = CountThreads(profile, view.metric);
     if (threads > 1) phrases.push_back("summed over " + Plural(threads, "thread"));

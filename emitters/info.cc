@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "analysis/filters/owners.h"
+#include "analysis/heap_precision.h"
 #include "base/text.h"
 #include "emitters/emit_options.h"
 #include "emitters/text_table.h"
@@ -102,8 +103,7 @@ class InfoTable {
       std::vector<std::string> parts{
           fmt::format("{}: {}", metric.name, FormatValueWithUnit(TotalOf(profile_, id), metric))};
       parts.emplace_back(kKinds.at(static_cast<std::size_t>(metric.kind)));
-      const std::optional<std::int64_t> samples = SampleCountOf(profile_, id);
-      if (samples && metric.unit != "samples") parts.push_back(Plural(*samples, "sample"));
+      parts.push_back(DescribePrecision(profile_, id).value_or(""));
       if (metric.period != 0)
         parts.push_back("sampled every " + FormatValueWithUnit(metric.period, metric));
       if (id == view_.metric && profile_.metrics.size() > 1) parts.emplace_back("shown by default");

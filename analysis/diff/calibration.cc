@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/heap_precision.h"
 #include "base/errors.h"
 #include "model/facts.h"
+#include "model/heap_metrics.h"
 #include "model/metrics.h"
 #include "model/units.h"
 
@@ -84,6 +86,10 @@ std::pair<Sampling, double> SamplingOfEdges(const Run& run) {
 
 std::pair<Sampling, double> SamplingOf(const Run& run) {
   if (!run.profile().has_stacks()) return SamplingOfEdges(run);
+  // Each row's count gives its noise, and one with no count is exact.
+  if (IsHeapMetric(run.metric())) {
+    return {IsHeapSampled(run.profile()) ? Sampling::kRecorded : Sampling::kNone, 0};
+  }
   if (const auto samples = SampleCountOf(run.profile(), run.view.metric)) {
     const double total = std::abs(run.total);
     return {Sampling::kRecorded, total / std::max<std::int64_t>(*samples, 1)};
