@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "sampler/perf/perf_backend.h"
+#include "sampler/preload.h"
 #include "sampler/ptrace/ptrace_backend.h"
 #include "sampler/timer/timer_backend.h"
 
@@ -34,7 +35,7 @@ Attachment Attach(BackendKind kind, const BackendContext& context, const SignalQ
                   Environment environment) {
   const RecordOptions& options = context.options;
   Attachment attachment{.kind = kind, .backend = MakeBackend(kind, context)};
-  environment.merge(attachment.backend->environment());
+  MergeEnvironments(environment, attachment.backend->environment());
   attachment.target = options.command.empty()
                           ? std::make_unique<Target>(options.pid)
                           : std::make_unique<Target>(options.command, environment, signals);

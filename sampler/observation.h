@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
+#include "sampler/heap/heap_event.h"
 #include "sampler/sample.h"
 #include "symbols/process/address_space.h"
 #include "symbols/unwind/registers.h"
@@ -34,6 +36,7 @@ struct RawSample {
   std::shared_ptr<const ThreadCapture> capture;
   std::shared_ptr<const AddressSpace> space;
   SampleLabels labels;
+  std::optional<HeapBlock> block;  ///< Of an allocation, which has no event or weight.
 };
 
 struct ThreadStart {
@@ -59,6 +62,6 @@ struct BlankPeriods {
 
 /// Those about one thread come in time order. A Process tells of an exec.
 using Observation =
-    std::variant<RawSample, ThreadStart, ThreadEnd, BlankPeriods, Process, TimeInState>;
+    std::variant<RawSample, ThreadStart, ThreadEnd, BlankPeriods, Process, TimeInState, HeapEvent>;
 
 }  // namespace fg

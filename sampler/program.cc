@@ -12,6 +12,7 @@
 
 #include "base/descriptor.h"
 #include "base/text.h"
+#include "model/names/word_lists.h"
 
 namespace fg {
 namespace {
@@ -51,6 +52,7 @@ std::string ScriptInterpreter(const std::string& path) {
 struct Linkage {
   std::string loader;  ///< Its file name; empty for a static program.
   bool is_go = false;
+  bool has_allocator = false;
 };
 
 std::string LoaderName(Elf* elf) {
@@ -78,13 +80,36 @@ bool HasSection(Elf* elf, std::string_view wanted) {
   return false;
 }
 
+/// The linker exports a program's own malloc, since the C library calls it. A sanitizer's runtime
+/// is an allocator too.
+bool HasOwnAllocator(Elf* elf) {
+  for (Elf_Scn* section = elf_nextscn(elf, nullptr); section != nullptr;
+       section = elf_nextscn(elf, section)) {
+    GElf_Shdr header{};
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_DYNSYM) continue;
+    Elf_Data* symbols = elf_getdata(section, nullptr);
+    GElf_Sym symbol{};
+    for (int i = 0; gelf_getsym(symbols, i, &symbol) != nullptr; ++i) {
+      const char* name = elf_strptr(elf, header.sh_link, symbol.st_name);
+      if (name == nullptr) continue;
+      if (IsAny(name, {"__asan_init", "__tsan_init", "__lsan_init"}) ||
+          (IsAny(name, {"malloc"}) && symbol.st_shndx != SHN_UNDEF)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
 std::optional<Linkage> ReadLinkage(const std::string& path) {
   elf_version(EV_CURRENT);
   const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   const std::unique_ptr<Elf, decltype(&elf_end)> elf(
       elf_begin(file.get(), ELF_C_READ_MMAP, nullptr), &elf_end);
   if (elf == nullptr || elf_kind(elf.get()) != ELF_K_ELF) return std::nullopt;
-  return Linkage{.loader = LoaderName(elf.get()), .is_go = HasSection(elf.get(), ".go.buildinfo")};
+  return Linkage{.loader = LoaderName(elf.get()),
+                 .is_go = HasSection(elf.get(), ".go.buildinfo"),
+                 .has_allocator = HasOwnAllocator(elf.get())};
 }
 
 bool ChangesUser(const std::string& path) {
@@ -121,6 +146,14 @@ std::optional<Obstacle> PreloadObstacle(const std::string& path) {
   if (ours && !ours->loader.empty() && ours->loader != linkage->loader) {
     return because("is built for another C library or processor than the agent");
   }
+  return std::nullopt;
+}
+
+std::optional<std::string> MallocObstacle(const std::string& path) {
+  const std::optional<Linkage> linkage = ReadLinkage(path);
+  if (linkage && linkage->is_go) return path + " is a Go program, which has a heap of its own";
+  if (const std::optional<Obstacle> obstacle = PreloadObstacle(path)) return obstacle->cause;
+  if (linkage && linkage->has_allocator) return path + " has an allocator linked in";
   return std::nullopt;
 }
 

@@ -14,4 +14,7 @@ std::string FindProgram(const std::string& command);
 /// Why a preloaded library would not work in the program at `path`, if it would not.
 std::optional<Obstacle> PreloadObstacle(const std::string& path);
 
+/// Why a preloaded library could not replace its malloc, if it could not.
+std::optional<std::string> MallocObstacle(const std::string& path);
+
 }  // namespace fg

@@ -17,6 +17,7 @@
 #include "sampler/attachment.h"
 #include "sampler/clock.h"
 #include "sampler/ending.h"
+#include "sampler/heap/heap_recording.h"
 #include "sampler/late_names.h"
 #include "sampler/priority.h"
 #include "sampler/region_listener.h"
@@ -33,11 +34,13 @@ constexpr std::chrono::milliseconds kCpuTimeInterval{500};
 /// The recorder's main loop: it keeps a back end going, and acts on signals, regions and time.
 class Session {
  public:
-  Session(const BackendContext& context, SignalQueue& signals, const NoteHandler& note)
+  Session(const BackendContext& context, HeapRecording& heap, SignalQueue& signals,
+          const NoteHandler& note)
       : options_(context.options),
+        heap_(heap),
         signals_(signals),
         note_(note),
-        attachment_(AttachBest(context, signals, regions_.environment())),
+        attachment_(AttachBest(context, signals, heap.AddTo(regions_.environment()))),
         backend_(*attachment_.backend),
         target_(*attachment_.target),
         result_{.backend = attachment_.kind,
@@ -54,12 +57,14 @@ class Session {
   bool Wait(nanoseconds timeout);
   void HandleSignal(const SignalQueue::Signal& signal);
   void HandleRegion(bool any_open);
+  void TakeSnapshot(std::shared_ptr<const void> waiter = {});
   void HandleTime();
   void SetSampling(bool on);
   /// Adds the time since the last call to the result, if it was recorded.
   void Account();
 
   const RecordOptions& options_;
+  HeapRecording& heap_;
   SignalQueue& signals_;
   const NoteHandler& note_;
   RegionListener regions_;
@@ -73,6 +78,7 @@ class Session {
   std::optional<ThreadEnd> last_end_;
   bool leaving_ = false;  ///< Without waiting for the target to end.
   bool told_of_regions_ = false;
+  bool told_of_snapshots_ = false;
   nanoseconds deadline_ = nanoseconds::max();
   nanoseconds accounted_at_{};
   CpuTime accounted_cpu_time_;
@@ -103,10 +109,12 @@ void Session::SetSampling(bool on) {
   Account();
   sampling_ = on;
   backend_.SetSampling(on);
+  heap_.SetSampling(on);
 }
 
 void Session::HandleSignal(const SignalQueue::Signal& signal) {
   if (signal.number == SIGCHLD) return;
+  if (signal.number == options_.snapshot_signal) return TakeSnapshot();
   if (signal.number == options_.toggle_signal) {
     SetSampling(!sampling_);
     note_(sampling_ ? "recording" : "paused");
@@ -128,6 +136,11 @@ void Session::HandleRegion(bool any_open) {
   }
 }
 
+void Session::TakeSnapshot(std::shared_ptr<const void> waiter) {
+  if (heap_.TakeSnapshot(std::move(waiter)) || std::exchange(told_of_snapshots_, true)) return;
+  note_("no snapshot is written: that needs --heap, and a command whose malloc can be replaced");
+}
+
 void Session::HandleTime() {
   const nanoseconds now = MonotonicNow();
   if (!target_.is_our_child() && now - accounted_at_ >= kCpuTimeInterval) Account();
@@ -143,13 +156,14 @@ void Session::HandleTime() {
 }
 
 bool Session::Wait(nanoseconds timeout) {
-  const auto [start, stop] = regions_.descriptors();
-  std::array<pollfd, 3> watched{{{signals_.descriptor(), POLLIN}, {start, POLLIN}, {stop, POLLIN}}};
+  const auto [start, stop, snapshot] = regions_.descriptors();
+  std::array<pollfd, 4> watched{
+      {{signals_.descriptor(), POLLIN}, {start, POLLIN}, {stop, POLLIN}, {snapshot, POLLIN}}};
   timeout = std::max(std::min(timeout, deadline_ - MonotonicNow()), nanoseconds(0));
   const auto whole = std::chrono::duration_cast<std::chrono::seconds>(timeout);
   const timespec limit{.tv_sec = whole.count(), .tv_nsec = (timeout - whole).count()};
   ppoll(watched.data(), watched.size(), &limit, nullptr);
-  return watched[1].revents != 0 || watched[2].revents != 0;
+  return watched[1].revents != 0 || watched[2].revents != 0 || watched[3].revents != 0;
 }
 
 RecordResult Session::Run() {
@@ -165,7 +179,10 @@ RecordResult Session::Run() {
   target_.Release();
 
   for (nanoseconds pause{}; !target_.ended() && !leaving_; pause = backend_.Collect(target_)) {
-    if (Wait(pause)) regions_.Serve(target_.pid(), [this](bool open) { HandleRegion(open); });
+    if (Wait(std::min(pause, heap_.Collect(target_)))) {
+      regions_.Serve(target_.pid(), [this](bool open) { HandleRegion(open); });
+      if (auto caller = regions_.TakeSnapshotCall(target_.pid())) TakeSnapshot(std::move(caller));
+    }
     while (const std::optional<SignalQueue::Signal> signal = signals_.Take()) HandleSignal(*signal);
     HandleTime();
   }
@@ -174,6 +191,7 @@ RecordResult Session::Run() {
   Account();
   if (target_.ended()) last_end_ = {.thread = {.pid = target_.pid()}, .time = accounted_at_};
   backend_.Finish(target_);
+  heap_.Finish();
 
   if (const int error = target_.LaunchError()) throw LaunchError(options_.command.front(), error);
   const int status = target_.wait_status();
@@ -195,18 +213,21 @@ LaunchError::LaunchError(const std::string& command, int error)
     : Error(fmt::format("cannot run {}: {}", command, std::strerror(error))),
       exit_status_(error == ENOENT ? 127 : 126) {}
 
-RecordResult Record(const RecordOptions& options, SampleSink& sink, const NoteHandler& note) {
-  SignalQueue signals(options.toggle_signal);
+RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHandler& note,
+                    const SnapshotHandler& on_snapshot) {
+  SignalQueue signals({asked.toggle_signal, asked.snapshot_signal});
   const Restrictions restrictions = ReadRestrictions();
-  ModuleSet modules(options.symbol_paths, {.live = true});
+  ModuleSet modules(asked.symbol_paths, {.live = true});
   ProcessTable processes(modules);
   LateNames named(sink);
   UnwindQueue queue;
+  HeapRecording heap(asked, restrictions, modules, queue);
+  const RecordOptions& options = heap.options();
   std::optional<ThreadEnd> last_end;
 
   std::packaged_task<RecordResult()> run([&] {
-    Session session({options, restrictions, processes, queue}, signals, note);
-    queue.Start(named, session.DescribeStart());
+    Session session({options, restrictions, processes, queue}, heap, signals, note);
+    queue.Start(named, heap.Start(session.DescribeStart(), named, on_snapshot));
     RecordResult result = session.Run();
     last_end = session.last_end();
     return result;
@@ -219,6 +240,7 @@ RecordResult Record(const RecordOptions& options, SampleSink& sink, const NoteHa
   result.counts = queue.Finish(last_end);
   result.end.lost_samples = result.counts.lost;
   std::ranges::move(FindShortcomings(result, options), std::back_inserter(result.end.shortcomings));
+  heap.Conclude(result);
   named.Finish(result.end);
   return result;
 }

@@ -30,6 +30,9 @@ struct RecordResult {
   /// because the duration was over.
   int wait_status = 0;
   bool interrupted = false;  ///< The recorder got SIGINT.
+
+  std::int64_t heap_samples = 0;  ///< Beside those in `counts`.
+  std::string heap_summary;       ///< One line; empty if malloc was not replaced.
 };
 
 /// The command could not be run.
@@ -44,12 +47,16 @@ class LaunchError : public Error {
 };
 
 using NoteHandler = std::function<void(const std::string&)>;
+/// Stores a snapshot of the heap, which `fill` gives to a sink as a whole recording. It is called
+/// on the thread that feeds the recording's own sink.
+using SnapshotHandler = std::function<void(const std::function<void(SampleSink&)>& fill)>;
 
 /// Records a command until it ends, or a running process until it ends, the duration is over or a
 /// signal asks us to stop. A command that outlasts the duration is sent SIGTERM.
 ///
 /// Meanwhile, signals to this process are passed on to the command, and this process's children
 /// may be waited for: call it from a program's only thread. Throws Error if it cannot record.
-RecordResult Record(const RecordOptions& options, SampleSink& sink, const NoteHandler& note);
+RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHandler& note,
+                    const SnapshotHandler& on_snapshot = {});
 
 }  // namespace fg

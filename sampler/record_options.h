@@ -40,6 +40,7 @@ struct RecordOptions {
 
   bool heap = false;
   std::int64_t heap_interval = 0;  ///< Mean bytes between two samples of the heap. Zero: automatic.
+  int snapshot_signal = 0;         ///< Asks the recorder for a snapshot of the heap. Zero: none.
 
   bool waits = false;
 

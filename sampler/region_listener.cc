@@ -36,7 +36,8 @@ bool MayControl(const Descriptor& connection, int target_pid) {
 RegionListener::RegionListener()
     : name_(fmt::format("fg-record-{}-{:08x}", getpid(), std::random_device()())),
       start_(Listen(name_ + '+')),
-      stop_(Listen(name_ + '-')) {}
+      stop_(Listen(name_ + '-')),
+      snapshot_(Listen(name_ + '!')) {}
 
 Environment RegionListener::environment() const {
   if (!start_.valid() || !stop_.valid()) return {};
@@ -50,6 +51,12 @@ void RegionListener::Serve(int target_pid, const std::function<void(bool)>& on_c
     open_regions_ = std::max(open_regions_ + change, 0);
     on_change(open_regions_ > 0);
   }
+}
+
+std::shared_ptr<const void> RegionListener::TakeSnapshotCall(int target_pid) {
+  Descriptor caller(accept4(snapshot_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  if (!caller.valid() || !MayControl(caller, target_pid)) return nullptr;
+  return std::make_shared<Descriptor>(std::move(caller));
 }
 
 }  // namespace fg

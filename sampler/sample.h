@@ -24,6 +24,8 @@ struct SampledEvent {
   bool is_time = false;  ///< Nanoseconds; otherwise occurrences.
   MetricKind kind = MetricKind::kUnknown;
   std::int64_t period = 0;  ///< As asked for; zero if the kernel keeps adjusting it.
+  std::string unit;         ///< As in Metric, if it is neither of those two.
+  std::int64_t units_per_weight = 1;
 };
 
 struct RecordingStart {

@@ -20,6 +20,8 @@ void SampleTranslator::Start(const RecordingStart& start) {
   for (const SampledEvent& event : start.events) {
     Metric metric = PerfEventMetric(event.name, true);
     if (event.is_time) metric.unit = "nanoseconds";
+    if (!event.unit.empty()) metric.unit = event.unit;
+    units_per_weight_.push_back(event.units_per_weight);
     metric.kind = event.kind;
     metric.period = event.period;
     metrics_.push_back(builder_.AddMetric(metric));
@@ -76,7 +78,7 @@ Moment SampleTranslator::Translate(const UnwoundSample& sample, std::vector<Fram
   return {.sample = {.thread = thread,
                      .metric = metrics_[sample.event],
                      .cut = sample.end != StackEnd::kComplete,
-                     .value = sample.weight,
+                     .value = sample.weight * units_per_weight_[sample.event],
                      .count = sample.count},
           .time = sample.time,
           .duration = sample.duration};

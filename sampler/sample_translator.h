@@ -40,6 +40,7 @@ class SampleTranslator {
   Symbolizer symbolizer_;
   bool keeps_timeline_;
   std::vector<MetricId> metrics_;
+  std::vector<std::int64_t> units_per_weight_;
 };
 
 }  // namespace fg

@@ -15,14 +15,16 @@ bool IsIgnored(int signal) {
 
 }  // namespace
 
-SignalQueue::SignalQueue(int extra) {
+SignalQueue::SignalQueue(std::initializer_list<int> extra) {
   sigset_t caught;
   sigemptyset(&caught);
   for (const int signal : {SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM, SIGCHLD}) {
     sigaddset(&caught, signal);
   }
   if (!IsIgnored(SIGHUP)) sigaddset(&caught, SIGHUP);  // Otherwise we run under nohup.
-  if (extra != 0) sigaddset(&caught, extra);
+  for (const int signal : extra) {
+    if (signal != 0) sigaddset(&caught, signal);
+  }
 
   descriptor_ = Descriptor(signalfd(-1, &caught, SFD_NONBLOCK | SFD_CLOEXEC));
   if (!descriptor_.valid()) ThrowSystemError("cannot watch for signals");

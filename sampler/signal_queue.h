@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <initializer_list>
 #include <optional>
 
 #include "base/descriptor.h"
@@ -17,8 +18,8 @@ class SignalQueue {
     bool from_terminal = false;
   };
 
-  /// `extra` is one more signal to catch, or zero.
-  explicit SignalQueue(int extra = 0);
+  /// `extra` holds more signals to catch, or zeros.
+  explicit SignalQueue(std::initializer_list<int> extra = {});
   SignalQueue(const SignalQueue&) = delete;
   SignalQueue& operator=(const SignalQueue&) = delete;
   ~SignalQueue();

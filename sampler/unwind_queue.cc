@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sampler/clock.h"
+#include "sampler/heap/heap_ledger.h"
 
 namespace fg {
 namespace {
@@ -15,7 +16,7 @@ constexpr std::size_t kMaxWaitingBytes = std::size_t{256} << 20;
 /// Visits observations, and gives each to a ledger.
 class Unwinding {
  public:
-  explicit Unwinding(ThreadLedger& ledger) : ledger_(ledger) {}
+  Unwinding(ThreadLedger& ledger, HeapLedger* heap) : ledger_(ledger), heap_(heap) {}
 
   void operator()(const RawSample& raw) {
     const ThreadCapture& capture = *raw.capture;
@@ -25,21 +26,24 @@ class Unwinding {
             ? StackEnd::kBroken
             : unwinder_.Unwind(*raw.space, capture.registers,
                                {.address = capture.stack_address, .copy = capture.stack}, stack_);
-    ledger_.Add(UnwoundSample{.pid = raw.pid,
-                              .tid = raw.tid,
-                              .thread_name = raw.thread_name,
-                              .time = raw.time.count(),
-                              .event = raw.event,
-                              .weight = raw.weight,
-                              .stack = stack_,
-                              .end = end,
-                              .labels = raw.labels});
+    const UnwoundSample sample{.pid = raw.pid,
+                               .tid = raw.tid,
+                               .thread_name = raw.thread_name,
+                               .time = raw.time.count(),
+                               .event = raw.event,
+                               .weight = raw.weight,
+                               .stack = stack_,
+                               .end = end,
+                               .labels = raw.labels};
+    if (heap_ == nullptr || !heap_->Take(raw, sample)) ledger_.Add(sample);
   }
 
+  void operator()(const HeapEvent& event) { heap_->Add(event); }
   void operator()(const auto& other) { ledger_.Add(other); }
 
  private:
   ThreadLedger& ledger_;
+  HeapLedger* heap_;
   Unwinder unwinder_;
   std::vector<CodeLocation> stack_;
 };
@@ -59,8 +63,10 @@ void UnwindQueue::Start(SampleSink& sink, RecordingStart start) {
 
 void UnwindQueue::Push(Observation observation) {
   const auto* sample = std::get_if<RawSample>(&observation);
+  const auto* event = std::get_if<HeapEvent>(&observation);
+  const bool is_of_heap = event != nullptr || (sample != nullptr && sample->block);
   const std::lock_guard lock(mutex_);
-  if (waiting_bytes_ >= (sample != nullptr ? 1 : 2) * kMaxWaitingBytes) {
+  if (!is_of_heap && waiting_bytes_ >= (sample != nullptr ? 1 : 2) * kMaxWaitingBytes) {
     if (sample != nullptr) ++lost_;
     return;
   }
@@ -93,12 +99,13 @@ bool UnwindQueue::TakeBatch(std::vector<Observation>& batch) {
 
 SampleCounts UnwindQueue::Work(SampleSink& sink) {
   ThreadLedger ledger(sink);
-  Unwinding unwinding(ledger);
+  Unwinding unwinding(ledger, heap_.get());
   for (std::vector<Observation> batch; TakeBatch(batch); sink.Checkpoint()) {
     const std::chrono::nanoseconds taken_at = MonotonicNow();
     for (const Observation& observation : batch) std::visit(unwinding, observation);
     ledger.Age(taken_at);
   }
+  if (heap_) heap_->Finish();
   return ledger.Finish(last_end_);
 }
 

@@ -5,8 +5,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <future>
+#include <memory>
 #include <mutex>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sampler/observation.h"
@@ -15,12 +17,19 @@
 
 namespace fg {
 
+class HeapLedger;
+
 /// Unwinds samples and feeds a sink, on a thread of its own: reading a large program's debug
 /// information must not keep a back end from its buffers, or a traced thread from running.
 class UnwindQueue {
  public:
   UnwindQueue() = default;
   ~UnwindQueue();
+
+  /// Before Start: where allocations and HeapEvents go. They are never dropped, so whoever pushes
+  /// them must watch waiting_bytes().
+  void SetHeapLedger(std::shared_ptr<HeapLedger> heap) { heap_ = std::move(heap); }
+  std::size_t waiting_bytes() const { return waiting_bytes_; }
 
   void Start(SampleSink& sink, RecordingStart start);
 
@@ -43,7 +52,8 @@ class UnwindQueue {
   std::mutex mutex_;
   std::condition_variable urgent_;
   std::vector<Observation> waiting_;
-  std::size_t waiting_bytes_ = 0;
+  std::atomic<std::size_t> waiting_bytes_ = 0;
+  std::shared_ptr<HeapLedger> heap_;
   bool closed_ = false;
   std::future<SampleCounts> worker_;  // Last, since its destructor waits for the thread.
 };

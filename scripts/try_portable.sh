@@ -4,7 +4,6 @@
 set -euo pipefail
 build=$(realpath "$1")
 sysroot=$(realpath "$2")
-agent=$build/portable/libfgkit-agent.so
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
 
@@ -16,11 +15,13 @@ fail() {
 needed_by() { readelf --dynamic "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'; }
 
 [[ -z $(needed_by "$build/portable/fg-record") ]] || fail "fg-record is not static"
-if needed_by "$agent" | grep -Ev '^(lib(c|dl|m|pthread|rt)\.so|ld-linux)'; then
-  fail "the agent needs more than glibc"
-fi
-newest=$(readelf --version-info "$agent" | grep -o 'GLIBC_[A-Z0-9_.]*' | sort -V | tail -n 1)
-printf '%s\n' "$newest" GLIBC_2.17 | sort -V --check=quiet || fail "the agent needs $newest"
+for agent in "$build"/portable/libfgkit-{agent,heap}.so; do
+  if needed_by "$agent" | grep -Ev '^(lib(c|dl|m|pthread|rt)\.so|ld-linux)'; then
+    fail "$agent needs more than glibc"
+  fi
+  newest=$(readelf --version-info "$agent" | grep -o 'GLIBC_[A-Z0-9_.]*' | sort -V | tail -n 1)
+  printf '%s\n' "$newest" GLIBC_2.17 | sort -V --check=quiet || fail "$agent needs $newest"
+done
 
 mkdir "$root"/{lib64,proc,tmp}
 ln -s lib64 "$root/lib"
@@ -60,6 +61,11 @@ for backend in timer ptrace perf; do
   record "with glibc 2.17 alone" "$backend" "" in_bare_root
   record "on this system" "$backend" "$root"
 done
+
+in_bare_root /copied/fg-record -q --heap --event heap-unfreed -o /tmp/heap.folded -- /two_threads ||
+  fail "the heap cannot be recorded with glibc 2.17 alone"
+grep -q 'main;WorkInMain 1000$' "$root/tmp/heap.folded" || fail "the leak is missing"
+echo "portable: --heap records with glibc 2.17 alone"
 
 if refusal=$(in_bare_root /copied/fg-record -t graph -o /tmp/graph.svg -- /two_threads 2>&1) ||
   [[ $refusal != *"has no Graphviz"* ]]; then

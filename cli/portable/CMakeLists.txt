@@ -1,5 +1,5 @@
-# The target `portable`: fg-record and its agent as files to copy, linked again from this build's
-# objects. fg-record is static. The agent must share its program's C library, so it is linked with
+# The target `portable`: fg-record and its agents as files to copy, linked again from this build's
+# objects. fg-record is static. An agent must share its program's C library, so it is linked with
 # the old glibc in FGKIT_OLD_SYSROOT, whose symbol versions every later one has.
 set(folder ${PROJECT_BINARY_DIR}/portable)
 set(old_glibc --sysroot=${FGKIT_OLD_SYSROOT} -B${FGKIT_OLD_SYSROOT}/usr/lib64
@@ -13,22 +13,24 @@ foreach(library cli sampler emitters parsers symbols analysis model base)
   list(APPEND archives $<TARGET_FILE:fg_${library}>)
 endforeach()
 
-# The back end is compiled again, to look for the agent beside the program.
+# One file is compiled again, to look for the agents beside the program.
 add_executable(portable_record $<TARGET_OBJECTS:fg-record> static_fmt.cc without_graphviz.cc
-                               ${PROJECT_SOURCE_DIR}/sampler/timer/timer_backend.cc)
+                               ${PROJECT_SOURCE_DIR}/sampler/preload.cc)
 fg_configure(portable_record)
-target_compile_definitions(portable_record PRIVATE FG_AGENT_FROM_BIN="libfgkit-agent.so")
+target_compile_definitions(portable_record PRIVATE FG_LIBRARIES_FROM_BIN=".")
 target_include_directories(portable_record PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(portable_record PRIVATE -Wl,--start-group ${archives} -Wl,--end-group)
 target_link_options(portable_record PRIVATE -static -s LINKER:--gc-sections)
 set_target_properties(portable_record PROPERTIES OUTPUT_NAME fg-record RUNTIME_OUTPUT_DIRECTORY ${folder})
 add_dependencies(portable_record fg-record)
 
-add_library(portable_agent MODULE $<TARGET_OBJECTS:fg_agent>)
-target_link_options(portable_agent PRIVATE ${old_glibc} $<TARGET_PROPERTY:fg_agent,LINK_OPTIONS>)
-target_link_libraries(portable_agent PRIVATE pthread rt dl)
-set_target_properties(portable_agent PROPERTIES OUTPUT_NAME fgkit-agent LINKER_LANGUAGE C
-                                                LIBRARY_OUTPUT_DIRECTORY ${folder})
+foreach(name agent heap)
+  add_library(portable_${name} MODULE $<TARGET_OBJECTS:fg_${name}>)
+  target_link_options(portable_${name} PRIVATE ${old_glibc} $<TARGET_PROPERTY:fg_${name},LINK_OPTIONS>)
+  target_link_libraries(portable_${name} PRIVATE pthread rt dl)
+  set_target_properties(portable_${name} PROPERTIES OUTPUT_NAME fgkit-${name} LINKER_LANGUAGE C
+                                                    LIBRARY_OUTPUT_DIRECTORY ${folder})
+endforeach()
 
 # What scripts/try_portable.sh records.
 add_executable(two_threads ${PROJECT_SOURCE_DIR}/tests/portable/two_threads.c)
@@ -37,4 +39,4 @@ target_link_options(two_threads PRIVATE ${old_glibc})
 target_link_libraries(two_threads PRIVATE pthread)
 set_target_properties(two_threads PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
-add_custom_target(portable DEPENDS portable_record portable_agent two_threads)
+add_custom_target(portable DEPENDS portable_record portable_agent portable_heap two_threads)

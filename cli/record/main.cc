@@ -59,7 +59,8 @@ int PassOnStatus(const RecordResult& result) {
 
 int Conclude(const RecordResult& result, const RecordOptions& options, RecordOutputs& outputs) {
   const std::string summary = Summarize(result, options);
-  if (result.counts.samples == 0) {
+  if (!result.heap_summary.empty()) PrintNote(result.heap_summary);
+  if (result.counts.samples + result.heap_samples == 0) {
     for (const Diagnostic& shortcoming : result.end.shortcomings) PrintNote(shortcoming.message);
     PrintNote(summary + "; the profile is empty, so nothing was written");
     return options.pid != 0 ? 1 : PassOnStatus(result);
@@ -92,7 +93,8 @@ int RunRecord(const Arguments& arguments) {
                         options.pid == 0 ? FindProgram(options.command.front()) : "");
   NoteUnusedFlags(*request, outputs.plan());
   try {
-    return Conclude(Record(options, outputs, PrintNote), options, outputs);
+    const auto on_snapshot = [&](const auto& fill) { outputs.WriteSnapshot(fill); };
+    return Conclude(Record(options, outputs, PrintNote, on_snapshot), options, outputs);
   } catch (const LaunchError& error) {
     PrintNote(error.what());
     return error.exit_status();

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 #include <filesystem>
@@ -15,6 +16,8 @@
 #include "cli/console.h"
 #include "emitters/listing/listing.h"
 #include "emitters/native/native.h"
+#include "model/metrics.h"
+#include "model/units.h"
 
 namespace fg {
 namespace {
@@ -71,10 +74,15 @@ void WriteOrRescue(const WritePlan& plan, Profile profile) {
 }  // namespace
 
 RecordOutputs::RecordOutputs(WriteRequest request, ProfileSettings settings,
-                             const std::string& program) {
+                             const std::string& program)
+    : settings_(settings) {
+  settings_.detail = NativeDetail(request.emit);
   // Standard output is the command's, unless a type is asked for.
   if (request.outputs.empty() && request.type.empty()) request.outputs = {kDefaultOutput};
   const std::vector<Destination> destinations = FindDestinations(request.outputs, {program});
+  if (const auto file = std::ranges::find_if(destinations, IsFile); file != destinations.end()) {
+    snapshot_stem_ = std::filesystem::path(file->path).replace_extension();
+  }
   request.outputs.clear();
   for (const Destination& destination : destinations) {
     if (request.type == kSourceListingEmitter.name ||
@@ -90,8 +98,7 @@ RecordOutputs::RecordOutputs(WriteRequest request, ProfileSettings settings,
   }
 
   if (!streams_.empty()) {
-    settings.detail = NativeDetail(request.emit);
-    sinks_.push_back(&native_.emplace(settings, [this](std::string_view bytes) {
+    sinks_.push_back(&native_.emplace(settings_, [this](std::string_view bytes) {
       for (Stream& stream : streams_) stream.Append(bytes);
     }));
   }
@@ -153,6 +160,29 @@ void RecordOutputs::Finish(const RecordingEnd& end) {
   for (SampleSink* sink : sinks_) sink->Finish(end);
 }
 
+void RecordOutputs::WriteSnapshot(const std::function<void(SampleSink&)>& fill) {
+  const std::string path = fmt::format("{}.heap-{}.fgs", snapshot_stem_, ++snapshots_);
+  try {
+    ProfileSink sink(settings_);
+    fill(sink);
+    const Profile profile = std::move(sink).TakeProfile();
+    Output bytes;
+    NativeWriter writer(bytes);
+    writer.WriteTables(profile);
+    writer.WriteInfo(profile.info);
+    writer.WriteBody(profile.stacks());
+    writer.Finish();
+    AtomicFile file(path);
+    file.Write(bytes.Take());
+    file.Commit();
+    const std::string live =
+        FormatValue(TotalOf(profile, MetricId{0}), profile.metrics[MetricId{0}]);
+    PrintNote(fmt::format("{} is live; wrote {}", live, path));
+  } catch (const Error& error) {
+    PrintNote(error.what());
+  }
+}
+
 void RecordOutputs::Write() {
   // No output is lost to another's failure.
   std::exception_ptr failure;
@@ -166,7 +196,8 @@ void RecordOutputs::Write() {
   if (!plan_) {
     const Profile excerpt = std::move(*native_).TakeExcerpt();
     for (const std::string& note : excerpt.notes) PrintNote(note);
-    for (const Diagnostic& advice : AdviseOn(excerpt, excerpt.metrics[MetricId{0}].name)) {
+    for (const Diagnostic& advice :
+         AdviseOn(excerpt, excerpt.metrics[excerpt.info.default_metric].name)) {
       PrintNote(advice.message);
     }
   } else if (streams_.empty()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -29,6 +30,10 @@ class RecordOutputs final : public SampleSink {
   /// output has failed, after storing the recording if no .fgs file holds it.
   void Write();
 
+  /// Writes the next snapshot of the heap beside the first output, and says so. A failure is only a
+  /// note, since the recording goes on.
+  void WriteSnapshot(const std::function<void(SampleSink&)>& fill);
+
   /// Null if every output is an .fgs file that is written as the recording goes.
   const WritePlan* plan() const { return plan_ ? &*plan_ : nullptr; }
 
@@ -46,6 +51,9 @@ class RecordOutputs final : public SampleSink {
     void Finish();
   };
 
+  ProfileSettings settings_;
+  std::string snapshot_stem_ = "profile";
+  int snapshots_ = 0;
   std::vector<std::string> files_;
   std::vector<Stream> streams_;
   std::optional<NativeSink> native_;

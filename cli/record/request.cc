@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/write_flags.h"
+#include "model/heap_metrics.h"
 #include "sampler/perf/events.h"
 
 namespace fg {
@@ -25,6 +26,8 @@ CommandInfo Describe() {
                        {"fg-record -p 1234 --duration 10 -o app.fgs",
                         "Record a service for ten seconds, for fg-convert and fg-diff."},
                        {"fg-record --wall -o out.svg -- ./app", "Show where threads wait, too."},
+                       {"fg-record --heap -o mem.html -- ./app",
+                        "Show what uses the memory, and what leaks."},
                        {"fg-record --doctor",
                         "Tell what works on this machine, and how to mend the rest."}},
           .epilogue =
@@ -50,7 +53,7 @@ std::chrono::nanoseconds ParseDuration(std::string_view text) {
                                Excerpt(text)));
 }
 
-int ParseSignal(const std::string& text) {
+int ParseSignal(std::string_view flag, const std::string& text) {
   constexpr auto kSignals = std::to_array<std::pair<std::string_view, int>>({{"usr1", SIGUSR1},
                                                                              {"usr2", SIGUSR2},
                                                                              {"hup", SIGHUP},
@@ -66,9 +69,21 @@ int ParseSignal(const std::string& text) {
     if (name == known || number == signal) return signal;
   }
   throw UsageError(
-      fmt::format("--toggle-signal takes USR1, USR2, HUP, QUIT, ALRM, PROF or a real-time signal's "
+      fmt::format("{} takes USR1, USR2, HUP, QUIT, ALRM, PROF or a real-time signal's "
                   "number, not {}",
-                  Excerpt(text)));
+                  flag, Excerpt(text)));
+}
+
+std::int64_t ParseHeapInterval(const std::string& text) {
+  constexpr std::int64_t kLongest = std::int64_t{1} << 30;
+  const std::string lower = ToLower(text);
+  std::string_view number = lower;
+  if (!ConsumeSuffix(number, "ib")) ConsumeSuffix(number, "b");
+  const int shift = ConsumeSuffix(number, "k") ? 10 : ConsumeSuffix(number, "m") ? 20 : 0;
+  const std::int64_t count = ParseInteger(number).value_or(0);
+  if (count > 0 && count <= kLongest >> shift) return count << shift;
+  throw UsageError(fmt::format("--heap-interval takes bytes from 1 to 1024M, such as 64K, not {}",
+                               Excerpt(text)));
 }
 
 void AddEvents(std::string_view list, std::vector<std::string>& events) {
@@ -108,6 +123,35 @@ void AddSamplingFlags(Flags& flags, RecordRequest& request) {
                request.doctor);
 }
 
+void AddHeapFlags(Flags& flags, RecordOptions& options) {
+  flags.Section("Memory");
+  flags.Switch("--heap", "Record what allocates, what is live at the peak and what is never freed",
+               options.heap);
+  flags.Value("--heap-interval", "BYTES",
+              "Mean bytes between samples of the heap; 1 records all (default: automatic)",
+              [&](const std::string& text) { options.heap_interval = ParseHeapInterval(text); });
+  flags.Value("--snapshot-signal", "SIGNAL",
+              "Write what is live to NAME.heap-N.fgs when fg-record gets SIGNAL (default USR1)",
+              [&](const std::string& name) {
+                options.snapshot_signal = ParseSignal("--snapshot-signal", name);
+              });
+  flags.Suggest({"USR1", "USR2", "HUP"});
+}
+
+/// What only makes sense for the heap asks for it. Returns whether the metric `shown` is its.
+bool SettleHeapOptions(RecordOptions& options, std::string_view shown) {
+  const bool shows_heap = IsHeapMetricName(shown) || shown == kTouchedMemory;
+  options.heap |= shows_heap || options.heap_interval != 0 || options.snapshot_signal != 0;
+  const int toggle = options.paused && options.toggle_signal == 0 ? SIGUSR2 : options.toggle_signal;
+  if (options.snapshot_signal != 0 && options.snapshot_signal == toggle) {
+    throw UsageError("--snapshot-signal and --toggle-signal must differ");
+  }
+  if (options.heap && options.snapshot_signal == 0 && toggle != SIGUSR1) {
+    options.snapshot_signal = SIGUSR1;
+  }
+  return shows_heap;
+}
+
 void AddServiceFlags(Flags& flags, RecordOptions& options) {
   flags.Section("Services");
   flags.Integer("-p,--pid", "PID", "Record a running process and its children, until Ctrl-C", 1,
@@ -119,7 +163,9 @@ void AddServiceFlags(Flags& flags, RecordOptions& options) {
                options.paused);
   flags.Value("--toggle-signal", "SIGNAL",
               "Pause or resume when fg-record gets SIGNAL (USR2 with --paused)",
-              [&](const std::string& name) { options.toggle_signal = ParseSignal(name); });
+              [&](const std::string& name) {
+                options.toggle_signal = ParseSignal("--toggle-signal", name);
+              });
   flags.Suggest({"USR1", "USR2", "HUP"});
 }
 
@@ -148,13 +194,16 @@ std::optional<RecordRequest> ParseRecordRequest(const Arguments& arguments) {
   Flags& flags = *request.flags;
   flags.TrailingCommand(options.command);
   AddSamplingFlags(flags, request);
+  AddHeapFlags(flags, options);
   AddServiceFlags(flags, options);
   AddWriteFlags(flags, request.write, false);
   if (!flags.Parse(arguments)) return std::nullopt;
 
   // In perf record, --event is -e; here it also chooses among the events that were recorded.
   const std::string& shown = request.write.transforms.event;
-  if (options.events.empty() && !options.wall && !shown.empty() && shown != "cpu-clock") {
+  const bool shows_heap = SettleHeapOptions(options, shown);
+  if (!shows_heap && options.events.empty() && !options.wall && !shown.empty() &&
+      shown != "cpu-clock") {
     AddEvents(shown, options.events);
   }
   Check(request);
@@ -177,7 +226,7 @@ void NoteUnusedFlags(const RecordRequest& request, const WritePlan* plan) {
     const std::string name = LastName(flag->names);
     const bool is_heeded =
         request.doctor ? is_any(name, "--doctor --pid --sample-event --event --wall --quiet")
-                       : is_any(flag->section, "Sampling Services") ||
+                       : is_any(flag->section, "Sampling Memory Services") ||
                              is_any(name, "--output --type --quiet") ||
                              (name == "--event" && request.record.events.size() == 1);
     if (is_heeded || !told.insert(name).second) continue;

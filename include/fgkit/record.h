@@ -5,9 +5,13 @@
  *     fg_record_stop();
  *
  * Regions may nest and may overlap between threads: all threads are sampled while any region is
- * open. Each call waits for the recorder, so mark regions of a millisecond or more. Outside
- * fg-record, a call only looks at the environment. There is nothing to link: copy this file if you
- * like. MIT licence.
+ * open. Each call waits for the recorder, so mark regions of a millisecond or more.
+ *
+ * Under `fg-record --heap`, fg_record_snapshot() writes what is live now to a file of its own, and
+ * returns once that is there.
+ *
+ * Outside fg-record, a call only looks at the environment. There is nothing to link: copy this file
+ * if you like. MIT licence.
  */
 #ifndef FGKIT_RECORD_H
 #define FGKIT_RECORD_H
@@ -53,5 +57,6 @@ static inline void fg_record_request(char request) { (void)request; }
 
 static inline void fg_record_start(void) { fg_record_request('+'); }
 static inline void fg_record_stop(void) { fg_record_request('-'); }
+static inline void fg_record_snapshot(void) { fg_record_request('!'); }
 
 #endif

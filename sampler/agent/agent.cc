@@ -19,6 +19,7 @@
 #include "sampler/agent/mailbox_writer.h"
 #include "sampler/agent/next.h"
 #include "sampler/agent/signal_stack.h"
+#include "sampler/agent/system.h"
 
 namespace fg::agent {
 namespace {

@@ -3,16 +3,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <ctime>
 
+#include "sampler/agent/system.h"
 #include "sampler/timer/mailbox.h"
 
 // Files are read through syscall(): the C library's wrappers are cancellation points, and the
@@ -64,30 +61,6 @@ class Slot {
   Message* message_ = nullptr;
 };
 
-/// Whether a maps line, "START-END rwxp ...", has its x.
-bool IsExecutable(const char* line, const char* end) {
-  const char* space = std::find(line, end, ' ');
-  return end - space > 3 && space[3] == 'x';
-}
-
-/// Reads the executable lines of the process's maps, as many as fit, and returns their size.
-std::size_t ReadExecutableMaps(char* buffer, std::size_t room) {
-  const long file = syscall(SYS_openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-  if (file < 0) return 0;
-  char* line = buffer;  // Where the line being read starts.
-  char* end = buffer;
-  for (long size = 0; (size = syscall(SYS_read, file, end, buffer + room - end)) > 0;) {
-    for (const char *next = end, *stop = end + size; next != stop; ++next) {
-      *end++ = *next;
-      if (end[-1] != '\n') continue;
-      if (!IsExecutable(line, end)) end = line;
-      line = end;
-    }
-  }
-  syscall(SYS_close, file);
-  return static_cast<std::size_t>(line - buffer);
-}
-
 bool PostMaps(Message::Kind kind) {
   const Slot slot(kind);
   Message* message = slot.message();
@@ -129,27 +102,10 @@ std::uintptr_t SaveRegisters(const mcontext_t& machine, Message& message) {
 #endif
 }
 
-/// How many of `size` bytes at `from` can be read: a program may cut its stack into fibers, with
-/// guard pages between them. The kernel reads a signal mask before it refuses the request.
-std::size_t ReadableBytes(std::uintptr_t from, std::size_t size) {
-  constexpr std::uintptr_t kSmallestPage = 4096;
-  constexpr int kNoRequest = -1;
-  for (std::uintptr_t page = from & ~(kSmallestPage - 1); page < from + size;
-       page += kSmallestPage) {
-    syscall(SYS_rt_sigprocmask, kNoRequest, page, nullptr, sizeof(std::uint64_t));
-    if (errno == EFAULT) return std::max(page, from) - from;
-  }
-  return size;
-}
-
 std::size_t CopyStack(std::uintptr_t from, StackBounds stack, char* to) {
   const std::size_t most = mailbox->layout.stack_bytes;
-  if (from < stack.low || from >= stack.high) {
-    // A coroutine's stack, or a signal handler's. Its end is unknown, so let the kernel find it.
-    const iovec local{to, most};
-    const iovec remote{reinterpret_cast<void*>(from), most};
-    return std::max(0L, syscall(SYS_process_vm_readv, own_pid, &local, 1, &remote, 1, 0));
-  }
+  // A coroutine's stack, or a signal handler's.
+  if (from < stack.low || from >= stack.high) return CopyWhileMapped(own_pid, from, most, to);
   // Not memcpy, which a sanitizer in the program replaces with one that checks the stack's gaps.
   const std::size_t words =
       ReadableBytes(from, std::min(most, stack.high - from)) / sizeof(std::uint64_t);
@@ -162,25 +118,14 @@ std::size_t CopyStack(std::uintptr_t from, StackBounds stack, char* to) {
 }  // namespace
 
 bool OpenMailbox() {
-  const char* path = std::getenv(kMailboxVariable);
-  // Once the recorder has ended, the path may name anything.
-  struct stat info {};
-  if (path == nullptr || stat(path, &info) != 0 || !S_ISREG(info.st_mode) || info.st_nlink != 0) {
-    return false;
-  }
-  const auto size = static_cast<std::size_t>(info.st_size);
-  const int file = size >= sizeof(Mailbox) ? open(path, O_RDWR | O_CLOEXEC) : -1;
-  if (file < 0) return false;
-  void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-  close(file);
-  if (memory == MAP_FAILED) return false;
-
+  std::size_t size = 0;
+  void* memory = MapRecordersMemory(kMailboxVariable, sizeof(Mailbox), size);
+  if (memory == nullptr) return false;
   auto* found = static_cast<Mailbox*>(memory);
   if (found->version != Mailbox::kVersion || found->layout.TotalBytes() != size) {
     munmap(memory, size);
     return false;
   }
-  madvise(memory, size, MADV_DONTDUMP);
   mailbox = found;
   own_pid = getpid();
   return true;
@@ -236,12 +181,6 @@ void PostThreadEnd() { const Slot slot(Message::Kind::kThreadEnd); }
 
 void PostMapsIfNeeded() {
   if (sampled_since_maps.exchange(false)) PostMaps(Message::Kind::kMaps);
-}
-
-std::int64_t ReadClock(int clock) {
-  timespec time{};
-  clock_gettime(clock, &time);
-  return time.tv_sec * 1'000'000'000 + time.tv_nsec;
 }
 
 }  // namespace fg::agent

@@ -34,6 +34,4 @@ void PostThreadEnd();
 /// Sends the mappings, if samples were taken since last time. For when some are about to go.
 void PostMapsIfNeeded();
 
-std::int64_t ReadClock(int clock);
-
 }  // namespace fg::agent

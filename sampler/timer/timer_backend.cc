@@ -1,16 +1,13 @@
 #include "sampler/timer/timer_backend.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <cstdlib>
 #include <cstring>
 #include <ctime>
-#include <filesystem>
 #include <new>
 #include <utility>
 
@@ -18,8 +15,8 @@
 #include "sampler/beat_check.h"
 #include "sampler/clock.h"
 #include "sampler/polled_maps.h"
+#include "sampler/preload.h"
 #include "sampler/program.h"
-#include "sampler/shared_mapping.h"
 #include "sampler/timer/mailbox.h"
 
 namespace fg {
@@ -34,16 +31,6 @@ constexpr std::size_t kDefaultStackBytes = std::size_t{256} << 10;
 constexpr std::size_t kMinPayloadBytes = std::size_t{256} << 10;  // For some 2,000 mappings.
 constexpr std::chrono::milliseconds kCollectInterval{20};
 constexpr std::chrono::seconds kSweepInterval{2};
-
-std::string FindAgent() {
-  std::error_code error;
-  const auto folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
-  std::string path = (folder / FG_AGENT_FROM_BIN).lexically_normal();
-  if (access(path.c_str(), R_OK) != 0) {
-    throw Unavailable({"its agent is not at " + path, "install fgkit again"});
-  }
-  return path;
-}
 
 void CheckTimersWork() {
   sigevent event{};
@@ -65,17 +52,6 @@ MailboxLayout ChooseLayout(const RecordOptions& options) {
           .payload_bytes = std::max(stack, kMinPayloadBytes)};
 }
 
-/// A name for one of our descriptors that other processes can open, whatever they have closed.
-std::string PathOf(const Descriptor& descriptor) {
-  return fmt::format("/proc/{}/fd/{}", getpid(), descriptor.get());
-}
-
-/// A list variable's present value, with `item` at its end.
-std::string Appended(const char* variable, const std::string& item) {
-  const char* value = std::getenv(variable);
-  return value == nullptr || *value == '\0' ? item : fmt::format("{}:{}", value, item);
-}
-
 class TimerBackend final : public Backend {
  public:
   explicit TimerBackend(const BackendContext& context);
@@ -94,7 +70,7 @@ class TimerBackend final : public Backend {
 
  private:
   Message& MessageIn(std::size_t slot) {
-    return *reinterpret_cast<Message*>(memory_.get() + layout_.SlotOffset(slot));
+    return *reinterpret_cast<Message*>(memory_.start() + layout_.SlotOffset(slot));
   }
   void ReadMessages();
   void Read(Message& message);
@@ -103,10 +79,8 @@ class TimerBackend final : public Backend {
 
   BackendContext context_;
   MailboxLayout layout_;  ///< Our own copy, since a faulty target can write over the mailbox.
-  std::string agent_path_;
-  Descriptor agent_file_;
-  Descriptor memory_file_;
-  SharedMapping memory_;
+  PreloadedLibrary library_{kAgentLibrary};
+  SharedMemory memory_{"fgkit-mailbox", layout_.TotalBytes()};
   Mailbox* mailbox_ = nullptr;
   PolledMaps maps_;
   BeatCheck beat_check_;
@@ -129,21 +103,7 @@ TimerBackend::TimerBackend(const BackendContext& context)
   }
   CheckTimersWork();
 
-  agent_path_ = FindAgent();
-  if (agent_path_.find_first_of(" :$") != std::string::npos) {  // LD_PRELOAD has no quoting.
-    agent_file_ = Descriptor(open(agent_path_.c_str(), O_RDONLY | O_CLOEXEC));
-    agent_path_ = PathOf(agent_file_);
-  }
-
-  memory_file_ = Descriptor(memfd_create("fgkit-mailbox", MFD_CLOEXEC));
-  if (memory_file_.valid() &&
-      ftruncate(memory_file_.get(), static_cast<off_t>(layout_.TotalBytes())) == 0) {
-    memory_ = MapShared(memory_file_.get(), layout_.TotalBytes());
-  }
-  if (memory_ == nullptr) {
-    throw Unavailable({fmt::format("shared memory cannot be made: {}", std::strerror(errno)), ""});
-  }
-  mailbox_ = new (memory_.get()) Mailbox{
+  mailbox_ = new (memory_.start()) Mailbox{
       .version = Mailbox::kVersion, .layout = layout_, .period = context.options.period().count()};
 }
 
@@ -155,10 +115,9 @@ std::vector<std::string> TimerBackend::cautions() const {
 }
 
 Environment TimerBackend::environment() const {
-  return {{agent::kMailboxVariable, PathOf(memory_file_)},
-          {"LD_PRELOAD", Appended("LD_PRELOAD", agent_path_)},
-          // A program built with AddressSanitizer otherwise refuses to start after a preload.
-          {"ASAN_OPTIONS", Appended("ASAN_OPTIONS", "verify_asan_link_order=0")}};
+  Environment environment = library_.environment(PreloadedLibrary::Place::kLast);
+  environment[agent::kMailboxVariable] = memory_.path();
+  return environment;
 }
 
 void TimerBackend::Read(Message& message) {

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace fg::agent {
+
+/// Zeros that take room only where they are written. Null on failure.
+inline void* MapZeros(std::size_t size) {
+  const long memory = syscall(SYS_mmap, nullptr, size, PROT_READ | PROT_WRITE,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1L, 0L);
+  if (memory == -1) return nullptr;
+  syscall(SYS_madvise, memory, size, MADV_NOHUGEPAGE);
+  return reinterpret_cast<void*>(memory);
+}
+
+/// The addresses of the live sampled blocks, as a bit for every eight bytes of the address space.
+/// It needs no lock and never has to be rebuilt.
+class BlockSet {
+ public:
+  bool Has(const void* block) const {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    const Word* region = regions_[RegionOf(address)].load(std::memory_order_acquire);
+    return region != nullptr &&
+           (region[WordOf(address)].load(std::memory_order_relaxed) >> BitOf(address) & 1U) != 0;
+  }
+
+  /// False if there is no memory for that.
+  bool Add(const void* block) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    std::atomic<Word*>& slot = regions_[RegionOf(address)];
+    Word* region = slot;
+    if (region == nullptr) {
+      auto* fresh = static_cast<Word*>(MapZeros(kWords * sizeof(Word)));
+      if (fresh == nullptr) return false;
+      if (slot.compare_exchange_strong(region, fresh)) {
+        region = fresh;
+      } else {
+        syscall(SYS_munmap, fresh, kWords * sizeof(Word));
+      }
+    }
+    region[WordOf(address)] |= std::uint64_t{1} << BitOf(address);
+    return true;
+  }
+
+  /// Only for a block that it has.
+  void Remove(const void* block) {
+    const auto address = reinterpret_cast<std::uintptr_t>(block);
+    regions_[RegionOf(address)].load()[WordOf(address)] &= ~(std::uint64_t{1} << BitOf(address));
+  }
+
+ private:
+  using Word = std::atomic<std::uint64_t>;
+  static constexpr unsigned kRegionBits = 30;
+  static constexpr std::size_t kRegions = std::size_t{1} << (48 - kRegionBits);
+  static constexpr std::size_t kWords = std::size_t{1} << (kRegionBits - 9);
+
+  static std::size_t RegionOf(std::uintptr_t address) {
+    return (address >> kRegionBits) % kRegions;
+  }
+  static std::size_t WordOf(std::uintptr_t address) { return (address >> 9U) % kWords; }
+  static unsigned BitOf(std::uintptr_t address) { return (address >> 3U) % 64; }
+
+  std::array<std::atomic<Word*>, kRegions> regions_{};
+};
+
+}  // namespace fg::agent
