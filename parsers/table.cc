@@ -19,6 +19,9 @@
 #include "parsers/folded.h"
 #include "parsers/gmon/gmon.h"
 #include "parsers/gprof/gprof.h"
+#include "parsers/heap/dhat.h"
+#include "parsers/heap/heaptrack.h"
+#include "parsers/heap/jemalloc.h"
 #include "parsers/json/chrome.h"
 #include "parsers/json/cpuprofile.h"
 #include "parsers/json/gprof2dot.h"
@@ -52,7 +55,8 @@ ParserTable BuiltInParsers() {
       kPerfReportParser,  kVtuneTopDownParser,  kVtuneGprofCcParser, kSysprofParser,
       kXctraceParser,     kToplevParser,        kNsysParser,         kNvprofParser,
       kDotParser,         kGprof2dotJsonParser, kPstatsParser,       kBccParser,
-      kGoroutinesParser,  kUnreadParser,
+      kGoroutinesParser,  kHeaptrackParser,     kJemallocParser,     kDhatParser,
+      kUnreadParser,
   };
   return kTable;
 }

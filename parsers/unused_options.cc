@@ -17,7 +17,8 @@ void ReportUnusedOptions(const Parser& parser, const ReadOptions& options, Profi
            {DiagnosticCode::kUnusedOption,
             fmt::format("{} has no effect on {} input, only on: {}", flag, parser.name, formats)});
   };
-  constexpr std::string_view kWithAddresses = "perf-data gmon pprof pprof-legacy";
+  constexpr std::string_view kWithAddresses =
+      "perf-data gmon pprof pprof-legacy heaptrack jemalloc";
   const ParseOptions& given = options.parse;
   check("--binary", !given.binary.empty() && !options.lists_code, kWithAddresses);
   check("--symfs", !given.symfs.empty() && !options.lists_code, kWithAddresses);

@@ -50,6 +50,22 @@ bool SetSourceLine(std::string_view text, Place& place) {
   return true;
 }
 
+Place ParseValgrindFrame(std::string_view text) {
+  if (text.starts_with("0x")) TakeWord(text);
+  Place place{.name = Trim(text)};
+  if (ConsumeSuffix(text, ")")) {
+    const std::size_t module = text.rfind(" (in ");
+    const std::size_t open = module != std::string_view::npos ? module : text.rfind(" (");
+    if (module != std::string_view::npos) place.module = text.substr(module + 5);
+    if (open != std::string_view::npos &&
+        (!place.module.empty() || SetSourceLine(text.substr(open + 2), place))) {
+      place.name = Trim(text.substr(0, open));
+    }
+  }
+  if (place.name == "???") place.name = {};
+  return place;
+}
+
 std::string_view SymbolOf(std::string_view text) {
   std::size_t end = text.size();
   while (end > 0 && (IsHexDigit(text[end - 1]) || text[end - 1] == 'x' || text[end - 1] == '/')) {

@@ -43,6 +43,9 @@ std::uint32_t ParseLineNumber(std::string_view text);
 /// Sets the file and line from "main.c:12". False, with no change, for text of another form.
 bool SetSourceLine(std::string_view text, Place& place);
 
+/// Reads "0x1093B0: big() (app.cc:15)" and "0x48FC7B9: ??? (in /lib/libc.so.6)".
+Place ParseValgrindFrame(std::string_view text);
+
 /// "read+0x4f", "read+0x4f/0x90" and "read+79" give "read". A bare address gives "".
 std::string_view SymbolOf(std::string_view text);
 

@@ -27,24 +27,11 @@ struct Snapshot {
   std::string tree;
 };
 
-/// Reads "0x1093B0: big() (app.cc:15)" and "0x48FC7B9: ??? (in /lib/libc.so.6)".
 Place ParsePlace(std::string_view text) {
   if (text.starts_with("in ") && Contains(text, "threshold")) {
     return {.name = "[below threshold]", .verbatim = true};
   }
-  if (text.starts_with("0x")) TakeWord(text);
-  Place place{.name = Trim(text)};
-  if (ConsumeSuffix(text, ")")) {
-    const std::size_t module = text.rfind(" (in ");
-    const std::size_t open = module != std::string_view::npos ? module : text.rfind(" (");
-    if (module != std::string_view::npos) place.module = text.substr(module + 5);
-    if (open != std::string_view::npos &&
-        (!place.module.empty() || SetSourceLine(text.substr(open + 2), place))) {
-      place.name = Trim(text.substr(0, open));
-    }
-  }
-  if (place.name == "???") place.name = {};
-  return place;
+  return ParseValgrindFrame(text);
 }
 
 /// Turns the tree, whose root is the allocator and whose children are callers, into stacks.
