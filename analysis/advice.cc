@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "model/builder.h"
+#include "model/heap_metrics.h"
 #include "model/metrics.h"
 #include "model/names/word_lists.h"
 #include "model/schemas/two_columns.h"
@@ -139,6 +140,12 @@ void AdviseOnNames(const Profile& profile, MetricId metric, std::vector<Diagnost
   }
   const std::int64_t total = TotalOf(profile, metric);
   if (Percent(in + under, total) < kLargePercent) return;
+  // Every C++ program holds libstdc++'s reserve for exceptions, whose name would tell nothing.
+  constexpr std::int64_t kMostInReserve = 80 << 10;
+  if (IsHeapMetric(profile.metrics[metric]) && in + under <= kMostInReserve &&
+      Basename(profile.modules[worst].path).starts_with("libstdc++")) {
+    return;
+  }
   advice.push_back({DiagnosticCode::kMissingSymbols,
                     fmt::format("{} of the cost is in {}code with no symbols. {}",
                                 FormatPercent(in + under, total), under != 0 ? "or called by " : "",

@@ -69,7 +69,8 @@ void HeapLedger::Allocate(Heap& heap, const UnwoundSample& sample, const HeapBlo
   site.last_time = now_;
 
   const double freed_share = 1 - static_cast<double>(site.held) / std::max<double>(site.made, 1);
-  const Block kept{&site, block.bytes, block.scale, bytes.variance * std::max(freed_share, 0.0)};
+  const Block kept{&site, block.bytes, block.scale, bytes.variance * std::max(freed_share, 0.0),
+                   now_};
   ++site.made;
   ++site.held;
   if (block.is_mapping) {
@@ -220,7 +221,22 @@ void HeapLedger::Advance(std::int64_t time) {
   constexpr std::int64_t kGapsInRun = 30;
   if (began_ == 0) began_ = last_news_ = time;
   now_ = std::max(now_, time);
-  if (now_ - last_news_ >= std::max(kShortestGap, (now_ - began_) / kGapsInRun)) WriteNews();
+  if (now_ - last_news_ < std::max(kShortestGap, (now_ - began_) / kGapsInRun)) return;
+  TrustBlocksFrom(last_news_);
+  WriteNews();
+}
+
+void HeapLedger::TrustBlocksFrom(std::int64_t before) {
+  for (auto& [pid, heap] : heaps_) {
+    if (heap.is_exiting || heap.level.doubted == 0) continue;
+    for (auto& [address, block] : heap.blocks) {
+      if (block.doubt == 0 || block.time >= before) continue;
+      const Block doubt_alone{.doubt = std::exchange(block.doubt, 0)};
+      level_.Change(doubt_alone, -1, level_.time);
+      heap.level.Change(doubt_alone, -1, heap.level.time);
+    }
+    if (level_.Surely() > peak_.Surely()) MarkPeak(heap);
+  }
 }
 
 void HeapLedger::WriteCounter(const NamedThread& thread, const char* name, std::int64_t time,

@@ -51,6 +51,7 @@ class HeapLedger {
     std::uint64_t bytes = 0;
     double scale = 1;
     double doubt = 0;  ///< See Level.
+    std::int64_t time = 0;
   };
 
   /// The largest of many noisy readings is mostly noise: one short-lived block that stands for a
@@ -92,6 +93,8 @@ class HeapLedger {
   void NoteUnseenProgram(const RawSample& raw);
 
   void Advance(std::int64_t time);
+  /// A block that has lasted is no passing noise, whatever its site's other blocks do.
+  void TrustBlocksFrom(std::int64_t before);
   void ReadCounter(Heap& heap);
   void WriteCounter(const NamedThread& thread, const char* name, std::int64_t time, double bytes);
   void Write(const HeapSite& site, HeapMetric metric, const HeapEstimate& estimate,

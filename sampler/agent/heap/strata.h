@@ -17,10 +17,12 @@ class Strata {
  public:
   static constexpr unsigned kBits = 10;
 
-  /// The depth of the stack tells apart most callers of a wrapper such as xmalloc.
-  static std::size_t IndexOf(std::uintptr_t return_address, std::uintptr_t stack_pointer) {
-    return static_cast<std::uint32_t>(return_address + (stack_pointer << 14U)) * 0x9E3779B1U >>
-           (32 - kBits);
+  /// The stack's depth and the size's order of magnitude tell apart most callers of a wrapper such
+  /// as xmalloc.
+  static std::size_t IndexOf(std::uintptr_t return_address, std::uintptr_t stack_pointer,
+                             std::size_t size) {
+    const auto place = static_cast<std::uint32_t>(return_address + (stack_pointer << 14U));
+    return (place * 0x9E3779B1U >> (32 - kBits)) ^ (63U ^ __builtin_clzll(Extent(size)));
   }
 
   /// The fast path: true if a block is not sampled. If not, nothing is written.

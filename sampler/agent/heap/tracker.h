@@ -84,8 +84,8 @@ template <typename Call>
 #else
   asm("mov %0, sp" : "=r"(stack_pointer));
 #endif
-  const std::size_t stratum =
-      Strata::IndexOf(reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)), stack_pointer);
+  const std::size_t stratum = Strata::IndexOf(
+      reinterpret_cast<std::uintptr_t>(__builtin_return_address(0)), stack_pointer, size);
   if (fast_strata->PassOver(stratum, size)) [[likely]] {
     return call(size);
   }
