@@ -1,5 +1,6 @@
 #include "symbols/code_module.h"
 
+#include <dwarf.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -11,6 +12,7 @@
 #include "base/text.h"
 #include "symbols/elf/file_image.h"
 #include "symbols/find_object.h"
+#include "symbols/runtimes/jit_dump.h"
 #include "symbols/runtimes/jit_map.h"
 #include "symbols/runtimes/kernel_symbols.h"
 
@@ -29,10 +31,18 @@ bool ModuleIdentity::operator<(const ModuleIdentity& other) const {
 CodeModule::CodeModule(ModuleIdentity identity, const ModuleSet& owner)
     : identity_(std::move(identity)), owner_(owner) {}
 
+std::string CodeModule::JitMapPath() const {
+  if (owner_.origin().live && !jit_map_.empty()) return jit_map_;
+  for (const std::string& map : {owner_.paths().symfs + path(), path(), jit_map_}) {
+    if (IsRegularFile(map)) return map;
+  }
+  return path();
+}
+
 void CodeModule::LoadJitMap() const {
-  const std::string copy = owner_.paths().symfs + path();
-  const std::string& map = IsRegularFile(copy) ? copy : path();
+  const std::string map = JitMapPath();
   if (!IsRegularFile(map) || access(map.c_str(), R_OK) != 0) {
+    if (jit_dump() != nullptr && !jit_dump()->empty()) return;
     problem_ = fmt::format(
         "generated code has no names because {} cannot be read; node writes it "
         "with --perf-basic-prof, and java with -XX:+DumpPerfMapAtExit",
@@ -59,7 +69,9 @@ void CodeModule::Load() const {
         LoadKernelSymbols();
       } else if (identity_.kind == Kind::kVdso || !path().starts_with('[')) {
         // Other bracketed names, such as [vsyscall], never had a file.
-        object_ = FindObject(identity_, owner_.paths(), owner_.origin(), held_);
+        SymbolPaths paths = owner_.paths();
+        paths.process_root = root_;
+        object_ = FindObject(identity_, paths, owner_.origin(), held_);
       }
     } catch (const ObjectNotFound& error) {
       problem_ = error.what();
@@ -89,6 +101,7 @@ const std::string& CodeModule::refused_path() const {
 }
 
 std::uint64_t CodeModule::Address(std::uint64_t offset) const {
+  if (JitDump* const dump = jit_dump()) return dump->Address(offset);
   const ObjectFile* const file = object();
   return file == nullptr ? offset : file->AddressOfOffset(offset).value_or(offset);
 }
@@ -107,7 +120,9 @@ std::uint64_t CodeModule::FunctionKey(std::uint64_t offset) const {
     const std::optional<FunctionStart> start = address ? file->FunctionAt(*address) : std::nullopt;
     return start ? start->address * 2 + (start->name == nullptr ? 0 : 1) : 0;
   }
-  const std::string_view name = NameAt(offset);
+  const std::optional<SourceFrame> dumped =
+      jit_dump() != nullptr ? jit_dump()->Resolve(offset) : std::nullopt;
+  const std::string_view name = dumped ? dumped->name : NameAt(offset);
   return name.empty() ? 0 : std::bit_cast<std::uintptr_t>(name.data());
 }
 
@@ -134,6 +149,16 @@ std::vector<SourceFrame> CodeModule::Resolve(std::uint64_t offset, SymbolDetail 
     const std::optional<std::uint64_t> address = file->AddressOfOffset(offset);
     return address ? file->Resolve(*address, detail) : std::vector<SourceFrame>();
   }
+  if (identity_.kind == Kind::kScript) {
+    return {SourceFrame{.name = identity_.function,
+                        .file = path(),
+                        .line_file = path(),
+                        .line = static_cast<std::uint32_t>(offset),
+                        .language = DW_LANG_Python}};
+  }
+  if (JitDump* const dump = jit_dump()) {
+    if (const std::optional<SourceFrame> frame = dump->Resolve(offset)) return {*frame};
+  }
   const std::string_view name = NameAt(offset);
   if (name.empty()) return {};
   return {SourceFrame{.name = name}};
@@ -149,8 +174,30 @@ ModuleSet::~ModuleSet() = default;
 const CodeModule* ModuleSet::Get(const ModuleIdentity& identity, const std::string& reached_at) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, added] = modules_.try_emplace(identity, identity, *this);
-  if (added && !reached_at.empty()) entry->second.held_ = HoldFile(identity, reached_at);
-  return &entry->second;
+  CodeModule& module = entry->second;
+  if (!added) return &module;
+  if (!reached_at.empty()) module.held_ = HoldFile(identity, reached_at);
+  // The process of a perf.data file may still run too.
+  if (identity.pid > 0) module.root_ = roots_.Of(identity.pid);
+  if (identity.pid > 0 && identity.kind == Kind::kJit && (origin_.live || !module.root_.empty())) {
+    module.jit_map_ =
+        fmt::format("{}/tmp/perf-{}.map", module.root_, IdInOwnNamespace(identity.pid));
+  }
+  return &module;
+}
+
+void ModuleSet::AddJitDump(const ModuleIdentity& jit_module, const std::string& path) {
+  Get(jit_module);
+  const std::scoped_lock lock(mutex_);
+  // It may also have been copied to here, beside the recording.
+  for (const std::string& file :
+       {(paths_.symfs.empty() ? roots_.Of(jit_module.pid) : paths_.symfs) + path, path,
+        std::string(Basename(path))}) {
+    if (!IsRegularFile(file)) continue;
+    modules_.at(jit_module).jit_dump_ =
+        jit_dumps_.emplace_back(std::make_unique<JitDump>(file)).get();
+    return;
+  }
 }
 
 void ModuleSet::DisownReplacedFiles() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -9,12 +10,14 @@
 #include <vector>
 
 #include "symbols/object_file.h"
+#include "symbols/process/process_root.h"
 
 namespace fg {
 
 /// What a recording says about some code that it saw mapped.
 struct ModuleIdentity {
-  enum class Kind : std::uint8_t { kFile, kVdso, kJit, kKernel };
+  /// kScript is one line of an interpreted function: the path is its source, and offsets are lines.
+  enum class Kind : std::uint8_t { kFile, kVdso, kJit, kKernel, kScript };
 
   Kind kind = Kind::kFile;
   std::string path;
@@ -54,6 +57,7 @@ struct RecordingOrigin {
 /// `can_be_named` says that a flag gives another file.
 std::string UnusableBinaryNote(std::string_view problem, bool can_be_named = true);
 
+class JitDump;
 class Kallsyms;
 class KernelSymbols;
 class ModuleSet;
@@ -95,6 +99,11 @@ class CodeModule {
   /// Whether its file was opened as it was mapped, and has not been written to since.
   bool HoldsItsFile() const;
 
+  /// For JIT code: where its map is, as seen from here. In a container that is not path().
+  std::string JitMapPath() const;
+  /// For JIT code: null unless the process mapped a jitdump file. Resolve also takes its places.
+  JitDump* jit_dump() const { return jit_dump_; }
+
  private:
   friend class ModuleSet;
 
@@ -106,6 +115,9 @@ class CodeModule {
   ModuleIdentity identity_;
   const ModuleSet& owner_;
   std::shared_ptr<const FileImage> held_;
+  std::string root_;  // As ProcessRoots gives it, for the process that mapped it first.
+  std::string jit_map_;
+  std::atomic<JitDump*> jit_dump_ = nullptr;
   mutable std::once_flag loaded_;
   mutable std::unique_ptr<ObjectFile> object_;
   mutable SymbolTable jit_symbols_;
@@ -127,6 +139,9 @@ class ModuleSet {
   /// once, and so keeps its names if the file is then replaced.
   const CodeModule* Get(const ModuleIdentity& identity, const std::string& reached_at = {});
 
+  /// Gives the process's JIT module the jitdump file that the process has at `path`.
+  void AddJitDump(const ModuleIdentity& jit_module, const std::string& path);
+
   /// perf stores one build id for a path. If several files were mapped from one and that build is
   /// still there, the others lose their names. No thread may be using a module meanwhile.
   void DisownReplacedFiles();
@@ -144,6 +159,8 @@ class ModuleSet {
   RecordingOrigin origin_;
   mutable std::mutex mutex_;  // A module may look for its libraries while another is added.
   std::map<ModuleIdentity, CodeModule> modules_;
+  ProcessRoots roots_;
+  std::vector<std::unique_ptr<JitDump>> jit_dumps_;
 };
 
 /// A place in code that means the same in every process.
@@ -158,5 +175,10 @@ struct CodeLocation {
     return Hash::combine(std::move(hash), location.module, location.offset);
   }
 };
+
+/// Whether it is generated code of a process that has a jitdump file.
+inline bool IsInJitDump(const CodeLocation& location) {
+  return location.module != nullptr && location.module->jit_dump() != nullptr;
+}
 
 }  // namespace fg

@@ -71,12 +71,13 @@ std::vector<Candidate> Candidates(const ModuleIdentity& module, const SymbolPath
   }
   if (held != nullptr) candidates.push_back({module.path, Evidence::kHeld, held});
   candidates.push_back({module.path, paths.symfs.empty() ? Evidence::kUnchanged : Evidence::kNone});
-  if (origin.live) {
-    candidates.push_back(
-        {fmt::format("/proc/{}/root{}", module.pid, module.path), Evidence::kUnchanged});
-    if (module.inode != 0) {
-      candidates.push_back({fmt::format("/proc/{}/exe", module.pid), Evidence::kUnchanged});
-    }
+  if (!paths.process_root.empty()) {
+    const bool can_be_checked = origin.live || module.inode != 0;
+    candidates.push_back({paths.process_root + module.path,
+                          can_be_checked ? Evidence::kUnchanged : Evidence::kNone});
+  }
+  if (origin.live && module.inode != 0) {
+    candidates.push_back({fmt::format("/proc/{}/exe", module.pid), Evidence::kUnchanged});
   }
   for (const std::string& binary : paths.binaries) {
     // A file that was only renamed still has its inode.
@@ -85,6 +86,9 @@ std::vector<Candidate> Candidates(const ModuleIdentity& module, const SymbolPath
   if (const std::string entry = BuildIdCacheEntry(paths, module.build_id); !entry.empty()) {
     candidates.push_back({entry + "/elf", Evidence::kNone});
     candidates.push_back({entry, Evidence::kNone});  // Before perf 4.8.
+  }
+  for (const std::string& program : StoredPrograms(paths, module.build_id)) {
+    candidates.push_back({program, Evidence::kNone});
   }
   return candidates;
 }

@@ -12,6 +12,7 @@
 #include "symbols/elf/debug_files.h"
 #include "symbols/elf/elf_file.h"
 #include "symbols/elf/elf_symbols.h"
+#include "symbols/runtimes/go_table.h"
 #include "symbols/unwind/cfi_table.h"
 
 namespace fg {
@@ -96,6 +97,7 @@ struct ObjectFile::State {
   std::unique_ptr<SourceIndex> sources;
   Lazy<EhFrame> eh_frame;
   Lazy<CfiTable> cfi;
+  Lazy<GoTable> go_table;
 };
 
 ObjectFile::ObjectFile(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -178,7 +180,13 @@ std::string_view ObjectFile::Bytes(std::uint64_t address, std::size_t size) cons
 }
 
 const SymbolTable& ObjectFile::symbols() const {
-  std::call_once(state_->symbols_read, [this] { state_->symbols = state_->Functions().ToTable(); });
+  std::call_once(state_->symbols_read, [this] {
+    state_->symbols = state_->Functions().ToTable();
+    if (!stripped() || go_table().empty()) return;
+    std::vector<Symbol> all = go_table().Symbols();
+    all.insert(all.end(), state_->symbols.symbols().begin(), state_->symbols.symbols().end());
+    state_->symbols = SymbolTable(std::move(all));
+  });
   return state_->symbols;
 }
 
@@ -200,6 +208,8 @@ bool ObjectFile::has_dwarf() const {
   return (state_->debug != nullptr ? *state_->debug : *state_->program).HasDebugSection("info");
 }
 
+bool ObjectFile::has_lines() const { return has_dwarf() || !go_table().empty(); }
+
 std::uint64_t ObjectFile::own_dwarf_bytes() const {
   const ElfFile::Section* const section = state_->program->FindSection(".debug_info");
   return section != nullptr ? section->header.sh_size : 0;
@@ -207,7 +217,7 @@ std::uint64_t ObjectFile::own_dwarf_bytes() const {
 
 std::string_view ObjectFile::NameAt(std::uint64_t address) const {
   const ElfSymbols::Function* const symbol = state_->Functions().Find(address);
-  return symbol != nullptr ? symbol->name : "";
+  return symbol != nullptr ? symbol->name : go_table().SymbolAt(address).value_or(Symbol{}).name;
 }
 
 std::optional<FunctionStart> ObjectFile::FunctionAt(std::uint64_t address) const {
@@ -215,6 +225,9 @@ std::optional<FunctionStart> ObjectFile::FunctionAt(std::uint64_t address) const
     return FunctionStart{symbol->start, symbol->name};
   }
   if (!IsCode(address)) return std::nullopt;
+  if (const std::optional<Symbol> symbol = go_table().SymbolAt(address)) {
+    return FunctionStart{symbol->start, symbol->name.data()};
+  }
   const auto start = state_->eh_frame.Get(*state_->program).FunctionStart(address);
   return start ? std::optional(FunctionStart{*start}) : std::nullopt;
 }
@@ -231,6 +244,7 @@ std::vector<SourceFrame> ObjectFile::Resolve(std::uint64_t address, SymbolDetail
   if (detail != SymbolDetail::kNames && state_->Sources() != nullptr) {
     frames = state_->Sources()->Find(address);
   }
+  if (detail != SymbolDetail::kNames && frames.empty()) frames = go_table().Resolve(address);
   if (frames.empty()) frames.emplace_back();
   if (detail == SymbolDetail::kLines) {
     frames.erase(frames.begin(), frames.end() - 1);
@@ -242,6 +256,10 @@ std::vector<SourceFrame> ObjectFile::Resolve(std::uint64_t address, SymbolDetail
   if (frames.back().name.empty()) return {};
   std::erase_if(frames, [](const SourceFrame& f) { return f.name.empty(); });
   return frames;
+}
+
+const GoTable& ObjectFile::go_table() const {
+  return state_->go_table.Get(*state_->program, *this);
 }
 
 const CfiTable& ObjectFile::cfi() const {

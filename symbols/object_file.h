@@ -16,6 +16,7 @@ namespace fg {
 
 class CfiTable;
 class FileImage;
+class GoTable;
 
 /// A binary that cannot be used; what() names it and says why.
 class ObjectError : public Error {
@@ -35,6 +36,10 @@ struct SymbolPaths {
   /// A copy of the recorded machine's /proc/kallsyms.
   std::string kallsyms;
   std::vector<std::string> debug_roots = {"/usr/lib/debug"};
+  /// Folders that hold debug files or unstripped programs, under any names.
+  std::vector<std::string> debug_dirs;
+  /// What goes before a running process's paths, if it has a root directory of its own.
+  std::string process_root;
 };
 
 /// A PT_LOAD segment.
@@ -128,6 +133,8 @@ class ObjectFile {
   /// True when only exported functions have names.
   bool stripped() const;
   bool has_dwarf() const;
+  /// From DWARF, or from a Go program's own table.
+  bool has_lines() const;
   /// The size of the DWARF entries in the file itself, as stored.
   std::uint64_t own_dwarf_bytes() const;
 
@@ -142,6 +149,7 @@ class ObjectFile {
   const DescribedCalls& CallsIn(std::uint64_t address) const;
 
   const CfiTable& cfi() const;
+  const GoTable& go_table() const;
 
  private:
   struct State;

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "model/names/unnamed_code.h"
 #include "symbols/dwarf/languages.h"
+#include "symbols/runtimes/jit_dump.h"
 #include "symbols/runtimes/jit_names.h"
 #include "symbols/tail_calls.h"
 
@@ -40,6 +41,8 @@ ModuleKind KindOfCode(ModuleIdentity::Kind kind) {
   }
 }
 
+}  // namespace
+
 Language LanguageOfCode(int dwarf_language) {
   switch (dwarf_language) {
     case DW_LANG_C89:
@@ -50,14 +53,14 @@ Language LanguageOfCode(int dwarf_language) {
       return Language::kC;
     case DW_LANG_Rust:
       return Language::kRust;
+    case DW_LANG_Python:
+      return Language::kPython;
     case DW_LANG_Go:
       return Language::kGo;
     default:
       return IsCpp(dwarf_language) ? Language::kCpp : Language::kUnknown;
   }
 }
-
-}  // namespace
 
 struct Symbolizer::State {
   struct Place {
@@ -82,7 +85,8 @@ struct Symbolizer::State {
   }
 
   ModuleId ModuleOf(const CodeModule* module) {
-    if (module == nullptr) return kNoModule;
+    if (module == nullptr || module->identity().kind == ModuleIdentity::Kind::kScript)
+      return kNoModule;
     const auto [entry, added] = modules.try_emplace(module);
     if (added) {
       const ObjectFile* const object = module->object();
@@ -182,8 +186,11 @@ struct Symbolizer::State {
   // Never cached: a JIT compiler uses its addresses again.
   FrameId GeneratedFrame(const CodeLocation& location) {
     const std::string& path = location.module->path();
-    const std::string_view name =
-        jit_names.try_emplace(location.module, path).first->second.Find(location.offset);
+    auto names = jit_names.find(location.module);
+    if (names == jit_names.end()) {
+      names = jit_names.emplace(location.module, location.module->JitMapPath()).first;
+    }
+    const std::string_view name = names->second.Find(location.offset);
     // Without a name, the same function in every process.
     const ModuleId module =
         out.AddModule({.path = name.empty() ? "[anon]" : path, .kind = ModuleKind::kJit});
@@ -227,7 +234,8 @@ void Symbolizer::Prepare(std::span<const CodeLocation> locations) {
 
 std::span<const FrameId> Symbolizer::At(const CodeLocation& location) {
   if (state_->options.live && location.module != nullptr &&
-      location.module->identity().kind == ModuleIdentity::Kind::kJit) {
+      location.module->identity().kind == ModuleIdentity::Kind::kJit &&
+      !JitDump::IsPinned(location.offset)) {
     state_->generated = state_->GeneratedFrame(location);
     return {&state_->generated, 1};
   }

@@ -26,6 +26,9 @@ struct SymbolizerOptions {
   int jobs = 1;  ///< Threads for Prepare; zero for all cores.
 };
 
+/// For SourceFrame::language.
+Language LanguageOfCode(int dwarf_language);
+
 /// Turns places in native code into a profile's frames, and states what is known of their modules
 /// and functions. Code with no symbol is "[module+0xSTART]" or "[module]", and a note says why a
 /// module has no names at all. For one thread at a time.

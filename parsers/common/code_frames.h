@@ -8,7 +8,8 @@
 namespace fg {
 
 inline SymbolPaths SymbolPathsOf(const ParseOptions& options) {
-  SymbolPaths paths = {.symfs = options.symfs, .kallsyms = options.kallsyms};
+  SymbolPaths paths = {
+      .symfs = options.symfs, .kallsyms = options.kallsyms, .debug_dirs = options.debug_dirs};
   if (!options.binary.empty()) paths.binaries.push_back(options.binary);
   return paths;
 }

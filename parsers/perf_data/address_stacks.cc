@@ -9,6 +9,7 @@
 
 #include "base/checked.h"
 #include "parsers/common/code_frames.h"
+#include "symbols/runtimes/jit_dump.h"
 
 namespace fg::perf_data {
 namespace {
@@ -60,7 +61,11 @@ void AddressStacks::Add(const PendingSample& sample, std::span<const CodeLocatio
   // Most frames are those of the last stack.
   frames_.resize(stack.size());
   for (std::size_t depth = 0; depth < stack.size(); ++depth) {
-    const CodeLocation& location = stack[stack.size() - 1 - depth];
+    CodeLocation location = stack[stack.size() - 1 - depth];
+    if (IsInJitDump(location)) {
+      location.offset = location.module->jit_dump()->Pin(
+          location.offset, sample.layout.MonotonicTime(sample.sample.time));
+    }
     // Without frame pointers, the kernel's walk yields garbage that is seldom the same twice.
     frames_[depth] = location.module == nullptr ? kUnmapped : FrameAt(location, frames_[depth]);
   }

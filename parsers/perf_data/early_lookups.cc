@@ -21,7 +21,7 @@ void EarlyLookups::Add(std::span<const CodeLocation> all, SymbolDetail detail) {
 void EarlyLookups::LookUp(const CodeModule& module, std::span<const Place> places,
                           SymbolDetail detail, Work& work) {
   if (detail != SymbolDetail::kNames && module.object() != nullptr &&
-      module.object()->has_dwarf()) {
+      module.object()->has_lines()) {
     for (const auto& [index, offset] : places) module.Resolve(offset, detail);
     return;
   }

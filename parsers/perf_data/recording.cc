@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <ctime>
 #include <utility>
 
 #include "base/limits.h"
@@ -110,12 +111,14 @@ void Recording::AddEvent(Bytes attr, Bytes ids) {
   if (!attr.empty())
     std::memcpy(&event.attr, attr.data(), std::min(attr.size(), sizeof event.attr));
   event.name = DefaultEventName(event.attr);
-  event.layout = {.arch = arch_.value_or(GuessArch(event.attr.sample_regs_user)),
-                  .sample_type = event.attr.sample_type,
-                  .read_format = event.attr.read_format,
-                  .branch_sample_type = event.attr.branch_sample_type,
-                  .sample_regs_user = event.attr.sample_regs_user,
-                  .sample_id_all = event.attr.sample_id_all != 0};
+  event.layout = {
+      .arch = arch_.value_or(GuessArch(event.attr.sample_regs_user)),
+      .sample_type = event.attr.sample_type,
+      .read_format = event.attr.read_format,
+      .branch_sample_type = event.attr.branch_sample_type,
+      .sample_regs_user = event.attr.sample_regs_user,
+      .sample_id_all = event.attr.sample_id_all != 0,
+      .has_monotonic_clock = event.attr.use_clockid != 0 && event.attr.clockid == CLOCK_MONOTONIC};
   for (FieldReader words(ids); words.rest().size() >= kWord;) {
     event_by_id_[words.Word()] = static_cast<std::uint32_t>(events_.size() - 1);
   }

@@ -30,6 +30,13 @@ struct PerfLayout {
   std::uint64_t branch_sample_type = 0;
   std::uint64_t sample_regs_user = 0;
   bool sample_id_all = false;
+  bool has_monotonic_clock = false;  ///< `perf record -k mono`
+
+  /// A sample's time, as JitDump takes it.
+  std::int64_t MonotonicTime(std::uint64_t time) const {
+    return has_monotonic_clock && time != 0 && time < INT64_MAX ? static_cast<std::int64_t>(time)
+                                                                : INT64_MAX;
+  }
 };
 
 /// A PERF_RECORD_SAMPLE. The spans point into the record.

@@ -140,7 +140,8 @@ StackEnd PerfSampleStack(const PerfLayout& layout, const PerfSample& sample,
       if (part) stack.resize(part->start);
       // During an exec, the registers are those of a program that perf may never have seen.
       if (stack.size() != start && user.Find(registers.pc()) == nullptr) return StackEnd::kBroken;
-      return unwinder.Unwind(user, registers, {registers.sp(), sample.user_stack, {}}, stack);
+      return unwinder.Unwind(user, registers, {registers.sp(), sample.user_stack, {}}, stack,
+                             {.time = layout.MonotonicTime(sample.time)});
     }
     if (part && layout.arch == Arch::kAarch64) {
       InsertLeafCaller(registers, *part, user, unwinder, stack);

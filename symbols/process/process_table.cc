@@ -83,6 +83,10 @@ const CodeModule* ProcessTable::LiveModule(ModuleIdentity identity, const Mapped
 }
 
 void ProcessTable::Map(std::int32_t pid, const MappedRegion& region) {
+  // A runtime maps its jitdump file as code only so that profilers hear of it.
+  if (Basename(region.path).starts_with("jit-") && region.path.ends_with(".dump")) {
+    modules_.AddJitDump(Identify(pid, {}), region.path);
+  }
   const ModuleIdentity identity = Identify(pid, region);
   const bool live = modules_.origin().live && identity.kind == Kind::kFile && identity.inode != 0;
   const CodeModule* const module = live ? LiveModule(identity, region) : modules_.Get(identity);

@@ -65,13 +65,15 @@ bool HasRelativeAddresses(std::string_view augmentation, FieldReader data) {
 }
 
 std::optional<Cie> ReadCie(FieldReader fields) {
-  if (fields.Read<std::uint32_t>() != 0 || Byte(fields) != 1) return std::nullopt;
+  const bool is_common = fields.Read<std::uint32_t>() == 0;
+  const std::uint8_t version = Byte(fields);
+  if (!is_common || (version != 1 && version != 3)) return std::nullopt;
   const std::string_view augmentation = CString(fields.rest());
   fields.Take(augmentation.size() + 1);
   Cie cie;
   cie.code_factor = Leb128(fields);
   cie.data_factor = Leb128(fields, true);
-  cie.return_register = Byte(fields);
+  cie.return_register = version == 1 ? Byte(fields) : static_cast<std::uint32_t>(Leb128(fields));
   const FieldReader data(fields.Take(Leb128(fields)));
   cie.program = fields.rest();
   if (!fields.ok() || !HasRelativeAddresses(augmentation, data)) return std::nullopt;
@@ -166,6 +168,11 @@ class Interpreter {
         return Restore(operand);
       case DW_CFA_restore_extended:
         return Restore(Leb128(program));
+      case DW_CFA_same_value: {
+        const std::uint64_t number = Leb128(program);
+        if (number < RegisterCount()) row_.saved &= ~(1U << number);
+        return true;
+      }
       case DW_CFA_def_cfa:
         row_.cfa_register = Leb128(program);
         [[fallthrough]];
@@ -310,6 +317,17 @@ std::optional<FrameRule> EhFrame::Find(std::uint64_t address) const {
   entry->rest.Take(Leb128(entry->rest));
   if (!cie || !entry->rest.ok()) return std::nullopt;
   return Interpreter(*cie, aarch64_, address - entry->start).Run(entry->rest.rest());
+}
+
+std::optional<FrameRule> RuleInOnlyEntry(std::string_view eh_frame, std::uint64_t distance,
+                                         Arch arch) {
+  FieldReader fields(AsBytes(eh_frame));
+  const std::optional<Cie> cie = ReadCie(FieldReader(fields.Take(fields.Read<std::uint32_t>())));
+  FieldReader entry(fields.Take(fields.Read<std::uint32_t>()));
+  entry.Take(3, sizeof(std::uint32_t));  // As in EntryAt.
+  entry.Take(Leb128(entry));
+  if (!cie || !entry.ok()) return std::nullopt;
+  return Interpreter(*cie, arch == Arch::kAarch64, distance).Run(entry.rest());
 }
 
 }  // namespace fg

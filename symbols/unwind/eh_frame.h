@@ -58,4 +58,9 @@ class EhFrame {
   bool aarch64_ = false;
 };
 
+/// The rule `distance` bytes into a function, from an .eh_frame that describes it alone, as a JIT
+/// compiler writes one.
+std::optional<FrameRule> RuleInOnlyEntry(std::string_view eh_frame, std::uint64_t distance,
+                                         Arch arch);
+
 }  // namespace fg

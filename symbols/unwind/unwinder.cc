@@ -9,6 +9,8 @@
 #include <string_view>
 
 #include "symbols/fields.h"
+#include "symbols/runtimes/go_table.h"
+#include "symbols/runtimes/jit_dump.h"
 #include "symbols/unwind/cfi_table.h"
 #include "symbols/unwind/unwind_step.h"
 
@@ -81,13 +83,19 @@ std::uint64_t CodeMask(const AddressSpace& space, const Registers& registers) {
 // A big program has a few hundred distinct rules, which stay in the processor's cache.
 class Unwinder::RuleCache {
  public:
-  const FrameRule* Find(const CodeLocation& location, Arch arch) {
+  const FrameRule* Find(const CodeLocation& location, Arch arch, std::int64_t time) {
     if (location.module == nullptr) return nullptr;
+    if (IsInJitDump(location)) {
+      auto rule = location.module->jit_dump()->RuleAt(location.offset, time, arch);
+      return rule ? &*distinct_.insert(std::move(*rule)).first : nullptr;
+    }
     const auto [entry, added] = rules_.try_emplace(location);
     if (added) {
       const ObjectFile* const object = location.module->object();
       if (object != nullptr && object->arch() == arch) {
-        auto rule = object->cfi().Find(location.module->Address(location.offset));
+        const std::uint64_t address = location.module->Address(location.offset);
+        auto rule = object->cfi().Find(address);
+        if (!rule) rule = object->go_table().RuleAt(address);
         if (rule) entry->second = &*distinct_.insert(std::move(*rule)).first;
       }
     }
@@ -105,15 +113,17 @@ Unwinder& Unwinder::operator=(Unwinder&&) noexcept = default;
 Unwinder::~Unwinder() = default;
 
 StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
-                          const StackMemory& memory, std::vector<CodeLocation>& stack) {
+                          const StackMemory& memory, std::vector<CodeLocation>& stack,
+                          const UnwindExtras& extras) {
   Registers frame = registers;
   CodeLocation location = space.Locate(frame.pc());
   stack.push_back(location);
+  if (extras.registers != nullptr) extras.registers->push_back(frame);
   if (frame.arch() == Arch::kOther) return StackEnd::kBroken;
   const std::uint64_t code_mask = CodeMask(space, frame);
 
   for (std::size_t depth = 1; depth < kMaxFrames; ++depth) {
-    const FrameRule* const rule = rules_->Find(location, frame.arch());
+    const FrameRule* const rule = rules_->Find(location, frame.arch(), extras.time);
     bool interrupted = rule != nullptr && rule->signal_frame;
     std::optional<StackEnd> end;
     if ((rule == nullptr || interrupted) && AtSignalReturn(space, frame, memory)) {
@@ -140,6 +150,7 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
                                                                         : *end;
     }
     stack.push_back(location);
+    if (extras.registers != nullptr) extras.registers->push_back(frame);
   }
   return StackEnd::kCut;
 }

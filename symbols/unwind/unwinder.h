@@ -38,6 +38,14 @@ enum class StackEnd : std::uint8_t {
   kBroken,    ///< Neither CFI nor a frame pointer led to a caller.
 };
 
+/// What only some callers of the unwinder have or want.
+struct UnwindExtras {
+  /// When the sample was taken, for generated code that is replaced: as JitDump takes it.
+  std::int64_t time = INT64_MAX;
+  /// Gets the registers of each frame that is appended.
+  std::vector<Registers>* registers = nullptr;
+};
+
 /// Unwinds x86-64 and aarch64 stacks from outside the target, on any host. It
 /// uses .eh_frame or .debug_frame, and frame pointers where there is neither.
 ///
@@ -55,7 +63,7 @@ class Unwinder {
   /// Appends the frames to `stack`, innermost first. Callers are located inside
   /// their call instruction (the return address minus one), ready to resolve.
   StackEnd Unwind(const AddressSpace& space, const Registers& registers, const StackMemory& memory,
-                  std::vector<CodeLocation>& stack);
+                  std::vector<CodeLocation>& stack, const UnwindExtras& extras = {});
 
  private:
   class RuleCache;
