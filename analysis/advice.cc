@@ -72,8 +72,16 @@ std::string CureForUnknown(const Profile& profile, const Module& module) {
   if (module.kind == ModuleKind::kKernel)
     return "Kernel symbols need root, or kptr_restrict set to 0";
   if (module.unreadable) return fmt::format("Most is in {}, for the reason above", module.path);
+  if (module.build_id.empty()) {
+    return fmt::format(
+        "Most is in {}: install its debug symbols, or use a build that is not stripped",
+        module.path);
+  }
   return fmt::format(
-      "Most is in {}: install its debug symbols, or use a build that is not stripped", module.path);
+      "Most is in {}: install its debug symbols, or fetch them with `debuginfod-find debuginfo "
+      "{}`, and read the recording again. If you built it, give fg-convert the unstripped file "
+      "with `--binary FILE`, or its folder with `--debug-dir DIR`",
+      module.path, module.build_id);
 }
 
 /// Cost by the module that has no name for it.

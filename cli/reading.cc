@@ -57,6 +57,13 @@ void AddListed(const std::string& list, Arguments& paths) {
 
 }  // namespace
 
+const std::string& CheckedDebugDir(const std::string& folder) {
+  std::error_code ignored;
+  if (fs::is_directory(folder, ignored)) return folder;
+  throw Error(
+      fmt::format("--debug-dir {}: there is no such folder; --binary takes one file", folder));
+}
+
 void AddReadFlags(Flags& flags, ReadOptions& options) {
   constexpr int kMostJobs = 1024;
   flags.Section("Input");
@@ -70,6 +77,11 @@ void AddReadFlags(Flags& flags, ReadOptions& options) {
   flags.Suggest(names);
   flags.Value("--binary", "FILE", "The program, for formats that hold only addresses",
               options.parse.binary);
+  flags.Value("--debug-dir", "DIR",
+              "Look for debug files and unstripped programs in DIR; may be repeated",
+              [&](const std::string& folder) {
+                options.parse.debug_dirs.push_back(CheckedDebugDir(folder));
+              });
   flags.Value("--symfs", "DIR",
               "Look for binaries under DIR, a copy of the recording machine's files",
               options.parse.symfs);

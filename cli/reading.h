@@ -22,4 +22,7 @@ Arguments OtherFilesRead(const Arguments& inputs, const ReadOptions& options);
 /// Reads and sums `paths`, with progress on a terminal.
 Profile ReadInputs(const Arguments& paths, ReadOptions options);
 
+/// Gives back the value of --debug-dir. Throws Error unless it is a folder.
+const std::string& CheckedDebugDir(const std::string& folder);
+
 }  // namespace fg

@@ -10,6 +10,8 @@
 #include "model/metrics.h"
 #include "parsers/common/pasted_text.h"
 #include "parsers/empty_profile.h"
+#include "parsers/native/later_names.h"
+#include "parsers/native/native.h"
 #include "parsers/unused_options.h"
 
 namespace fg {
@@ -80,6 +82,7 @@ Profile ReadProfile(Input& input, const ReadOptions& options) {
     for (const std::string& note : profile.notes) message += fmt::format("\n{}", note);
     throw EmptyProfile(message);
   }
+  if (parser.parse == ParseNative) NameLater(profile, options.parse, options.lists_code);
   ReportUnusedOptions(parser, options, profile);
   MergeHybridMetrics(profile);
   if (!options.keep_marks) TakeMarksFromNames(profile);

@@ -19,8 +19,10 @@ void ReportUnusedOptions(const Parser& parser, const ReadOptions& options, Profi
   };
   constexpr std::string_view kWithAddresses =
       "perf-data gmon pprof pprof-legacy heaptrack jemalloc";
+  const std::string named_later = fmt::format("{} native", kWithAddresses);
   const ParseOptions& given = options.parse;
-  check("--binary", !given.binary.empty() && !options.lists_code, kWithAddresses);
+  check("--binary", !given.binary.empty() && !options.lists_code, named_later);
+  check("--debug-dir", !given.debug_dirs.empty(), named_later);
   check("--symfs", !given.symfs.empty() && !options.lists_code, kWithAddresses);
   check("--kallsyms", !given.kallsyms.empty(), "perf-data");
   check("--inline", given.always_inline, "perf-data");

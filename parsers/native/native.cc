@@ -16,6 +16,7 @@
 #include "model/schemas/native_schema.h"
 #include "parsers/common/whole_tree.h"
 #include "parsers/native/columns.h"
+#include "parsers/native/later_names.h"
 #include "parsers/native/stack_loader.h"
 
 namespace fg {
@@ -45,7 +46,8 @@ void ForgetPast(Enum last, Enum& value) {
 /// Adds the rows of a file's chunks to a builder, without the detail that is not wanted.
 class RowLoader {
  public:
-  RowLoader(const Detail& detail, ProfileBuilder& out) : detail_(detail), out_(out) {}
+  RowLoader(const ParseOptions& options, ProfileBuilder& out)
+      : detail_(options.detail), to_name_(options), out_(out) {}
 
   /// Takes a compressed chunk apart, on any thread. The result adds its rows, and is to be called
   /// in the order of the file.
@@ -139,7 +141,7 @@ class RowLoader {
     row.function = Find(functions_, row.function);
     row.file = detail_.lines ? Find(files_, row.file) : kNoFile;
     if (!detail_.lines) row.line = 0;
-    if (!detail_.addresses) {
+    if (!detail_.addresses && !to_name_.Includes(out_.profile(), row)) {
       row.address_kind = AddressKind::kNone;
       row.address = 0;
     }
@@ -222,6 +224,7 @@ class RowLoader {
 
   native::StackLoader stacks_;
   Detail detail_;
+  AddressesToName to_name_;
   ProfileBuilder& out_;
   Table<ModuleId, ModuleId> modules_ = Table<ModuleId, ModuleId>(1, kNoModule);
   Table<FileId, FileId> files_ = Table<FileId, FileId>(1, kNoFile);
@@ -294,7 +297,7 @@ Confidence SniffNative(std::string_view head) {
 void ParseNative(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   if (MayHaveStacks(out)) return AddAlone(ParseNative, input, options, out);
   ReadHeader(input);
-  RowLoader loader(options.detail, out);
+  RowLoader loader(options, out);
   bool whole = true;
   try {
     ReadChunks(input, options.jobs, loader);
