@@ -57,6 +57,9 @@ class Backend {
   /// What the user should know before the recording starts.
   virtual std::vector<std::string> cautions() const { return {}; }
 
+  /// Those that become readable as soon as there is a sample to collect.
+  virtual std::vector<int> descriptors() const { return {}; }
+
   virtual void SetSampling(bool on) = 0;
 
   /// Moves new samples to the queue, and keeps `target.ended()` up to date. Never waits. Returns

@@ -17,12 +17,16 @@
 // What back ends report.
 namespace fg {
 
+struct ScriptStack;
+
 /// A thread's state at one moment.
 struct ThreadCapture {
   std::vector<CodeLocation> known_frames;  ///< Innermost first; the kernel walks its own.
   Registers registers;                     ///< Of Arch::kOther if there is nothing to unwind.
   std::uint64_t stack_address = 0;
   std::vector<std::byte> stack;
+  /// From UnwindQueue::ReadScript. Where it is left out, it is read as the sample is queued.
+  std::shared_ptr<const ScriptStack> script;
 };
 
 /// A sample that is not yet unwound.

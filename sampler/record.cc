@@ -31,16 +31,23 @@ using std::chrono::nanoseconds;
 /// A process that is not our child takes its account of CPU time with it when it ends.
 constexpr std::chrono::milliseconds kCpuTimeInterval{500};
 
+Environment Merged(Environment first, Environment second) {
+  first.merge(second);
+  return first;
+}
+
 /// The recorder's main loop: it keeps a back end going, and acts on signals, regions and time.
 class Session {
  public:
   Session(const BackendContext& context, HeapRecording& heap, SignalQueue& signals,
-          const NoteHandler& note)
+          const NoteHandler& note, Environment environment)
       : options_(context.options),
         heap_(heap),
+        queue_(context.queue),
         signals_(signals),
         note_(note),
-        attachment_(AttachBest(context, signals, heap.AddTo(regions_.environment()))),
+        attachment_(AttachBest(context, signals,
+                               heap.AddTo(Merged(std::move(environment), regions_.environment())))),
         backend_(*attachment_.backend),
         target_(*attachment_.target),
         result_{.backend = attachment_.kind,
@@ -65,6 +72,7 @@ class Session {
 
   const RecordOptions& options_;
   HeapRecording& heap_;
+  const UnwindQueue& queue_;
   SignalQueue& signals_;
   const NoteHandler& note_;
   RegionListener regions_;
@@ -157,8 +165,11 @@ void Session::HandleTime() {
 
 bool Session::Wait(nanoseconds timeout) {
   const auto [start, stop, snapshot] = regions_.descriptors();
-  std::array<pollfd, 4> watched{
-      {{signals_.descriptor(), POLLIN}, {start, POLLIN}, {stop, POLLIN}, {snapshot, POLLIN}}};
+  std::vector<pollfd> watched{
+      {signals_.descriptor(), POLLIN}, {start, POLLIN}, {stop, POLLIN}, {snapshot, POLLIN}};
+  if (queue_.is_in_a_hurry()) {
+    for (const int samples : backend_.descriptors()) watched.push_back({samples, POLLIN});
+  }
   timeout = std::max(std::min(timeout, deadline_ - MonotonicNow()), nanoseconds(0));
   const auto whole = std::chrono::duration_cast<std::chrono::seconds>(timeout);
   const timespec limit{.tv_sec = whole.count(), .tv_nsec = (timeout - whole).count()};
@@ -219,14 +230,17 @@ RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHand
   const Restrictions restrictions = ReadRestrictions();
   ModuleSet modules(asked.symbol_paths, {.live = true});
   ProcessTable processes(modules);
-  LateNames named(sink);
-  UnwindQueue queue;
+  RuntimeOptions runtimes(asked);
+  LateNames named(sink, runtimes);
+  ScriptFrames scripts(modules, processes, asked.interpreter_frames);
+  UnwindQueue queue(&scripts);
   HeapRecording heap(asked, restrictions, modules, queue);
   const RecordOptions& options = heap.options();
   std::optional<ThreadEnd> last_end;
 
   std::packaged_task<RecordResult()> run([&] {
-    Session session({options, restrictions, processes, queue}, heap, signals, note);
+    Session session({options, restrictions, processes, queue}, heap, signals, note,
+                    runtimes.environment());
     queue.Start(named, heap.Start(session.DescribeStart(), named, on_snapshot));
     RecordResult result = session.Run();
     last_end = session.last_end();
@@ -241,7 +255,10 @@ RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHand
   result.end.lost_samples = result.counts.lost;
   std::ranges::move(FindShortcomings(result, options), std::back_inserter(result.end.shortcomings));
   heap.Conclude(result);
+  std::ranges::move(scripts.Shortcomings(), std::back_inserter(result.end.shortcomings));
+  std::ranges::move(runtimes.Notes(), std::back_inserter(result.end.shortcomings));
   named.Finish(result.end);
+  runtimes.RemoveMaps();
   return result;
 }
 

@@ -16,16 +16,20 @@ constexpr std::size_t kMaxWaitingBytes = std::size_t{256} << 20;
 /// Visits observations, and gives each to a ledger.
 class Unwinding {
  public:
-  Unwinding(ThreadLedger& ledger, HeapLedger* heap) : ledger_(ledger), heap_(heap) {}
+  Unwinding(ThreadLedger& ledger, HeapLedger* heap, ScriptFrames* scripts)
+      : ledger_(ledger), heap_(heap), scripts_(scripts) {}
 
   void operator()(const RawSample& raw) {
     const ThreadCapture& capture = *raw.capture;
     stack_ = capture.known_frames;
+    registers_.clear();
     const StackEnd end =
         capture.registers.arch() == Arch::kOther
             ? StackEnd::kBroken
             : unwinder_.Unwind(*raw.space, capture.registers,
-                               {.address = capture.stack_address, .copy = capture.stack}, stack_);
+                               {.address = capture.stack_address, .copy = capture.stack}, stack_,
+                               {raw.time.count(), capture.script ? &registers_ : nullptr});
+    if (scripts_ != nullptr) scripts_->Weave(raw, registers_, end, stack_);
     const UnwoundSample sample{.pid = raw.pid,
                                .tid = raw.tid,
                                .thread_name = raw.thread_name,
@@ -44,7 +48,9 @@ class Unwinding {
  private:
   ThreadLedger& ledger_;
   HeapLedger* heap_;
+  ScriptFrames* scripts_;
   Unwinder unwinder_;
+  std::vector<Registers> registers_;
   std::vector<CodeLocation> stack_;
 };
 
@@ -62,6 +68,7 @@ void UnwindQueue::Start(SampleSink& sink, RecordingStart start) {
 }
 
 void UnwindQueue::Push(Observation observation) {
+  if (scripts_ != nullptr) scripts_->Notice(observation);
   const auto* sample = std::get_if<RawSample>(&observation);
   const auto* event = std::get_if<HeapEvent>(&observation);
   const bool is_of_heap = event != nullptr || (sample != nullptr && sample->block);
@@ -99,7 +106,7 @@ bool UnwindQueue::TakeBatch(std::vector<Observation>& batch) {
 
 SampleCounts UnwindQueue::Work(SampleSink& sink) {
   ThreadLedger ledger(sink);
-  Unwinding unwinding(ledger, heap_.get());
+  Unwinding unwinding(ledger, heap_.get(), scripts_);
   for (std::vector<Observation> batch; TakeBatch(batch); sink.Checkpoint()) {
     const std::chrono::nanoseconds taken_at = MonotonicNow();
     for (const Observation& observation : batch) std::visit(unwinding, observation);

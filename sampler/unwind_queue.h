@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "sampler/observation.h"
+#include "sampler/runtimes/script_frames.h"
 #include "sampler/sample.h"
 #include "sampler/thread_ledger.h"
 
@@ -23,7 +24,7 @@ class HeapLedger;
 /// information must not keep a back end from its buffers, or a traced thread from running.
 class UnwindQueue {
  public:
-  UnwindQueue() = default;
+  explicit UnwindQueue(ScriptFrames* scripts = nullptr) : scripts_(scripts) {}
   ~UnwindQueue();
 
   /// Before Start: where allocations and HeapEvents go. They are never dropped, so whoever pushes
@@ -32,6 +33,14 @@ class UnwindQueue {
   std::size_t waiting_bytes() const { return waiting_bytes_; }
 
   void Start(SampleSink& sink, RecordingStart start);
+
+  /// See ScriptFrames::Read.
+  std::shared_ptr<const ScriptStack> ReadScript(std::int32_t pid, std::int32_t tid,
+                                                bool stands_still = false) {
+    return scripts_ != nullptr ? scripts_->Read(pid, tid, stands_still) : nullptr;
+  }
+  /// Whether samples lose by waiting, because a script's frames are read as they are collected.
+  bool is_in_a_hurry() const { return scripts_ != nullptr && scripts_->are_wanted(); }
 
   /// Never waits. If too much is waiting already, a sample is counted as lost.
   void Push(Observation observation);
@@ -47,6 +56,7 @@ class UnwindQueue {
   bool TakeBatch(std::vector<Observation>& batch);
   void Close();
 
+  ScriptFrames* scripts_;
   std::atomic<std::int64_t> lost_ = 0;
   std::optional<ThreadEnd> last_end_;  ///< Written before Close, and read after it.
   std::mutex mutex_;

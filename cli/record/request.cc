@@ -11,6 +11,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/reading.h"
 #include "cli/write_flags.h"
 #include "model/heap_metrics.h"
 #include "sampler/perf/events.h"
@@ -119,6 +120,16 @@ void AddSamplingFlags(Flags& flags, RecordRequest& request) {
                 [&](int size) { options.stack_bytes = static_cast<std::size_t>(size) << 10U; });
   flags.Switch("--no-inline", "Leave out the frames of inlined functions",
                [&] { request.inlines = false; });
+  flags.Value("--debug-dir", "DIR",
+              "Look for debug files and unstripped programs in DIR; may be repeated",
+              [&](const std::string& folder) {
+                options.symbol_paths.debug_dirs.push_back(CheckedDebugDir(folder));
+              });
+  flags.Switch("--interpreter-frames",
+               "Keep the Python interpreter's own functions among a script's",
+               options.interpreter_frames);
+  flags.Switch("--no-runtime-options", "Do not ask Node, the JVM and .NET to name their code",
+               [&] { options.runtime_options = false; });
   flags.Switch("--doctor", "Record nothing; tell what works here, also for COMMAND if it is given",
                request.doctor);
 }

@@ -50,6 +50,7 @@ perf_event_attr EventSet::SamplingAttributes(std::size_t sampler, bool start_at_
   attributes.exclude_kernel = !settings_.with_kernel || spec.user_only;
   attributes.exclude_user = spec.kernel_only;
   attributes.disabled = 1;
+  attributes.wakeup_events = 1;
   attributes.enable_on_exec = start_at_exec && (sampler == 0 || !settings_.plan.takes_turns);
   if (spec.is_clock()) {
     attributes.sample_period = static_cast<std::uint64_t>(period.count());

@@ -91,6 +91,7 @@ void RecordReader::ReadSample(std::size_t cpu, PerfRecord record) {
         RegistersFromPerf(kHostArch, layout_.sample_regs_user, sample->user_registers);
     capture->stack_address = capture->registers.sp();
     capture->stack.assign(sample->user_stack.begin(), sample->user_stack.end());
+    capture->script = context_.queue.ReadScript(sample->pid, sample->tid);
   } else if (sample->callchain.empty()) {
     pending.lone_address = sample->ip;
   }

@@ -197,7 +197,8 @@ std::shared_ptr<const ThreadCapture> PtraceBackend::Capture(const Tracee& thread
   return std::make_shared<ThreadCapture>(ThreadCapture{
       .registers = registers,
       .stack_address = registers.sp(),
-      .stack = {stack_buffer_.begin(), stack_buffer_.begin() + std::max<ssize_t>(size, 0)}});
+      .stack = {stack_buffer_.begin(), stack_buffer_.begin() + std::max<ssize_t>(size, 0)},
+      .script = context_.queue.ReadScript(thread.pid, thread.tid, /*stands_still=*/true)});
 }
 
 nanoseconds PtraceBackend::TakeCpuTime(Tracee& thread) {

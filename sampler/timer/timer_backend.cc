@@ -30,6 +30,7 @@ using std::chrono::nanoseconds;
 constexpr std::size_t kDefaultStackBytes = std::size_t{256} << 10;
 constexpr std::size_t kMinPayloadBytes = std::size_t{256} << 10;  // For some 2,000 mappings.
 constexpr std::chrono::milliseconds kCollectInterval{20};
+constexpr std::chrono::milliseconds kHurriedInterval{1};
 constexpr std::chrono::seconds kSweepInterval{2};
 
 void CheckTimersWork() {
@@ -161,6 +162,7 @@ void TimerBackend::ReadSample(const Message& message, std::string_view stack_cop
   capture->stack_address = message.stack_address;
   const auto stack = std::as_bytes(std::span(stack_copy));
   capture->stack.assign(stack.begin(), stack.end());
+  capture->script = context_.queue.ReadScript(message.pid, message.tid);
   const auto& name = message.thread_name;
   maps_.Hold({.pid = message.pid,
               .tid = message.tid,
@@ -208,7 +210,7 @@ nanoseconds TimerBackend::Collect(Target& target) {
     FreeSlotsOfEndedWriters();
     next_sweep_ = MonotonicNow() + kSweepInterval;
   }
-  return std::min<nanoseconds>(kCollectInterval,
+  return std::min<nanoseconds>(context_.queue.is_in_a_hurry() ? kHurriedInterval : kCollectInterval,
                                mailbox_->sampling ? beat_check_.Probe() : nanoseconds::max());
 }
 
