@@ -205,7 +205,8 @@ View MakeView(Profile profile, const Transforms& transforms) {
                                     .edge = transforms.edge_threshold.value_or(0)},
                      .node_count = transforms.node_count,
                      .name_style = transforms.name_style,
-                     .history = std::make_shared<const View::History>(std::move(history))},
+                     .history = std::make_shared<const View::History>(std::move(history)),
+                     .familiar_names = transforms.demangle && transforms.familiar_names},
                     metric);
 }
 

@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <optional>
+#include <utility>
 
 #include "base/escape.h"
 #include "base/text.h"
+#include "model/names/familiar.h"
 #include "model/names/fit_distinct.h"
 
 namespace fg {
@@ -20,6 +23,13 @@ using Group = std::vector<std::size_t>;
 
 // A label may grow by this much to tell it from another.
 constexpr std::size_t kMostAdded = 40;
+
+std::string SpelledName(const View& view, FunctionId function, bool in_full) {
+  const Function& row = view.profile->functions[function];
+  std::optional<std::string> familiar =
+      view.familiar_names ? FamiliarName(*view.profile, row, in_full) : std::nullopt;
+  return familiar ? *std::move(familiar) : row.name;
+}
 
 class Disambiguator {
  public:
@@ -49,7 +59,7 @@ class Disambiguator {
  private:
   using Proposal = std::vector<std::string>;  ///< New labels for a group, or none.
 
-  const std::string& NameAt(std::size_t i) const { return profile_.functions[functions_[i]].name; }
+  std::string NameAt(std::size_t i) const { return SpelledName(view_, functions_[i], true); }
   const std::string& FileOf(FunctionId id) const {
     return profile_.files[profile_.functions[id].file];
   }
@@ -104,10 +114,11 @@ class Disambiguator {
 
   /// For long names: the place where they first differ.
   Proposal WithDifference(const Group& group) const {
-    const std::string& first = NameAt(group.front());
+    const std::string first = NameAt(group.front());
     std::size_t common = first.size();
     for (const std::size_t i : group) {
-      const auto differs = std::ranges::mismatch(first, NameAt(i)).in1;
+      const std::string other = NameAt(i);
+      const auto differs = std::ranges::mismatch(first, other).in1;
       common = std::min(common, static_cast<std::size_t>(differs - first.begin()));
     }
     Proposal proposal;
@@ -142,14 +153,17 @@ class Disambiguator {
 
 std::string FunctionLabel(const View& view, FunctionId function, NameStyle usual) {
   const Function& row = view.profile->functions[function];
-  return StyleName(row.name, view.name_style.value_or(row.verbatim ? NameStyle::kFull : usual));
+  return StyleName(SpelledName(view, function, view.name_style == NameStyle::kFull),
+                   view.name_style.value_or(row.verbatim ? NameStyle::kFull : usual));
 }
 
 Table<FunctionId, std::string> FunctionLabels(const View& view, NameStyle usual) {
+  View as_recorded = view;
+  as_recorded.familiar_names = false;
   Table<FunctionId, std::string> labels;
   labels.reserve(view.profile->functions.size());
   for (const FunctionId function : view.profile->functions.ids()) {
-    labels.Add(FunctionLabel(view, function, usual));
+    labels.Add(FunctionLabel(as_recorded, function, usual));
   }
   return labels;
 }

@@ -12,11 +12,12 @@
 namespace fg {
 
 /// The function's name in the style that the user asked for, else in the emitter's `usual` one.
-/// A verbatim name is shortened only on request.
+/// A verbatim name is shortened only on request. If the view says so, it is a FamiliarName.
 std::string FunctionLabel(const View& view, FunctionId function,
                           NameStyle usual = NameStyle::kNoArguments);
 
-/// FunctionLabel for every function. Several may be equal.
+/// FunctionLabel for every function, for programs to read: no name is made familiar. Several may be
+/// equal.
 Table<FunctionId, std::string> FunctionLabels(const View& view,
                                               NameStyle usual = NameStyle::kNoArguments);
 

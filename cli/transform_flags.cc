@@ -190,6 +190,8 @@ void AddNameFlags(Flags& flags, Transforms& transforms) {
                [&] { transforms.name_style = NameStyle::kFull; });
   flags.Switch("--no-demangle", "Keep names exactly as recorded",
                [&] { transforms.demangle = false; });
+  // For the drop-ins, whose output scripts read.
+  flags.Switch("--recorded-spelling", "", [&] { transforms.familiar_names = false; });
 }
 
 }  // namespace

@@ -2,8 +2,10 @@
 
 #include <utility>
 
+#include "analysis/tiers.h"
 #include "base/atomic_file.h"
 #include "emitters/thresholds.h"
+#include "model/names/word_lists.h"
 
 namespace fg {
 namespace {
@@ -47,6 +49,9 @@ void RenderFile(Profile profile, const std::string& path, RenderOptions options)
 }
 
 void Render(View view, const Emitter& emitter, const EmitOptions& options, Output& out) {
+  // A flame graph joins the frames that look alike by itself, and programs get them as recorded.
+  if (IsAny(emitter.name, {"dot", "graph", "html", "top", "tree", "list"}))
+    view = WithTiersJoined(std::move(view));
   emitter.emit(WithUsualThresholds(std::move(view), emitter.thresholds), options, out);
 }
 

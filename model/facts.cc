@@ -33,8 +33,8 @@ bool IsRuntime(std::string_view module) {
   const std::string_view unversioned = base.substr(0, base.find_last_not_of("0123456789.") + 1);
   return IsAny(unversioned,
                {"node", "nodejs", "java", "python", "ruby", "perl", "php", "dotnet"}) ||
-         IsAny(base,
-               {"libjava.so", "libjli.so", "libjimage.so", "libcoreclr.so", "libclrjit.so"}) ||
+         IsAny(base, {"libjava.so", "libjli.so", "libjimage.so", "libnio.so", "libnet.so",
+                      "libverify.so", "libjsvml.so", "libcoreclr.so", "libclrjit.so"}) ||
          (base.starts_with("libstd-") && base.ends_with(".so"));
 }
 
@@ -53,9 +53,11 @@ bool IsLibraryModule(std::string_view module) {
   const bool is_installed =
       StartsWithAny(module, {"/usr/", "/lib/", "/lib32/", "/lib64/", "/bin/", "/System/",
                              "/system/", "/nix/store/"}) ||
-      ContainsAny(module, {"/site-packages/", "/lib-dynload/", "/node_modules/"});
-  const bool is_shared = base.ends_with(".so") || ContainsAny(base, {".so.", ".dylib"}) ||
-                         Contains(module, ".framework/");
+      ContainsAny(module, {"/site-packages/", "/dist-packages/", "/lib-dynload/", "/node_modules/",
+                           "/conda/", "/miniconda3/", "/anaconda3/", "/miniforge3/", "/.sdkman/",
+                           "/Microsoft.NETCore.App/"});
+  const bool is_shared = base.ends_with(".so") || base.ends_with(".node") ||
+                         ContainsAny(base, {".so.", ".dylib"}) || Contains(module, ".framework/");
   const bool is_interpreter = StartsWithAny(base, {"python", "ruby", "perl", "php"});
   return IsRuntime(module) || (is_installed && (is_shared || is_interpreter));
 }
@@ -72,6 +74,15 @@ Language LanguageOfFile(std::string_view file) {
   if (extension == ".py") return Language::kPython;
   if (extension == ".rb") return Language::kRuby;
   return extension == ".php" ? Language::kPhp : Language::kUnknown;
+}
+
+/// As in `int java.util.Map.size()`.
+bool IsInJvmMap(std::string_view name) {
+  if (!name.ends_with(')')) return false;
+  const std::string_view type = TakeUntil(name, ' ');
+  const std::string_view method = TakeUntil(name, '(');
+  return type.find_first_of(":(") == std::string_view::npos && Contains(method, ".") &&
+         method.find_first_of(": ") == std::string_view::npos && !name.empty();
 }
 
 FrameMark TakeMark(std::string& name) {
@@ -111,9 +122,10 @@ Language JudgeLanguage(std::string_view name, std::string_view file) {
     return Language::kJavaScript;
   }
   if (StartsWithAny(name, {"java.", "java/", "jdk.", "jdk/"}) ||
-      (name.starts_with('L') && Contains(name, ";"))) {
+      (name.starts_with('L') && Contains(name, ";")) || IsInJvmMap(name)) {
     return Language::kJava;
   }
+  if (name.ends_with(']') && Contains(name, ")[") && Contains(name, "::")) return Language::kDotNet;
   if (name.starts_with("py::") && Contains(name, ".py")) return Language::kPython;
   return StartsWithAny(name, {"runtime.", "main.(", "main.main"}) ? Language::kGo
                                                                   : Language::kUnknown;

@@ -77,7 +77,8 @@ class CatalogBuilder {
     tables_.files = paths_.profile().files;
     catalog_.view = {.profile = std::make_shared<const Profile>(std::move(tables_)),
                      .name_style = runs.back().view.name_style,
-                     .history = std::make_shared<const View::History>(std::move(history))};
+                     .history = std::make_shared<const View::History>(std::move(history)),
+                     .familiar_names = runs.back().view.familiar_names};
     return std::move(catalog_);
   }
 

@@ -6,10 +6,12 @@
 #include <algorithm>
 #include <vector>
 
+#include "analysis/filters/rename.h"
 #include "base/errors.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "model/names.h"
+#include "model/names/familiar.h"
 #include "model/names/namesakes.h"
 
 namespace fg {
@@ -27,12 +29,24 @@ bool AddMatches(const Profile& profile, FunctionSet& matches, Test test) {
   return found;
 }
 
+/// The other names by which a user knows a function: `read` for `__GI___libc_read`, and both
+/// `work (app.js:3)` and `work` for V8's spelling of that.
+template <typename Test>
+bool PassesByOtherName(const Profile& profile, const Function& function, Test test) {
+  const std::optional<std::string> familiar = FamiliarName(profile, function);
+  if (familiar && test(*familiar)) return true;
+  const std::optional<LocatedName> located = SplitLocation(familiar ? *familiar : function.name);
+  return located && test(std::string(located->function));
+}
+
 void AddExpression(const Profile& profile, const std::string& expression, std::string_view flag,
                    FunctionSet& matches) {
   const Pattern pattern(expression, flag);
   const bool is_anchored = expression.starts_with('^') || expression.ends_with('$');
   const bool in_names = AddMatches(profile, matches, [&](const Function& function) {
     return pattern.FoundIn(WithoutSignature(function.name)) ||
+           PassesByOtherName(profile, function,
+                             [&](const std::string& name) { return pattern.FoundIn(name); }) ||
            (is_anchored && pattern.FoundIn(StyleName(function.name, NameStyle::kShort))) ||
            (is_anchored && function.verbatim && pattern.FoundIn(WithoutLineSuffix(function.name)));
   });
@@ -63,6 +77,8 @@ std::string PstatsName(const Profile& profile, const Frame& frame) {
 void AddGlob(const Profile& profile, const std::string& glob, FunctionSet& matches) {
   const bool found = AddMatches(profile, matches, [&](const Function& function) {
     return MatchesGlob(glob, function.name) ||
+           PassesByOtherName(profile, function,
+                             [&](const std::string& name) { return MatchesGlob(glob, name); }) ||
            MatchesGlob(glob, StyleName(function.name, NameStyle::kNoArguments)) ||
            MatchesGlob(glob, StyleName(function.name, NameStyle::kShort)) ||
            (function.verbatim && MatchesGlob(glob, std::string(WithoutLineSuffix(function.name))));

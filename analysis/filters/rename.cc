@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <tuple>
 #include <utility>
 
 #include "analysis/filters/stacks.h"
@@ -66,22 +67,6 @@ std::size_t TierMarkAt(std::string_view name) {
     }
   }
   return 0;
-}
-
-/// A name like `work (app.py:12)`, in its parts.
-struct LocatedName {
-  std::string_view function;
-  std::string_view file;
-};
-
-std::optional<LocatedName> SplitLocation(std::string_view name) {
-  const std::size_t open = name.rfind(" (");
-  const std::size_t colon = name.rfind(':');
-  if (open == std::string_view::npos || colon == std::string_view::npos || colon < open ||
-      !name.ends_with(')') || !IsDigits(name.substr(colon + 1, name.size() - colon - 2))) {
-    return std::nullopt;
-  }
-  return LocatedName{name.substr(0, open), name.substr(open + 2, colon - open - 2)};
 }
 
 Function ModuleGroup(const Profile& profile, ModuleId module) {
@@ -201,6 +186,38 @@ bool IsBareOperator(const Function& function) {
 }
 
 }  // namespace
+
+std::optional<LocatedName> SplitLocation(std::string_view name) {
+  const std::size_t open = name.rfind(" (");
+  const std::size_t colon = name.rfind(':');
+  if (open == std::string_view::npos || colon == std::string_view::npos || colon < open ||
+      !name.ends_with(')')) {
+    return std::nullopt;
+  }
+  const std::string_view line = name.substr(colon + 1, name.size() - colon - 2);
+  if (!IsDigits(line)) return std::nullopt;
+  return LocatedName{name.substr(0, open), name.substr(open + 2, colon - open - 2),
+                     static_cast<std::uint32_t>(ParseInteger(line).value_or(0))};
+}
+
+void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, FunctionId>> joins) {
+  TableMap map;
+  for (const FunctionId id : profile.functions.ids()) map.functions.Add(id);
+  for (const auto& [from, into] : joins) map.functions[from] = into;
+  absl::flat_hash_map<std::tuple<FunctionId, bool, FileId, std::uint32_t, std::uint64_t, FrameMark>,
+                      FrameId>
+      first_alike;
+  for (const FrameId id : profile.frames.ids()) {
+    Frame& frame = profile.frames[id];
+    frame.function = map.functions[frame.function];
+    map.frames.Add(first_alike
+                       .try_emplace({frame.function, frame.inlined, frame.file, frame.line,
+                                     frame.address, frame.mark},
+                                    id)
+                       .first->second);
+  }
+  profile.has_stacks() ? MapStacks(profile, map) : MapEdges(profile.edges(), map);
+}
 
 void TidyNames(Profile& profile) {
   bool changed = false;

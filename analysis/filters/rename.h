@@ -1,12 +1,28 @@
 // Transforms that change what a frame is called, and so which frames are one function.
 #pragma once
 
+#include <cstdint>
 #include <map>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <utility>
 
 #include "fgkit/filter.h"
 #include "model/profile.h"
 
 namespace fg {
+
+/// A name like `work (app.py:12)`, in its parts.
+struct LocatedName {
+  std::string_view function;
+  std::string_view file;
+  std::uint32_t line = 0;
+};
+std::optional<LocatedName> SplitLocation(std::string_view name);
+
+/// Gives the frames and costs of the first function of each pair to the second. All ids stay.
+void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, FunctionId>> joins);
 
 /// Demangles, and takes the mark of the compiler tier off V8's names. Functions that then have
 /// the same name, module and file become one.

@@ -35,6 +35,7 @@ void Translator::Add(const Arguments& ours) {
 }
 
 Arguments Translator::FlagsAfter(Arguments defaults) const {
+  defaults.emplace_back("--recorded-spelling");
   defaults.insert(defaults.end(), translated_.begin(), translated_.end());
   return defaults;
 }

@@ -12,6 +12,7 @@
 #include "fgkit/emitter.h"
 #include "model/builder.h"
 #include "model/names.h"
+#include "model/names/familiar.h"
 #include "model/units.h"
 
 namespace fg {
@@ -57,6 +58,14 @@ Table<FunctionId, bool> ListedFunctions(const View& view, const EmitOptions& opt
   std::vector<FunctionCost> costs = CostsByFunction(view, [&](FunctionId id) {
     const Function& function = profile.functions[id];
     if (text.empty()) return !IsUnknownSymbol(function.name, profile.modules[function.module].path);
+    // A script's function is known by its name, without the file that follows it.
+    const std::string familiar = FamiliarName(profile, function).value_or(function.name);
+    const std::size_t file = familiar.ends_with(')') ? familiar.rfind(" (") : std::string::npos;
+    if ((file != std::string::npos || familiar != function.name) &&
+        pattern.FoundIn(familiar.substr(0, file)))
+      return true;
+    if (function.language == Language::kPython && !Contains(text, ".py"))
+      return pattern.FoundIn(familiar.substr(0, file));
     // Types in the arguments would match far more than the user means.
     return function.name == text ||
            pattern.FoundIn(Contains(text, "\\(") || function.verbatim

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analysis/labels.h"
+#include "analysis/tiers.h"
 #include "base/errors.h"
 #include "emitters/listing/annotate.h"
 #include "emitters/listing/listing.h"
@@ -32,7 +33,8 @@ void WriteFile(const AnnotatedFile& file, ListingWriter& writer) {
 
 Detail ListingDetail(const EmitOptions& /*options*/) { return kSourceDetail; }
 
-void EmitSourceListing(const View& view, const EmitOptions& options, Output& out) {
+void EmitSourceListing(const View& given, const EmitOptions& options, Output& out) {
+  const View view = WithScriptLinesJoined(given);
   const Profile& profile = *view.profile;
   const Table<FunctionId, bool> chosen = ListedFunctions(view, options, "--list");
   const std::vector<AnnotatedFunction> functions =

@@ -22,7 +22,9 @@ bool IsKernelEntry(std::string_view name) {
 }
 
 bool IsLibraryFolder(std::string_view parent, std::string_view folder) {
-  if (parent == "lib") return StartsWithAny(folder, {"python", "gcc", "clang", "ruby"});
+  if (parent == "share") return folder == "nodejs";
+  if (parent == "lib" || parent == "lib64")
+    return StartsWithAny(folder, {"python", "gcc", "clang", "ruby"});
   if (parent == "usr") return folder == "include";
   if (parent == "include") return folder == "c++";
   if (parent == "pkg") return folder == "mod";
@@ -178,8 +180,30 @@ bool IsRustLibraryImpl(std::string_view name) {
 }
 
 bool IsJdkName(std::string_view name) {
-  return StartsWithAny(name, {"java.", "java/", "Ljava/", "javax.", "jdk.", "jdk/", "Ljdk/", "sun.",
-                              "sun/", "Lsun/", "I2C/C2I ", "flush_icache_stub", "vtable chunks"});
+  return StartsWithAny(name, {"java.",
+                              "java/",
+                              "Ljava/",
+                              "javax.",
+                              "jdk.",
+                              "jdk/",
+                              "Ljdk/",
+                              "sun.",
+                              "sun/",
+                              "Lsun/",
+                              "Ljavax/",
+                              "javax/",
+                              "com.sun.",
+                              "com/sun/",
+                              "Lcom/sun/",
+                              "kotlin.",
+                              "kotlin/",
+                              "Lkotlin/",
+                              "scala.",
+                              "scala/",
+                              "Lscala/",
+                              "I2C/C2I ",
+                              "flush_icache_stub",
+                              "vtable chunks"});
 }
 
 /// What HotSpot calls the code that it generates for itself. Out of a JIT map, most could be C.
@@ -206,6 +230,13 @@ bool IsLibraryName(std::string_view name) {
          IsJdkName(name) || IsRustCoreName(name);
 }
 
+/// The assembly of the method itself is the last before its name.
+bool IsDotNetLibrary(std::string_view name) {
+  const std::size_t assembly = name.rfind(" [", name.find("::"));
+  return assembly != std::string_view::npos &&
+         StartsWithAny(name.substr(assembly + 2), {"System.", "Microsoft."});
+}
+
 bool IsScript(std::string_view name, std::string_view file) {
   return Contains(name, " (") || ContainsAny(Basename(file), {".py", ".js", ".ts", ".php", ".rb"});
 }
@@ -213,7 +244,12 @@ bool IsScript(std::string_view name, std::string_view file) {
 bool IsLibraryCode(std::string_view name, std::string_view file) {
   if (HasLibraryPath(file) || HasLibraryPath(name)) return true;
   if (IsNodeBuiltIn(name, file) || name.starts_with("StubRoutines")) return true;
+  // .NET puts a method's assembly in brackets.
+  if (name.starts_with("stub<") || ContainsAny(name, {" [System.", " [Microsoft."})) {
+    return !Contains(name, "::") || IsDotNetLibrary(name);
+  }
   if (IsScript(name, file) && !Contains(name, "::")) {
+    if (file.starts_with('/')) return false;  // Its folders would have told.
     const std::size_t open = name.find('(');
     return IsPythonStandardFile(open == std::string_view::npos ? file : name.substr(open + 1));
   }
