@@ -88,8 +88,9 @@ struct HeapChannel {
   // The writers'.
   alignas(64) pthread_mutex_t mutex;
   std::atomic<std::uint64_t> written;
-  std::atomic<std::int64_t> paid_until;  ///< See sampler/agent/heap/budget.h.
-  std::atomic<bool> is_sampled;          ///< Some allocation may have been passed over.
+  std::atomic<std::int64_t> paid_until;        ///< See sampler/agent/heap/budget.h.
+  std::atomic<std::int64_t> holds_paid_until;  ///< The same, for the time that threads are held.
+  std::atomic<bool> is_sampled;                ///< Some allocation may have been passed over.
   std::atomic<std::int64_t> lost_allocations;
   std::atomic<std::int64_t> lost_frees;
   /// The heartbeat at which a writer gave up waiting for room. No other waits until the next.
@@ -99,6 +100,9 @@ struct HeapChannel {
   // The recorder's.
   alignas(64) std::atomic<std::uint64_t> read;
   std::atomic<std::uint64_t> heartbeat;
+  /// A script's frames are read with each sample, so a thread should wait until a large one is
+  /// read.
+  std::atomic<bool> holds_threads;
 };
 
 static_assert(std::atomic<std::uint64_t>::is_always_lock_free);

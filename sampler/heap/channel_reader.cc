@@ -87,6 +87,10 @@ void HeapChannelReader::ReadBlock(const HeapRecord& record, std::string_view pay
   capture->stack_address = saved.sp;
   const auto stack = std::as_bytes(std::span(payload.substr(sizeof saved)));
   capture->stack.assign(stack.begin(), stack.end());
+  const auto [script, is_first] = scripts_.try_emplace(saved.tid);
+  if (is_first)
+    script->second = queue_.ReadScript(record.pid, static_cast<std::int32_t>(saved.tid));
+  capture->script = script->second;
 
   const auto& name = saved.thread_name;
   unplaced_[record.pid].push_back(held_.size());
@@ -163,6 +167,7 @@ std::uint64_t HeapChannelReader::Drain() {
   const std::int64_t lost_frees = channel_->lost_frees;
   const std::uint64_t start = position_;
   const std::uint64_t end = std::min(channel_->written.load(), start + layout_.ring_bytes);
+  scripts_.clear();
   while (position_ < end) {
     HeapRecord record{};
     const auto* bytes = reinterpret_cast<const char*>(memory_.start() + layout_.Offset(position_));
@@ -193,7 +198,9 @@ nanoseconds HeapChannelReader::Collect() {
   const nanoseconds now = MonotonicNow();
   if (is_first || is_busy) hurried_until_ = now + milliseconds(20);
   if (now >= next_release_ || held_bytes_ >= kMostHeld) Release();
+  channel_->holds_threads = queue_.is_in_a_hurry();
   if (is_busy) return {};
+  if (queue_.is_in_a_hurry()) return std::chrono::microseconds(300);
   return now < hurried_until_ ? milliseconds(1) : milliseconds(10);
 }
 

@@ -59,6 +59,8 @@ class HeapChannelReader {
   std::uint64_t position_ = 0;
   ProcessTable table_;
   PolledMaps maps_;
+  /// By thread. One reading serves all that a Drain finds, as a later one would only be staler.
+  std::map<std::int64_t, std::shared_ptr<const ScriptStack>> scripts_;
 
   /// A sample waits until its process's maps have been read after it, and all behind it wait too.
   std::vector<Observation> held_;

@@ -110,6 +110,8 @@ struct ScriptFrames::State {
   std::shared_ptr<PythonProcess> PythonIn(std::int32_t pid,
                                           const std::shared_ptr<const AddressSpace>& space) {
     Watched& watched = watched_processes[pid];
+    // A back end that polls for mappings may know none yet.
+    if (space->mappings().empty()) return watched.python;
     const bool has_changed = std::exchange(watched.space, space) != space;
     if (has_changed) {
       for (const AddressSpace::Mapping& mapping : space->mappings()) {

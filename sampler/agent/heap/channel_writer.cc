@@ -82,6 +82,40 @@ bool LockWithRoom(std::size_t payload_bytes) {
   return false;
 }
 
+/// Keeps the thread in place at the end of the scope, until the recorder has read its sample. That
+/// gets a small share of the time: the more of it is spent, the larger a sample has to be.
+class Hold {
+ public:
+  Hold(double bytes, std::int64_t now) : start_(now) {
+    constexpr double kLeastBytes = 16 << 10;
+    const std::int64_t debt = std::max<std::int64_t>(channel->holds_paid_until - now, 0);
+    const std::int64_t doublings = std::min<std::int64_t>(debt / kDoubling, 40);
+    is_due_ = channel->holds_threads && !writer.is_writing &&
+              bytes >= kLeastBytes * static_cast<double>(std::int64_t{1} << doublings);
+  }
+  Hold(const Hold&) = delete;
+  Hold& operator=(const Hold&) = delete;
+  ~Hold() {
+    constexpr int kMostNaps = 200;
+    if (!is_due_) return;
+    const std::uint64_t written = channel->written;
+    const timespec nap{.tv_sec = 0, .tv_nsec = kNap / 10};
+    for (int naps = 0; naps < kMostNaps && channel->read < written && IsRecording(); ++naps) {
+      syscall(SYS_nanosleep, &nap, nullptr);
+    }
+    const std::int64_t held = ReadClock(CLOCK_MONOTONIC) - start_;
+    channel->holds_paid_until =
+        std::max<std::int64_t>(channel->holds_paid_until, start_) + held * kTimePerHold;
+  }
+
+ private:
+  static constexpr std::int64_t kTimePerHold = 50;
+  static constexpr std::int64_t kDoubling = 4'000'000 * kTimePerHold;
+
+  std::int64_t start_;
+  bool is_due_ = false;
+};
+
 /// A record that is published at the end of the scope.
 class Posting {
  public:
@@ -228,6 +262,7 @@ bool PostBlock(Kind kind, const void* block, std::size_t size, double scale, std
   }
   if (pid == 0) return false;
 
+  const Hold hold(static_cast<double>(size) * scale, now);
   const Posting posting({.kind = kind,
                          .pid = pid,
                          .time = now,
