@@ -154,7 +154,7 @@ Claim Claims::Next(StackId stack) const {
     if (pattern != PatternId(index, Column::kMatch)) continue;
     if (facts.is_surely_own && !rule.in_own_code) continue;
     const bool wins = outer == nullptr || (rule.is_users && !outer->is_users) ||
-                      (outer->reach == Reach::kWeak && index != claim.rule);
+                      (outer->reach == Reach::kWeak && rule.reach != Reach::kWeak);
     if (wins && IsUnder(stack, index)) return {.rule = index, .anchor = stack};
   }
   return claim;

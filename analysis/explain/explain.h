@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -57,11 +58,15 @@ struct Explanation {
   std::vector<CostlyLine> hot_lines;  ///< Of the cost in the view's metric that no finding has.
 };
 
-/// Each is as in EmitOptions.
+/// The text of a line, counted from 1, of a file that the profile names; empty if it is not at hand.
+using SourceReader = std::function<std::string(const std::string& file, std::uint32_t line)>;
+
+/// ExplanationOf, in emitters/explain, fills these from EmitOptions.
 struct Options {
   std::vector<std::string> rules;
   std::vector<std::string> inputs;
   std::vector<std::string> view_flags;
+  SourceReader source;  ///< May be null. Only the source shows some loops to be spinning.
 };
 
 /// What the parser should keep. Without lines, findings name only functions; without a timeline,

@@ -16,6 +16,7 @@ class Narrator {
   Narrator(const View& view, const Claims& claims, const Options& options)
       : view_(view), claims_(claims), options_(options) {}
 
+  const Options& options() const { return options_; }
   const View& view() const { return view_; }
   const Profile& profile() const { return claims_.profile(); }
   const Claims& claims() const { return claims_; }

@@ -1,20 +1,38 @@
 #include "analysis/explain/patterns.h"
 
 #include <algorithm>
+#include <set>
 #include <string_view>
 
+#include "base/pattern.h"
 #include "base/text.h"
 
 namespace fg::explain {
+namespace {
+
+/// The code of a few lines from `first` on, with single spaces and no comments.
+std::string CodeFrom(const SourceReader& source, const std::string& file, std::uint32_t first) {
+  constexpr std::uint32_t kLines = 4;
+  std::vector<std::string> words;
+  for (std::uint32_t i = 0; i < kLines; ++i) {
+    std::string line = source(file, first + i);
+    line.resize(std::min(line.size(), line.find("//")));
+    for (std::size_t open = 0; (open = line.find("/*")) != std::string::npos;)
+      line.erase(open, std::min(line.find("*/", open), line.size()) + 2 - open);
+    for (const std::string_view word : SplitWords(line)) words.emplace_back(word);
+  }
+  return Join(words, " ");
+}
+
+}  // namespace
 
 void Spot::Merge(const Spot& other) {
   Add(other);
-  aftermath += other.aftermath;
   waited += other.waited;
   keys.insert(keys.end(), other.keys.begin(), other.keys.end());
 }
 
-Patterns::Patterns(const Claims& claims, const Scale& scale)
+Patterns::Patterns(const Claims& claims, const Scale& scale, const SourceReader& source)
     : claims_(claims), doings_(DoingsOf(claims.profile(), scale.metric())) {
   for (RuleIndex rule = 0; rule < claims.rules().size(); ++rule) {
     for (const std::string_view state : SplitWords(claims.rules()[rule].states)) {
@@ -23,10 +41,11 @@ Patterns::Patterns(const Claims& claims, const Scale& scale)
     }
   }
   Gather(scale.metric());
+  if (source) MatchSource(scale, source);
   for (Spot& spot : spots_) {
-    constexpr double kMostDoubted = 0.2;
+    constexpr double kMostDoubted = 0.3;
     const Rule& rule = claims.rules()[spot.rule];
-    if (rule.name.empty() || spot.doubted > kMostDoubted * spot.cost ||
+    if (spot.doubted > kMostDoubted * spot.cost ||
         (rule.proof == Proof::kTightLoop && !ProveTightLoop(spot))) {
       spot.cost = 0;
     }
@@ -70,7 +89,8 @@ void Patterns::Gather(MetricId metric) {
     const auto value = static_cast<double>(sample.value);
     const Verdict verdict = Judge(sample);
     if (verdict.claim.rule == kNoRule) {
-      if (DoingOf(sample).runs()) plain_lines_[LineOf(claims_.Own(sample.stack))] += value;
+      const StackId own = claims_.Own(sample.stack);
+      if (DoingOf(sample).runs()) plain_lines_[LineOf(own)].Add(own, own, value);
       continue;
     }
     Spot& spot = spots[{verdict.claim.rule, claims_.Identity(verdict.cause)}];
@@ -86,6 +106,33 @@ void Patterns::Gather(MetricId metric) {
   }
 }
 
+void Patterns::MatchSource(const Scale& scale, const SourceReader& source) {
+  constexpr double kLeastLine = 0.01;
+  for (RuleIndex rule = 0; rule < claims_.rules().size(); ++rule) {
+    if (claims_.rules()[rule].source.empty()) continue;
+    const Pattern pattern(std::string(claims_.rules()[rule].source), claims_.rules()[rule].name);
+    for (const auto& [line, bundle] : plain_lines_) {
+      if (line.second == 0 || scale.ShareOf(bundle.cost) < kLeastLine) continue;
+      const std::string& file =
+          claims_.profile().files[claims_.FrameOf(bundle.Heaviest().first).file];
+      const std::string code = CodeFrom(source, file, line.second);
+      // The line may also be the body of a loop that starts just above it.
+      const std::string above = line.second > 1 ? source(file, line.second - 1) : "";
+      const bool may_be_body = !Contains(above, ";") && !Contains(above, "}");
+      if (!pattern.MatchesWhole(code) &&
+          !(may_be_body && pattern.MatchesWhole(CodeFrom(source, file, line.second - 1)))) {
+        continue;
+      }
+      Spot& spot = spots_.emplace_back();
+      spot.Add(bundle);
+      spot.rule = rule;
+      spot.function = line.first;
+      spot.keys = {{rule, line.first}};
+      whole_lines_.emplace(line, spot.keys.front());
+    }
+  }
+}
+
 // A loop that polls has only a few instructions, and a sample names the one after the slow one. So
 // the rest of the line is polling too. A loop that works and also polls costs most on other lines.
 bool Patterns::ProveTightLoop(Spot& spot) {
@@ -97,7 +144,7 @@ bool Patterns::ProveTightLoop(Spot& spot) {
   for (auto other = plain_lines_.lower_bound({line.first, std::max(line.second, kNear) - kNear});
        other != plain_lines_.end() && other->first <= Line(line.first, line.second + kNear);
        ++other) {
-    (other->first == line && line.second != 0 ? on_line : near) += other->second;
+    (other->first == line && line.second != 0 ? on_line : near) += other->second.cost;
   }
   if (spot.cost + on_line < kLeastOfLoop * (spot.cost + on_line + near)) return false;
   if (on_line > 0 && whole_lines_.emplace(line, spot.keys.front()).second) {
@@ -107,11 +154,10 @@ bool Patterns::ProveTightLoop(Spot& spot) {
   return true;
 }
 
-// What is freed in a function was most likely allocated by it or its callees, and failing that by
-// those of its caller.
+// What is freed was most likely allocated on the same line, else in the same function, else below
+// it or its callers.
 void Patterns::DealOutAftermath() {
   constexpr int kMostCallers = 3;
-  constexpr double kMostTimesItsCause = 4;
   std::map<std::uint32_t, std::set<std::size_t>> below;  // The spots under each function.
   std::vector<double> costs;
   for (const Spot& spot : spots_) {
@@ -122,31 +168,38 @@ void Patterns::DealOutAftermath() {
   }
   for (Spot& spot : spots_) {
     const std::vector<std::string_view> names = SplitWords(claims_.rules()[spot.rule].follows);
-    // Gives the cost to the spots under `function`, or only to those in it.
-    const auto deal = [&](std::uint32_t function, bool only_in_it) {
+    const Line line = LineOf(spot.Heaviest().first);
+    // Gives the cost to the spots under `function` that fit, unless it would dwarf them.
+    const auto deal = [&](std::uint32_t function, double most_times, const auto& fits) {
       std::vector<std::size_t> causes;
       double sum = 0;
       for (const std::size_t index : below[function]) {
         const Spot& cause = spots_[index];
-        if (std::ranges::count(names, claims_.rules()[cause.rule].name) == 0) continue;
-        if (only_in_it && cause.function != function) continue;
+        if (std::ranges::count(names, claims_.rules()[cause.rule].name) == 0 || !fits(cause))
+          continue;
         causes.push_back(index);
         sum += costs[index];
       }
-      if (sum * kMostTimesItsCause < spot.cost) return false;
+      if (sum * most_times < spot.cost) return false;
       for (const std::size_t index : causes) {
         spots_[index].cost += spot.cost * costs[index] / sum;
-        spots_[index].aftermath += spot.cost * costs[index] / sum;
       }
       const std::size_t most = std::ranges::max(causes, {}, [&](auto i) { return costs[i]; });
       spots_[most].keys.push_back(spot.keys.front());
       spot.cost = 0;
       return true;
     };
-    if (names.empty() || deal(spot.function, true)) continue;
+    const auto is_on_line = [&](const Spot& cause) {
+      return line.second != 0 && LineOf(cause.Heaviest().first) == line;
+    };
+    const auto is_in_function = [&](const Spot& cause) { return cause.function == spot.function; };
+    if (names.empty() || deal(spot.function, 100, is_on_line) ||
+        claims_.rules()[spot.rule].name.empty() || deal(spot.function, 10, is_in_function)) {
+      continue;
+    }
     StackId own = spot.Heaviest().first;
     for (int up = 0; up < kMostCallers && own != kRootStack; ++up, own = claims_.OwnCaller(own)) {
-      if (deal(claims_.Identity(own), false)) break;
+      if (deal(claims_.Identity(own), 4, [](const Spot&) { return true; })) break;
     }
   }
   std::erase_if(spots_, [](const Spot& spot) { return spot.cost == 0; });
@@ -156,8 +209,9 @@ void Patterns::DropSmallRules(const Scale& scale) {
   std::vector<double> sums(claims_.rules().size());
   for (const Spot& spot : spots_) sums[spot.rule] += spot.cost;
   std::erase_if(spots_, [&](const Spot& spot) {
-    const double least = claims_.rules()[spot.rule].least;
-    return least > kLeastShare && scale.ShareOf(sums[spot.rule]) < least;
+    const Rule& rule = claims_.rules()[spot.rule];
+    return rule.name.empty() ||
+           (rule.least > kLeastShare && scale.ShareOf(sums[spot.rule]) < rule.least);
   });
 }
 

@@ -3,11 +3,11 @@
 
 #include <cstdint>
 #include <map>
-#include <set>
 #include <utility>
 #include <vector>
 
 #include "analysis/explain/costs.h"
+#include "analysis/explain/explain.h"
 
 namespace fg::explain {
 
@@ -18,7 +18,6 @@ struct Spot : Bundle {
   RuleIndex rule = kNoRule;
   std::uint32_t function = 0;
   double doubted = 0;
-  double aftermath = 0;   ///< The part of the cost that came by Rule::follows.
   double waited = 0;      ///< The part that is known to be off the CPU, and so is no sample.
   std::vector<Key> keys;  ///< Of all that was merged into it.
 
@@ -29,7 +28,7 @@ struct Spot : Bundle {
 class Patterns {
  public:
   /// `claims` must outlive this.
-  Patterns(const Claims& claims, const Scale& scale);
+  Patterns(const Claims& claims, const Scale& scale, const SourceReader& source);
 
   /// Those that pass their rules' tests, however small. No two have one name and function.
   const std::vector<Spot>& spots() const { return spots_; }
@@ -49,6 +48,7 @@ class Patterns {
   Verdict Judge(const Sample& sample) const;
   Line LineOf(StackId own) const;
   void Gather(MetricId metric);
+  void MatchSource(const Scale& scale, const SourceReader& source);
   bool ProveTightLoop(Spot& spot);
   void DealOutAftermath();
   void DropSmallRules(const Scale& scale);
@@ -58,8 +58,8 @@ class Patterns {
   Table<ThreadId, Doing> doings_;
   std::map<ThreadState, RuleIndex> rules_of_states_;
   std::vector<Spot> spots_;
-  std::map<Line, double> plain_lines_;     ///< What no rule claims.
-  std::map<Line, Spot::Key> whole_lines_;  ///< See Proof::kTightLoop.
+  std::map<Line, Bundle> plain_lines_;     ///< What no rule claims.
+  std::map<Line, Spot::Key> whole_lines_;  ///< Plain lines that a spot has taken.
 };
 
 }  // namespace fg::explain

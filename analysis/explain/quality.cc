@@ -94,6 +94,10 @@ double ShareAffected(const Narrator& narrator, const Scale& scale, DiagnosticCod
   const auto is_unnamed = [&](StackId stack) {
     return stack != kRootStack && claims.Subject(stack).starts_with('[');
   };
+  const auto is_explained = [&](StackId stack) {
+    const RuleIndex rule = claims.Of(stack).rule;
+    return rule != kNoRule && !claims.rules()[rule].name.empty();
+  };
   double cost = 0;
   for (const Sample& sample : narrator.profile().stacks().samples) {
     if (sample.metric != scale.metric()) continue;
@@ -102,7 +106,7 @@ double ShareAffected(const Narrator& narrator, const Scale& scale, DiagnosticCod
         code == DiagnosticCode::kCutStacks
             ? sample.cut
             : is_unnamed(claims.Own(sample.stack)) ||
-                  (is_unnamed(sample.stack) && claims.Of(sample.stack).rule == kNoRule);
+                  (is_unnamed(sample.stack) && !is_explained(sample.stack));
     if (is_affected) cost += static_cast<double>(sample.value);
   }
   return scale.ShareOf(cost);

@@ -16,7 +16,7 @@ inline constexpr double kLeastShare = 0.03;
 enum class Reach : std::uint8_t {
   kAll,
   kLibrary,  ///< All but the user's code, other than its copy constructors and the like.
-  kWeak,     ///< The same, and all that another rule matches.
+  kWeak,     ///< The same, nor what a rule that is not weak matches.
 };
 
 /// Which samples a rule is about.
@@ -43,7 +43,9 @@ struct Rule {
   std::string_view match;
   std::string_view under;   ///< If not empty, a caller must match this.
   std::string_view unless;  ///< What is called from here on is not the rule's.
-  std::string_view doubt;   ///< If a fifth of the cost is below these, the pattern is another.
+  std::string_view doubt;   ///< If much of the cost is below these, the pattern is another.
+  /// Matches a costly line of the user's source and the next few, without comments or line breaks.
+  std::string_view source;
   std::string_view states;  ///< Waits for these reasons are the rule's, if they are no other's.
   /// Rules whose aftermath this is, as `free` is of a copy. The cost goes to them where it can.
   std::string_view follows;

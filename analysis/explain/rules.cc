@@ -12,9 +12,19 @@ constexpr std::string_view kAllocate =
 constexpr std::string_view kRelease =
     R"(operator delete(\[\])?|(tc_|je_|mi_|_int_)?c?free|tc_delete\w*|je_sdallocx|)"
     R"(__r(ust|dl)_dealloc|_*(munmap|madvise))";
+constexpr std::string_view kDisposal =
+    R"((.*::)?(_M_dispose|_M_destroy|_M_release_last_use\w*|__on_zero_shared\w*|~\w+))";
+/// A loop that changes nothing that its condition reads. It can only be waiting.
+constexpr std::string_view kIdleLoop =
+    R"(while ?\(([\w !&|*.,:\[\]<>]|->|[=!<>]=|(load|test|test_and_set|exchange|try_lock|)"
+    R"(compare_exchange_\w+|atomic_\w+|__sync_\w+)\([^()]*\))+\) ?)"
+    R"((;|\{ ?\}|continue;|\{? ?(\w*(pause|relax)\w*\(\)|_*asm[^;]*); ?\}?).*|)"
+    R"(while ?\((!?\w+|[^;{]*\.(load|test_and_set)\([^;{]*)\) ?)"
+    R"((\{ ?(\+\+\w+|\w+\+\+); ?\}|(\+\+\w+|\w+\+\+);).*)";
 /// What the kernel does for each page, not for each call.
 constexpr std::string_view kBulkTransfer =
-    R"(_*(copy_user_\w+|rep_movs_alternative|arch_copy_\w+_user|arch_clear_user|clear_user\w*|)"
+    R"(_*(copy_(page_|folio_)?(to|from)_iter\w*|)"
+ R"(copy_user_\w+|rep_movs_alternative|arch_copy_\w+_user|arch_clear_user|clear_user\w*|)"
     R"(rep_stos_alternative|copyin|copyout|clear_page\w*|\w*alloc_\w*pages\w*|\w*folio_alloc\w*|)"
     R"(\w*alloc\w*_folio\w*|filemap_add_folio|add_to_page_cache\w*|shmem_add_to_page_cache|)"
     R"(\w*readahead\w*|page_cache_\w+_ra|submit_bio|\w*page_fault|chacha\w*|create_empty_buffers))";
@@ -39,13 +49,16 @@ constexpr std::array kRules = std::to_array<Rule>({
      .under = R"(std::.*(operator<<|operator>>|num_put|num_get|getloc|getline|sentry|widen|endl|)"
               R"(__put_character_sequence).*)"},
     {.name = "stream-construction",
-     .match = R"((std::(basic_)?[io]?(string|f)stream::)?~?(basic_)?[io]?(string|f)stream|)"
-              R"(std::(basic_ios::(~?basic_ios|init|_M_cache_locale)|)"
-              R"(ios_base::(~?ios_base|_M_init|init)|locale::(~?locale|\(copy\))|)"
-              R"(basic_(stream|string)buf::~?basic_(stream|string)buf))",
+     .match = R"((std::(basic_)?[io]?(string|f)stream::)?(basic_)?[io]?(string|f)stream|)"
+              R"(std::(basic_ios::(basic_ios|init|_M_cache_locale)|)"
+              R"(ios_base::(ios_base|_M_init|init)|locale::(locale|\(copy\))|)"
+              R"(basic_(stream|string)buf::basic_(stream|string)buf))",
      .summary = "building and destroying streams",
      .advice = "Each stream sets up a locale and a buffer. Keep one and reset it, or convert with "
                "std::to_chars and std::from_chars."},
+    {.name = "stream-construction",
+     .match = R"((std::\w+::)?~((basic_)?[io]?(string|f)stream|ios_base|basic_(ios|\w+buf)|locale))",
+     .follows = "stream-construction"},
     {.name = "thread-creation",
      .match = R"(_*pthread_create\w*|std::thread::_M_start_thread)",
      .summary = "starting threads",
@@ -139,15 +152,21 @@ constexpr std::array kRules = std::to_array<Rule>({
 
     // The language's own costs.
     {.name = "shared-ptr-counting",
-     .match = R"((std::_Sp_counted_base::)?_M_(add_ref_\w+|release|weak_add_ref|weak_release)|)"
-              R"(std::(shared_ptr|__shared_ptr|__shared_count)::(\(copy\)|~\w+)|)"
-              R"((std::__shared(_weak)?_count::)?(__add_shared|__release_shared|__release_weak)|)"
-              R"(std::__shared_weak_count::lock)",
-     .unless = R"((.*::)?(_M_dispose|_M_destroy|_M_release_last_use\w*|__on_zero_shared\w*|~\w+))",
+     .match = R"((std::_Sp_counted_base::)?_M_(add_ref_\w+|weak_add_ref)|)"
+              R"(std::(shared_ptr|__shared_ptr|__shared_count)::\(copy\)|)"
+              R"((std::__shared(_weak)?_count::)?__add_shared|std::__shared_weak_count::lock)",
+     .unless = kDisposal,
      .reach = Reach::kWeak,
      .summary = "counting the references of std::shared_ptr",
      .advice = "Pass the object, or the shared_ptr, by const reference. Copy a shared_ptr only to "
                "share ownership."},
+    {.name = "shared-ptr-counting",
+     .match = R"((std::_Sp_counted_base::)?_M_(weak_)?release|)"
+              R"(std::(shared_ptr|__shared_ptr|__shared_count)::~\w+|)"
+              R"((std::__shared(_weak)?_count::)?__release_(shared|weak))",
+     .unless = kDisposal,
+     .follows = "shared-ptr-counting",
+     .reach = Reach::kWeak},
     {.name = "exceptions",
      .match = R"(__cxa_(throw|rethrow|allocate_exception)|_Unwind_RaiseException|std::__throw_\w+|)"
               R"(std::rethrow_exception)",
@@ -224,6 +243,8 @@ constexpr std::array kRules = std::to_array<Rule>({
      .reach = Reach::kWeak,
      .when = When::kSurelyRunning,
      .in_own_code = true},
+    // All the samples of a short loop may fall beside its atomic instruction.
+    {.name = "spinning", .source = kIdleLoop},
     {.name = "atomic-updates",
      .match = R"(std::(atomic|__atomic_base)::(fetch_\w+|operator(\+\+|--|\+=|-=)))",
      .least = 0.1,
@@ -293,6 +314,10 @@ constexpr std::array kRules = std::to_array<Rule>({
      .match = kRelease,
      .follows = "allocation-churn string-copy container-copy string-concatenation string-regrowth "
                 "vector-regrowth page-faults regex-construction stream-construction"},
+    // A library's copy often ends in a jump to memcpy, which leaves no frame of its own.
+    {.match = R"(_*mem(cpy|move)\w*|\[libc[.-].*)",
+     .follows = "string-copy container-copy string-concatenation",
+     .reach = Reach::kWeak},
 });
 
 }  // namespace

@@ -20,7 +20,7 @@ class TimeFinder {
       : narrator_(narrator),
         claims_(narrator.claims()),
         scale_(narrator.view(), metric),
-        patterns_(claims_, scale_),
+        patterns_(claims_, scale_, narrator.options().source),
         schedule_(narrator.profile(), metric),
         stalls_(FindStalls(claims_, metric, schedule_)),
         out_(out) {}

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "emitters/emit_options.h"
 #include "emitters/explain/explain.h"
+#include "emitters/listing/source_files.h"
 #include "emitters/text_table.h"
 #include "model/units.h"
 
@@ -121,8 +122,11 @@ void WriteFinding(const explain::Finding& finding, std::size_t rank, const Profi
 }  // namespace
 
 explain::Explanation ExplanationOf(const View& view, const EmitOptions& options) {
-  return explain::Explain(
-      view, {.rules = options.rules, .inputs = options.inputs, .view_flags = options.view_flags});
+  SourceFiles sources(options.listing);
+  const auto source = [&](const std::string& file, std::uint32_t line) {
+    return sources.Get(file).Line(line);
+  };
+  return explain::Explain(view, {options.rules, options.inputs, options.view_flags, source});
 }
 
 void EmitExplain(const View& view, const EmitOptions& options, Output& out) {
