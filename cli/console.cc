@@ -75,6 +75,8 @@ void PrintNote(std::string_view note) {
 
 void SilenceNotes() { TheConsole().quiet = true; }
 
+bool NotesAreSilenced() { return TheConsole().quiet; }
+
 void ShowProgress(std::string doing) {
   if (WantsProgress()) TheConsole().progress.Show(TheConsole().command + ": " + std::move(doing));
 }

@@ -23,6 +23,7 @@ void PrintNote(std::string_view note);
 
 /// Makes PrintNote and progress silent. Errors are still printed.
 void SilenceNotes();
+bool NotesAreSilenced();
 
 /// Says what the command is `doing`, as in "comparing", until the next call or ClearProgress. Once
 /// the work has taken half a second, a line on standard error shows it, if that is a terminal.

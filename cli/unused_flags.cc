@@ -15,8 +15,8 @@ namespace {
 std::string_view TypesThatHeed(const FlagSpec& flag) {
   // By the flag's name, else by its section in the help.
   static constexpr std::pair<std::string_view, std::string_view> kTypes[] = {
-      {"--title", "flame dot graph html top tree info chrome list disasm"},
-      {"--subtitle", "flame dot graph html top tree info chrome list disasm"},
+      {"--title", "flame dot graph html top tree info chrome list disasm explain"},
+      {"--subtitle", "flame dot graph html top tree info chrome list disasm explain"},
       {"--embed", "flame dot graph"},
       {"--theme", "flame dot graph html"},
       {"--total", "flame dot graph html"},
@@ -24,6 +24,9 @@ std::string_view TypesThatHeed(const FlagSpec& flag) {
       {"--reverse", "flame html tree"},
       {"--source", "html"},
       {"--sort", "top"},
+      {"--table", "top tree info explain"},
+      {"--source-path", "list disasm html explain explain-json"},
+      {"--rules", "html explain explain-json"},
       {"--peek", "top tree"},
       {"--callers", "top tree"},
       {"--callees", "top tree"},

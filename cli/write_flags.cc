@@ -59,6 +59,7 @@ void AddWriteFlags(Flags& flags, WriteRequest& request, bool short_e_and_p) {
   AddDotFlags(flags, request);
   AddTopFlags(flags, request);
   AddListingFlags(flags, request);
+  AddRuleFlags(flags, request);
 }
 
 }  // namespace fg

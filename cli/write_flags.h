@@ -16,6 +16,7 @@ void AddFlameFlags(Flags& flags, WriteRequest& request);
 void AddDotFlags(Flags& flags, WriteRequest& request);
 void AddTopFlags(Flags& flags, WriteRequest& request);
 void AddListingFlags(Flags& flags, WriteRequest& request);
+void AddRuleFlags(Flags& flags, WriteRequest& request);
 
 /// All of the above.
 void AddWriteFlags(Flags& flags, WriteRequest& request, bool short_e_and_p = true);

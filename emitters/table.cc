@@ -9,6 +9,7 @@
 #include "emitters/diff/diff_emitters.h"
 #include "emitters/dot/dot.h"
 #include "emitters/explain/explain.h"
+#include "emitters/explain/regression.h"
 #include "emitters/flame/flame.h"
 #include "emitters/folded.h"
 #include "emitters/html/html.h"
@@ -42,8 +43,8 @@ EmitterTable BuiltInEmitters() {
       WithDiff(kTopEmitter, {EmitDiffTable, "ranked table of changes"}),
       kTreeEmitter,
       kInfoEmitter,
-      kExplainEmitter,
-      kExplainJsonEmitter,
+      WithDiff(kExplainEmitter, {EmitDiffExplain, "what a regression is made of"}),
+      WithDiff(kExplainJsonEmitter, {EmitDiffExplainJson, "the same, for scripts"}),
       kChromeEmitter,
       kSourceListingEmitter,
       kAssemblyListingEmitter,

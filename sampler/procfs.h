@@ -42,6 +42,7 @@ ProcStat ParseProcStat(std::string_view line);
 struct CpuTime {
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds system{};  ///< The part spent in the kernel.
+  std::int64_t faults = 0;  ///< Page faults. They are known only once a command has ended.
 };
 
 /// What `pid` and its descendants have used, those that were waited for included.

@@ -107,6 +107,7 @@ void Session::Account() {
     result_.wall_time += now - accounted_at_;
     result_.cpu_time.total += used.total - accounted_cpu_time_.total;
     result_.cpu_time.system += used.system - accounted_cpu_time_.system;
+    if (!options_.paused) result_.cpu_time.faults = used.faults;
   }
   accounted_at_ = now;
   accounted_cpu_time_ = used;

@@ -94,6 +94,15 @@ std::string ExplainLowShare(const RecordResult& result, const RecordOptions& opt
                      options.fixed_frequency ? "leaving out -F" : OtherBackend(options));
 }
 
+/// Whether page faults, at up to a few microseconds each, may be most of a large time in the
+/// kernel, of which the profile has no frames.
+bool HidesManyPageFaults(const RecordResult& result) {
+  const CpuTime& used = result.cpu_time;
+  const bool has_kernel_frames = result.backend == BackendKind::kPerf && result.sees_system_time;
+  return !has_kernel_frames && used.faults >= 10'000 && 3 * used.system >= used.total &&
+         used.faults * std::chrono::microseconds(6) >= used.system;
+}
+
 std::string ExplainLoss(const RecordResult& result) {
   return fmt::format(
       "the recorder fell behind and lost {}, as happens when far more threads are runnable than "
@@ -179,6 +188,16 @@ std::vector<Diagnostic> FindShortcomings(const RecordResult& result, const Recor
                      "fire only at the kernel's tick, so "
                      "shares may be off by several points; --backend perf measures each thread",
                      result.borrowed_percent)});
+  }
+  if (MeasuresCpuTime(result, options) && in_short_threads < kManyShortPercent &&
+      HidesManyPageFaults(result)) {
+    found.push_back(
+        {kPageFaults,
+         fmt::format("{} of the CPU time is in the kernel, which had {} to serve; "
+                     "-e page-faults shows where they happen",
+                     FormatPercent(result.cpu_time.system.count(), result.cpu_time.total.count()),
+                     Plural(result.cpu_time.faults, "page fault")),
+         result.cpu_time.faults});
   }
   if (result.found_beat) found.push_back({kBiasedSampling, ExplainBeat(result)});
   // What generated code needs depends on its runtime, which AdviseOn knows.

@@ -106,7 +106,8 @@ void Target::NoteExit(int wait_status, const rusage& usage) {
   ended_ = true;
   if (is_our_child_) wait_status_ = wait_status;
   cpu_time_ = {.total = ToDuration(usage.ru_utime) + ToDuration(usage.ru_stime),
-               .system = ToDuration(usage.ru_stime)};
+               .system = ToDuration(usage.ru_stime),
+               .faults = usage.ru_minflt};
 }
 
 int Target::LaunchError() const {

@@ -204,6 +204,8 @@ std::vector<std::string_view> ObjectFile::NeededLibraries() const {
 
 bool ObjectFile::stripped() const { return !HasSymtab(state_->NamesFile()); }
 
+const DwarfFile* ObjectFile::dwarf() const { return state_->DwarfWith("info"); }
+
 bool ObjectFile::has_dwarf() const {
   return (state_->debug != nullptr ? *state_->debug : *state_->program).HasDebugSection("info");
 }

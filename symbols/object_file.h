@@ -15,6 +15,7 @@
 namespace fg {
 
 class CfiTable;
+class DwarfFile;
 class FileImage;
 class GoTable;
 
@@ -135,6 +136,8 @@ class ObjectFile {
   bool has_dwarf() const;
   /// From DWARF, or from a Go program's own table.
   bool has_lines() const;
+  /// Null if it has none.
+  const DwarfFile* dwarf() const;
   /// The size of the DWARF entries in the file itself, as stored.
   std::uint64_t own_dwarf_bytes() const;
 

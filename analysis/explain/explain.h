@@ -58,8 +58,13 @@ struct Explanation {
   std::vector<CostlyLine> hot_lines;  ///< Of the cost in the view's metric that no finding has.
 };
 
-/// The text of a line, counted from 1, of a file that the profile names; empty if it is not at hand.
+/// The text of a line, counted from 1, of a file that the profile names; empty if it is not at
+/// hand.
 using SourceReader = std::function<std::string(const std::string& file, std::uint32_t line)>;
+
+enum class Build : std::uint8_t { kUnoptimised, kSanitized };
+/// Whether the module's binary is at hand, and shows that of the code from this source file.
+using BuildTest = std::function<bool(Build, const Module&, const std::string& file)>;
 
 /// ExplanationOf, in emitters/explain, fills these from EmitOptions.
 struct Options {
@@ -67,6 +72,7 @@ struct Options {
   std::vector<std::string> inputs;
   std::vector<std::string> view_flags;
   SourceReader source;  ///< May be null. Only the source shows some loops to be spinning.
+  BuildTest was_built;  ///< May be null.
 };
 
 /// What the parser should keep. Without lines, findings name only functions; without a timeline,

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
 
 #include "analysis/explain/finders.h"
 #include "base/pattern.h"
@@ -13,30 +14,38 @@
 namespace fg::explain {
 namespace {
 
-/// One way in which a profile misleads. Either sign is enough.
-struct Flaw {
+/// A build that misleads. Either its binary or its frames may betray it.
+struct BuildFlaw {
   std::string_view rule;
-  DiagnosticCode code;      ///< What a reader or recorder says of it.
-  std::string_view frames;  ///< Functions that betray it, if they are not inlined.
+  Build build;
+  std::string_view frames;  ///< Count only if they are not inlined.
   double least = 0;         ///< The share of the cost that must be in those.
   std::string_view summary;
   std::string_view advice;
 };
 
-constexpr std::array kFlaws = std::to_array<Flaw>({
-    {"profile-sanitized", DiagnosticCode::kSanitizedBuild,
+constexpr std::array kBuildFlaws = std::to_array<BuildFlaw>({
+    {"profile-sanitized", Build::kSanitized,
      R"(__(a|t|m|ub|hwa|l)san(_|::).*|__sanitizer(_|::).*|\[lib(a|t|ub|hwa)san\..*)", 0.002,
-     "The program runs under a sanitizer, which makes memory accesses and allocations several "
-     "times dearer",
+     "The program was built with a sanitizer, which makes memory accesses and allocations several "
+     "times dearer.",
      "Profile a build without -fsanitize."},
-    {"profile-unoptimised", DiagnosticCode::kUnoptimisedBuild,
+    {"profile-unoptimised", Build::kUnoptimised,
      R"(std::(move|forward|addressof|__addressof|min|max|__niter_base|__to_address|)"
      R"((vector|array|span)::(operator\[\]|size|begin|end|data)|__wrap_iter::.*|)"
      R"(unique_ptr::(get|operator->))|__gnu_cxx::(__normal_iterator::.*|operator[!=]=))",
-     kLeastShare,
-     "Functions that any optimiser would inline are called, so the build is not optimised and "
-     "its costs are not a release's",
+     kLeastShare, "The program was built without optimisation, so its costs are not a release's.",
      "Profile a build with -O2 -g (CMake: -DCMAKE_BUILD_TYPE=RelWithDebInfo)."},
+});
+
+/// What a reader or the recorder has said, in its own words.
+struct Flaw {
+  std::string_view rule;
+  DiagnosticCode code;
+  std::string_view advice;
+};
+
+constexpr std::array kFlaws = std::to_array<Flaw>({
     {.rule = "profile-missing-symbols",
      .code = DiagnosticCode::kMissingSymbols,
      .advice = "Build with -g and do not strip, or install the debug symbols; --binary and --symfs "
@@ -49,9 +58,6 @@ constexpr std::array kFlaws = std::to_array<Flaw>({
      .code = DiagnosticCode::kLostCallers,
      .advice = "Build with -fno-omit-frame-pointer, or record with fg-record or perf record "
                "--call-graph dwarf."},
-    {.rule = "profile-page-faults",
-     .code = DiagnosticCode::kPageFaults,
-     .advice = "Record with fg-record -e page-faults, which finds the lines."},
     {.rule = "profile-unsampled-time",
      .code = DiagnosticCode::kUnsampledTime,
      .advice = "Record with fg-record --backend timer or --backend ptrace, which charge the "
@@ -64,7 +70,7 @@ std::string AsSentence(std::string text) {
 }
 
 /// The share of the cost whose innermost real frame matches.
-double ShareIn(const Narrator& narrator, const Scale& scale, const Flaw& flaw) {
+double ShareIn(const Narrator& narrator, const Scale& scale, const BuildFlaw& flaw) {
   const Profile& profile = narrator.profile();
   const Claims& claims = narrator.claims();
   const Pattern pattern(std::string(flaw.frames), flaw.rule);
@@ -77,14 +83,43 @@ double ShareIn(const Narrator& narrator, const Scale& scale, const Flaw& flaw) {
       stack = claims.Parent(stack);
     const FunctionId function = profile.LeafFunction(stack);
     // A format without modules does not say what was inlined either.
-    if (flaw.code == DiagnosticCode::kUnoptimisedBuild &&
-        profile.functions[function].module == kNoModule) {
+    if (flaw.build == Build::kUnoptimised && profile.functions[function].module == kNoModule) {
       continue;
     }
     if (!matches[function]) matches[function] = pattern.MatchesWhole(claims.Subject(stack));
     if (*matches[function]) cost += static_cast<double>(sample.value);
   }
   return scale.ShareOf(cost);
+}
+
+/// The share of the cost that is in or under the user's code from such a build. An unoptimised
+/// caller costs nothing, so there only the code itself counts.
+double ShareBuilt(const Narrator& narrator, const Scale& scale, Build build) {
+  const Profile& profile = narrator.profile();
+  const Claims& claims = narrator.claims();
+  if (!narrator.options().was_built) return 0;
+  std::map<std::pair<ModuleId, FileId>, double> costs;
+  for (const Sample& sample : profile.stacks().samples) {
+    const StackId own = claims.Own(sample.stack);
+    if (sample.metric != scale.metric() || own == kRootStack) continue;
+    const Function& function = profile.functions[profile.LeafFunction(own)];
+    const ModuleId leaf = profile.functions[profile.LeafFunction(sample.stack)].module;
+    if (build == Build::kSanitized) {
+      costs[{function.module, kNoFile}] += static_cast<double>(sample.value);
+    } else if (leaf == function.module && !claims.FrameOf(own).inlined &&
+               !claims.FrameOf(sample.stack).inlined) {
+      costs[{function.module, function.file}] += static_cast<double>(sample.value);
+    }
+  }
+  double share = 0;
+  for (const auto& [code, cost] : costs) {
+    const Module& module = profile.modules[code.first];
+    if (module.kind == ModuleKind::kOwn && scale.ShareOf(cost) >= kLeastShare &&
+        narrator.options().was_built(build, module, profile.files[code.second])) {
+      share += scale.ShareOf(cost);
+    }
+  }
+  return share;
 }
 
 /// The share of the cost that a diagnostic is about, where the stacks show it; else all.
@@ -102,11 +137,10 @@ double ShareAffected(const Narrator& narrator, const Scale& scale, DiagnosticCod
   for (const Sample& sample : narrator.profile().stacks().samples) {
     if (sample.metric != scale.metric()) continue;
     // Unnamed code in a library is no loss if a rule knows its caller.
-    const bool is_affected =
-        code == DiagnosticCode::kCutStacks
-            ? sample.cut
-            : is_unnamed(claims.Own(sample.stack)) ||
-                  (is_unnamed(sample.stack) && !is_explained(sample.stack));
+    const bool is_affected = code == DiagnosticCode::kCutStacks
+                                 ? sample.cut
+                                 : is_unnamed(claims.Own(sample.stack)) ||
+                                       (is_unnamed(sample.stack) && !is_explained(sample.stack));
     if (is_affected) cost += static_cast<double>(sample.value);
   }
   return scale.ShareOf(cost);
@@ -126,19 +160,23 @@ void JudgeProfile(const Narrator& narrator, std::vector<Finding>& out) {
                    .advice = std::string(advice),
                    .command = narrator.Command(view.metric, {"-t", "info"})});
   };
-  const std::vector<Diagnostic> diagnostics = DiagnosticsOf(view);
-  for (const Flaw& flaw : kFlaws) {
-    const auto told = std::ranges::find(diagnostics, flaw.code, &Diagnostic::code);
-    if (told != diagnostics.end()) {
-      const double share = ShareAffected(narrator, scale, flaw.code);
-      if (share >= kLeastShare) add(flaw.rule, share, told->message, flaw.advice);
-    } else if (!flaw.frames.empty() && ShareIn(narrator, scale, flaw) >= flaw.least) {
+  const Metric& metric = narrator.profile().metrics[view.metric];
+  for (const BuildFlaw& flaw : kBuildFlaws) {
+    constexpr double kLeastBuilt = 0.1;
+    if (!IsOfMemory(metric) && (ShareIn(narrator, scale, flaw) >= flaw.least ||
+                                ShareBuilt(narrator, scale, flaw.build) >= kLeastBuilt)) {
       add(flaw.rule, 1, std::string(flaw.summary), flaw.advice);
     }
   }
+  const std::vector<Diagnostic> diagnostics = DiagnosticsOf(view);
+  for (const Flaw& flaw : kFlaws) {
+    const auto told = std::ranges::find(diagnostics, flaw.code, &Diagnostic::code);
+    if (told == diagnostics.end()) continue;
+    const double share = ShareAffected(narrator, scale, flaw.code);
+    if (share >= kLeastShare) add(flaw.rule, share, told->message, flaw.advice);
+  }
 
   constexpr double kEnoughSamples = 100;
-  const Metric& metric = narrator.profile().metrics[view.metric];
   // Waits are timed, however few they are.
   const bool is_timed =
       metric.kind == MetricKind::kWait ||

@@ -34,6 +34,7 @@ class TimeFinder {
     ReportStalls(narrator_, scale_, schedule_, stalls_, out_.findings);
     FindIdleCores(narrator_, scale_, schedule_, is_taken, out_.findings);
     FindThrottling(narrator_, scale_, out_.findings);
+    GuessAtPageFaults(is_taken);
     if (scale_.metric() == narrator_.view().metric) FindHotLines(is_taken);
   }
 
@@ -100,6 +101,35 @@ class TimeFinder {
       finding.stalls.push_back(StallOf(stall, schedule_));
     }
     taken_.insert(spot.keys.begin(), spot.keys.end());
+    out_.findings.push_back(std::move(finding));
+  }
+
+  // Without the kernel's frames, the recorder's count is all that tells of page faults. Their time
+  // then goes to the line that touches the page, or is missing from it.
+  void GuessAtPageFaults(const IsTaken& is_taken) {
+    constexpr double kLeastGuess = 0.15;
+    const Profile& profile = narrator_.profile();
+    const auto told =
+        std::ranges::find(profile.diagnostics, DiagnosticCode::kPageFaults, &Diagnostic::code);
+    const auto rule = std::ranges::find(claims_.rules(), "page-faults", &Rule::name);
+    if (told == profile.diagnostics.end() || rule == claims_.rules().end()) return;
+    std::map<FrameId, Bundle> lines;
+    for (const Sample& sample : profile.stacks().samples) {
+      if (sample.metric != scale_.metric() || !patterns_.DoingOf(sample).runs() || is_taken(sample))
+        continue;
+      const StackId own = claims_.Cause(sample.stack);
+      if (own != kRootStack)
+        lines[profile.stacks().nodes[own].frame].Add(own, sample.stack, sample.value);
+    }
+    const auto hottest =
+        std::ranges::max_element(lines, {}, [](const auto& line) { return line.second.cost; });
+    if (hottest == lines.end() || !scale_.SurelyReaches(hottest->second.cost, kLeastGuess)) return;
+    Finding finding = narrator_.Begin(rule->name, hottest->second, scale_);
+    finding.summary =
+        fmt::format("The program took {}, probably at its hottest line{}, which has {}.",
+                    Plural(told->count, "page fault"), In(finding.at),
+                    narrator_.Amount(hottest->second.cost, scale_));
+    finding.advice = fmt::format("Make sure with fg-record -e page-faults. {}", rule->advice);
     out_.findings.push_back(std::move(finding));
   }
 

@@ -10,6 +10,7 @@
 #include "cli/diff/request.h"
 #include "cli/diff/run_commands.h"
 #include "cli/diff/unused_flags.h"
+#include "emitters/explain/regression.h"
 #include "fgkit/diff.h"
 #include "model/units.h"
 
@@ -40,9 +41,10 @@ Diff CompareAsRequested(const DiffRequest& request, const DiffOptions& options) 
   return CompareSources(std::move(runs.before), std::move(runs.after), options);
 }
 
-int CheckGate(const Diff& diff, double limit) {
+int CheckGate(const Diff& diff, double limit, const EmitOptions& options) {
   if (const std::optional<Regression> worst = diff.WorstRegression()) {
     PrintNote(worst->message);
+    for (const std::string& sentence : DescribeIngredients(diff, options)) PrintNote(sentence);
     return kRegressionStatus;
   }
   const Change elapsed = diff.elapsed().value_or(Change{});
@@ -75,7 +77,7 @@ int Execute(const DiffRequest& request, const std::function<Diff(const DiffOptio
     Render(diff, *emitters[index], {.emit = OptionsFor(destinations[index], request.write.emit)},
            out);
   });
-  return options.fail_over ? CheckGate(diff, *options.fail_over) : 0;
+  return options.fail_over ? CheckGate(diff, *options.fail_over, request.write.emit) : 0;
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ namespace fg {
 std::vector<RunSource> RunsInFiles(const std::vector<std::string>& paths, const ReadOptions& read,
                                    const DiffOptions& options) {
   ReadOptions fitted = read;
-  fitted.parse.detail = DetailFor(options.transforms);
+  fitted.parse.detail |= DetailFor(options.transforms);
   fitted.keep_marks = options.exact_names;
   std::vector<RunSource> runs;
   runs.reserve(paths.size());

@@ -161,6 +161,7 @@ bool ParseDiffRequest(const Arguments& arguments, DiffRequest& request) {
                [&] { request.write.emit.dot.join_chains = false; });
   AddFlameFlags(flags, request.write);
   AddTableFlags(flags, request.write);
+  AddRuleFlags(flags, request.write);
   if (!flags.Parse(arguments)) return false;
 
   for (const FlagSpec* flag : flags.given()) {
@@ -174,6 +175,7 @@ bool ParseDiffRequest(const Arguments& arguments, DiffRequest& request) {
         "process and thread ids differ from run to run; with several runs a side, use --split "
         "name");
   }
+  request.read.parse.detail.lines = run || request.write.type.starts_with("explain");
   request.diff.jobs = request.read.parse.jobs;
   request.diff.transforms = request.write.transforms;
   return true;

@@ -70,7 +70,7 @@ std::string RecordOnce(const DiffRequest& request, const std::string& command) {
 
 Diff RecordAndCompare(const DiffRequest& request, const DiffOptions& options) {
   ReadOptions read = request.read;
-  read.parse.detail = DetailFor(options.transforms);
+  read.parse.detail |= DetailFor(options.transforms);
   const auto record = [&](bool after, std::size_t round) {
     const Side side = after ? Side::kAfter : Side::kBefore;
     if (round == 1 && !after) {

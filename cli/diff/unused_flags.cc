@@ -23,17 +23,18 @@ struct DiffFlagUse {
 
 constexpr auto kDiffFlagUses = std::to_array<DiffFlagUse>({
     {"--colors --hash --source", ""},
-    {"--title --subtitle", "flame dot graph html top"},
+    {"--title --subtitle", "flame dot graph html top explain"},
     {"--embed", "flame dot graph"},
     {"--edge-thres", "dot graph html"},
     {"--wrap", "dot"},
     {"--theme", "flame dot graph html"},
     {"--reverse", "flame html folded"},
-    {"--table", "top"},
+    {"--table", "top explain"},
+    {"--rules", "top json explain explain-json"},
     {"--rows", "top html"},
     {"--sort --flat --cum", "top html json"},
     {"--strip --full-names", "flame dot graph html top folded"},
-    {"--min-change --min-share --exact", "flame dot graph html top json"},
+    {"--min-change --min-share --exact", "flame dot graph html top json explain explain-json"},
 });
 
 bool HasWord(std::string_view words, std::string_view word) {

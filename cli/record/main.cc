@@ -72,6 +72,7 @@ int Conclude(const RecordResult& result, const RecordOptions& options, RecordOut
     throw;
   }
   PrintNote(outputs.files().empty() ? summary : summary + "; wrote " + Join(outputs.files(), ", "));
+  for (const std::string& line : outputs.findings()) PrintNote(line);
   return PassOnStatus(result);
 }
 

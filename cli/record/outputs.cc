@@ -14,6 +14,7 @@
 #include "base/atomic_file.h"
 #include "base/errors.h"
 #include "cli/console.h"
+#include "cli/record/closing_findings.h"
 #include "emitters/listing/listing.h"
 #include "emitters/native/native.h"
 #include "model/metrics.h"
@@ -63,11 +64,11 @@ std::string Rescue(Profile profile) {
   return fmt::format("\nthe recording is kept in {}, which fg-convert reads", path);
 }
 
-void WriteOrRescue(const WritePlan& plan, Profile profile) {
+void WriteOrRescue(const WritePlan& plan, const Profile& profile) {
   try {
     plan.Write(profile);
   } catch (const Error& error) {
-    throw Error(error.what() + Rescue(std::move(profile)));
+    throw Error(error.what() + Rescue(profile));
   }
 }
 
@@ -97,6 +98,11 @@ RecordOutputs::RecordOutputs(WriteRequest request, ProfileSettings settings,
     }
   }
 
+  if (!streams_.empty()) request.emit.inputs = {streams_.front().path};
+  // What a program reads from a pipe is not for a person to act on.
+  const bool is_for_program = IsNative(request, "-") && streams_.empty();
+  if (!NotesAreSilenced() && !is_for_program && request.type != "explain") explained_ = request;
+
   if (!streams_.empty()) {
     sinks_.push_back(&native_.emplace(settings_, [this](std::string_view bytes) {
       for (Stream& stream : streams_) stream.Append(bytes);
@@ -104,6 +110,7 @@ RecordOutputs::RecordOutputs(WriteRequest request, ProfileSettings settings,
   }
   if (!request.outputs.empty()) {
     settings.detail = plan_.emplace(std::move(request), Arguments()).detail();
+    settings.detail.lines |= explained_ && streams_.empty();
     sinks_.push_back(&profile_.emplace(settings));
   }
 }
@@ -201,11 +208,14 @@ void RecordOutputs::Write() {
       PrintNote(advice.message);
     }
   } else if (streams_.empty()) {
-    WriteOrRescue(*plan_, std::move(*profile_).TakeProfile());
+    Profile profile = std::move(*profile_).TakeProfile();
+    WriteOrRescue(*plan_, profile);
+    if (explained_) findings_ = ClosingFindings(std::move(profile), *explained_);
   } else {
     plan_->Write(std::move(*profile_).TakeProfile());
   }
   if (failure) std::rethrow_exception(failure);
+  if (explained_ && !streams_.empty()) findings_ = ClosingFindings(*explained_);
 }
 
 }  // namespace fg

@@ -40,6 +40,9 @@ class RecordOutputs final : public SampleSink {
   /// The paths, for the user; without standard output.
   const std::vector<std::string>& files() const { return files_; }
 
+  /// After Write: the lines to end with.
+  const std::vector<std::string>& findings() const { return findings_; }
+
  private:
   struct Stream {
     std::string path;
@@ -55,6 +58,8 @@ class RecordOutputs final : public SampleSink {
   std::string snapshot_stem_ = "profile";
   int snapshots_ = 0;
   std::vector<std::string> files_;
+  std::optional<WriteRequest> explained_;  ///< Absent if no findings are to be printed.
+  std::vector<std::string> findings_;
   std::vector<Stream> streams_;
   std::optional<NativeSink> native_;
   std::optional<WritePlan> plan_;

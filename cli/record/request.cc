@@ -238,7 +238,7 @@ void NoteUnusedFlags(const RecordRequest& request, const WritePlan* plan) {
     const bool is_heeded =
         request.doctor ? is_any(name, "--doctor --pid --sample-event --event --wall --quiet")
                        : is_any(flag->section, "Sampling Memory Services") ||
-                             is_any(name, "--output --type --quiet") ||
+                             is_any(name, "--output --type --quiet --rules") ||
                              (name == "--event" && request.record.events.size() == 1);
     if (is_heeded || !told.insert(name).second) continue;
     PrintNote(name + (request.doctor ? " has no effect with --doctor"

@@ -6,6 +6,7 @@
 #include "emitters/diff/numbers.h"
 #include "emitters/diff/words.h"
 #include "emitters/emit_options.h"
+#include "emitters/explain/regression.h"
 #include "emitters/json_writer.h"
 
 namespace fg {
@@ -16,7 +17,8 @@ class DiffJsonWriter {
   DiffJsonWriter(const Comparison& comparison, Output& out)
       : comparison_(comparison), out_(out), json_(out) {}
 
-  void Write(std::span<const FunctionDiff* const> functions) {
+  void Write(const Diff& diff, const EmitOptions& options,
+             std::span<const FunctionDiff* const> functions) {
     json_.StartObject();
     json_.Member("metric").MetricObject(comparison_.metric());
     json_.Member("basis").Text(comparison_.options.normalize ? "shares" : "absolute");
@@ -28,6 +30,7 @@ class DiffJsonWriter {
     json_.Member("functions").StartArray();
     WriteFunctions(functions);
     json_.EndArray();
+    WriteIngredients(diff, options, json_);
     json_.Member("diagnostics").Diagnostics(comparison_.diagnostics);
     json_.EndObject();
   }
@@ -131,7 +134,7 @@ class DiffJsonWriter {
 void EmitDiffJson(const DiffView& view, const EmitOptions& options, Output& out) {
   if (MissesNoise(view.diff.comparison())) options.note(DescribeNoise(view.diff.comparison()));
   DiffJsonWriter(view.diff.comparison(), out)
-      .Write(RankedFunctions(view, options.top, Audience::kPrograms));
+      .Write(view.diff, options, RankedFunctions(view, options.top, Audience::kPrograms));
   out.Put('\n');
 }
 

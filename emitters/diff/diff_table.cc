@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 
 #include "emitters/diff/diff_emitters.h"
 #include "emitters/diff/numbers.h"
 #include "emitters/diff/words.h"
 #include "emitters/emit_options.h"
+#include "emitters/explain/regression.h"
 #include "emitters/text_table.h"
 #include "model/units.h"
 
@@ -132,6 +134,7 @@ void EmitDiffTable(const DiffView& view, const EmitOptions& options, Output& out
   if (std::ranges::any_of(rows, &FunctionDiff::estimated)) {
     table.footer.back() += " ≈ marks an estimate.";
   }
+  std::ranges::move(DescribeIngredients(view.diff, options), std::back_inserter(table.footer));
   WriteTable(table, options, out);
 }
 
