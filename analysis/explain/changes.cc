@@ -12,7 +12,7 @@ namespace fg::explain {
 namespace {
 
 /// Of the whole before the change.
-constexpr double kLeastRise = 0.01;
+constexpr double kLeastRegression = 0.01;
 
 struct Measured {
   Ingredient ingredient;
@@ -45,7 +45,7 @@ std::vector<Measured> MeasureRun(const Run& packed, const Options& options) {
 }  // namespace
 
 std::vector<Ingredient> FindIngredients(const Comparison& comparison, const Options& options) {
-  const double least = kLeastRise * std::abs(comparison.calibration.wholes.before);
+  const double least = kLeastRegression * std::abs(comparison.calibration.wholes.before);
   const auto has_risen = [&](const Change& change) {
     return (change.verdict == Verdict::kMore || change.verdict == Verdict::kNew) &&
            change.delta() >= least;
