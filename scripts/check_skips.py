@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
 """check_skips.py PRESET REPORT: fails if ctest's JUnit REPORT has a skip that is not expected."""
+import glob
 import os
 import re
 import sys
@@ -11,6 +12,8 @@ preset, report = sys.argv[1:]
 EXPECTED = [
     (r"[Cc]orpus", not os.environ.get("FGKIT_CORPUS"), "the corpus is no part of the project"),
     (r"\.IsRefusedUnderCaps", preset in ("asan", "tsan"), "a sanitizer cannot run under a memory cap"),
+    (r"Planted", preset in ("asan", "tsan"), "the planted programs are slow to record under a sanitizer"),
+    (r"Planted.*Libcxx", not glob.glob("/usr/lib/llvm-*/include/c++/v1"), "libc++ is not installed"),
 ]
 
 unexpected = 0

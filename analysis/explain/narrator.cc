@@ -59,10 +59,8 @@ std::string WhatIsMeasured(const Metric& metric) {
 }  // namespace
 
 std::string Location::Describe() const {
-  if (file.empty()) return function;
-  const std::string place =
-      std::string(Basename(file)) + (line != 0 ? fmt::format(":{}", line) : "");
-  return function.empty() ? place : fmt::format("{}, at {}", function, place);
+  if (file.empty() || line == 0) return function;
+  return fmt::format("{}{}{}:{}", function, function.empty() ? "" : ", at ", Basename(file), line);
 }
 
 std::string In(const Location& location) {
