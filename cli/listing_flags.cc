@@ -1,5 +1,5 @@
+#include "analysis/filters/printed_names.h"
 #include "base/errors.h"
-#include "base/pattern.h"
 #include "base/text.h"
 #include "cli/write_flags.h"
 
@@ -11,7 +11,7 @@ void ChooseListing(WriteRequest& request, const std::string& type, const std::st
     throw UsageError("--" + type + " cannot be combined with the output type " + request.type);
   }
   // A slip in the pattern shows before a long read or recording.
-  const Pattern checked(pattern, "--" + type);
+  CheckFunctionPattern(pattern, "--" + type);
   request.type = type;
   std::string& patterns = request.emit.listing.pattern;
   patterns += (patterns.empty() ? "" : "|") + pattern;

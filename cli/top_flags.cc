@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "base/pattern.h"
+#include "analysis/filters/printed_names.h"
 #include "cli/write_flags.h"
 
 namespace fg {
@@ -36,7 +36,7 @@ void AddTopFlags(Flags& flags, WriteRequest& request) {
   const auto add_peek = [&](const std::string& name, std::string help, bool callers) {
     flags.Value(name, "REGEX", std::move(help),
                 [=, &top = request.emit.top](const std::string& expression) {
-                  static_cast<void>(Pattern(expression, name));  // Fails before a long read.
+                  CheckFunctionPattern(expression, name);  // Fails before a long read.
                   top.peek = expression;
                   top.callers = callers;
                 });

@@ -5,9 +5,9 @@
 #include <climits>
 #include <map>
 
+#include "analysis/filters/printed_names.h"
 #include "analysis/filters/samples.h"
 #include "base/errors.h"
-#include "base/pattern.h"
 #include "base/text.h"
 #include "cli/write_flags.h"
 
@@ -42,7 +42,7 @@ TimeBound ParseTimeBound(const std::string& value, std::string_view flag) {
 void AddExpressions(Flags& flags, const std::string& names, std::string help,
                     Transforms::Patterns& target) {
   flags.Value(names, "REGEX", std::move(help), [names, &target](const std::string& expression) {
-    const Pattern checked(expression, names);
+    CheckFunctionPattern(expression, names);
     target.push_back(expression);
   });
 }

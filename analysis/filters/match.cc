@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "analysis/filters/printed_names.h"
 #include "analysis/filters/rename.h"
 #include "base/errors.h"
 #include "base/pattern.h"
@@ -39,8 +40,22 @@ bool PassesByOtherName(const Profile& profile, const Function& function, Test te
   return located && test(std::string(located->function));
 }
 
+bool AddPrintedName(const Profile& profile, std::string_view text, FunctionSet& matches) {
+  const FunctionSet printed = FunctionsPrintedAs(profile, text);
+  for (const FunctionId id : printed.ids()) matches[id] = matches[id] || printed[id];
+  return !IsEmpty(printed);
+}
+
+/// `[unknown]` is no class of letters, even for a profile that lacks it.
+bool IsBracketedName(std::string_view text) {
+  return ConsumePrefix(text, "[") && ConsumeSuffix(text, "]") && text.size() >= 4 &&
+         text.find_first_of("[]^\\-") == std::string_view::npos;
+}
+
 void AddExpression(const Profile& profile, const std::string& expression, std::string_view flag,
                    FunctionSet& matches) {
+  const bool is_name = AddPrintedName(profile, expression, matches);
+  if ((is_name && HasPatternSyntax(expression)) || IsBracketedName(expression)) return;
   const Pattern pattern(expression, flag);
   const bool is_anchored = expression.starts_with('^') || expression.ends_with('$');
   const bool in_names = AddMatches(profile, matches, [&](const Function& function) {
@@ -50,7 +65,7 @@ void AddExpression(const Profile& profile, const std::string& expression, std::s
            (is_anchored && pattern.FoundIn(StyleName(function.name, NameStyle::kShort))) ||
            (is_anchored && function.verbatim && pattern.FoundIn(WithoutLineSuffix(function.name)));
   });
-  if (in_names && !Contains(expression, "\\(")) return;
+  if ((is_name || in_names) && !Contains(expression, "\\(")) return;
   const bool in_whole_names = AddMatches(
       profile, matches, [&](const Function& function) { return pattern.FoundIn(function.name); });
   if (in_names || in_whole_names) return;
@@ -87,7 +102,7 @@ void AddGlob(const Profile& profile, const std::string& glob, FunctionSet& match
   const bool in_own_names = AddMatches(profile, matches, [&](const Function& function) {
     return MatchesGlob(glob, std::string(OwnName(function.name)));
   });
-  if (in_own_names || profile.has_stacks()) return;
+  if (in_own_names || AddPrintedName(profile, glob, matches) || profile.has_stacks()) return;
   for (const Frame& frame : profile.frames) {
     if (profile.functions[frame.function].verbatim &&
         MatchesGlob(glob, PstatsName(profile, frame))) {

@@ -14,6 +14,7 @@ using FunctionSet = Table<FunctionId, bool>;
 /// Searches names without their arguments and return type, so that `std::` does not find
 /// `parse(std::string)`. An expression that finds nothing there, or that spells out a bracket, is
 /// tried on whole names; if that finds nothing, on the paths of files and modules.
+/// A name as any output prints it finds its function, and is not also read as a pattern.
 /// Throws UsageError, naming `flag`, for a malformed expression.
 FunctionSet MatchExpressions(const Profile& profile, std::span<const std::string> expressions,
                              std::string_view flag);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/filters/printed_names.h"
 #include "base/errors.h"
 #include "base/escape.h"
 #include "base/pattern.h"
@@ -54,10 +55,13 @@ Table<FunctionId, bool> ListedFunctions(const View& view, const EmitOptions& opt
   CheckListingExtension(options.extension, flag);
   const Profile& profile = *view.profile;
   const std::string& text = options.listing.pattern;
-  const Pattern pattern(text, flag);
-  std::vector<FunctionCost> costs = CostsByFunction(view, [&](FunctionId id) {
+  const FunctionSet printed = FunctionsPrintedAs(profile, text);
+  const bool is_only_name = HasPatternSyntax(text) && !IsEmpty(printed);
+  const Pattern pattern(is_only_name ? "" : text, flag);
+  std::vector<FunctionCost> costs = CostsByFunction(view, [&](FunctionId id) -> bool {
     const Function& function = profile.functions[id];
     if (text.empty()) return !IsUnknownSymbol(function.name, profile.modules[function.module].path);
+    if (printed[id] || is_only_name) return printed[id];
     // A script's function is known by its name, without the file that follows it.
     const std::string familiar = FamiliarName(profile, function).value_or(function.name);
     const std::size_t file = familiar.ends_with(')') ? familiar.rfind(" (") : std::string::npos;
@@ -67,8 +71,7 @@ Table<FunctionId, bool> ListedFunctions(const View& view, const EmitOptions& opt
     if (function.language == Language::kPython && !Contains(text, ".py"))
       return pattern.FoundIn(familiar.substr(0, file));
     // Types in the arguments would match far more than the user means.
-    return function.name == text ||
-           pattern.FoundIn(Contains(text, "\\(") || function.verbatim
+    return pattern.FoundIn(Contains(text, "\\(") || function.verbatim
                                ? function.name
                                : StyleName(function.name, NameStyle::kNoArguments));
   });
