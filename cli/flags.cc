@@ -217,7 +217,7 @@ bool Flags::Parse(const Arguments& arguments) {
     if (std::none_of(flags.begin(), flags.end(), is_used)) continue;
     const auto apply = [this, &spec](const CLI::results_t& values) {
       given_.push_back(&spec);
-      spec.apply(values.empty() ? "" : values.back());
+      spec.apply(given_values_.emplace_back(values.empty() ? "" : values.back()));
       return true;
     };
     app.add_option(spec.names, apply)

@@ -88,6 +88,9 @@ class Flags {
   /// The flags that Parse met, in their order.
   const std::vector<const FlagSpec*>& given() const { return given_; }
 
+  /// The value of each; empty for a switch.
+  const Arguments& given_values() const { return given_values_; }
+
   const CommandInfo& command() const { return command_; }
   const std::vector<FlagSpec>& specs() const { return specs_; }
 
@@ -103,6 +106,7 @@ class Flags {
   CommandInfo command_;
   std::vector<FlagSpec> specs_;
   std::vector<const FlagSpec*> given_;
+  Arguments given_values_;
   std::string section_;
   Arguments* operands_ = nullptr;
   bool operand_ends_flags_ = false;

@@ -22,7 +22,7 @@ grep -qx 'VERSION_CODENAME=jammy' /etc/os-release 2>/dev/null || SANITIZER_PACKA
 if is_ubuntu; then
   TEST_PACKAGES+=(linux-tools-generic)
 else
-  TEST_PACKAGES+=(linux-perf chromium libc++-dev libc++abi-dev)
+  TEST_PACKAGES+=(linux-perf chromium firefox-esr libc++-dev libc++abi-dev)
 fi
 
 as_root() {

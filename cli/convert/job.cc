@@ -2,7 +2,11 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 #include "base/errors.h"
+#include "base/text.h"
 #include "cli/console.h"
 #include "cli/reading.h"
 #include "cli/write_flags.h"
@@ -38,6 +42,23 @@ CommandInfo Describe(const ReadOptions& read, const WriteRequest& write) {
           .epilogue = ListFormats(read.parsers, write.emitters)};
 }
 
+/// The flags that say how to read and filter, but for the metric, which a report lets one pick.
+Arguments ViewFlagsOf(const Flags& flags) {
+  constexpr std::array<std::string_view, 4> kSections{"Input", "Selecting", "Hiding and pruning",
+                                                      "Grouping and naming"};
+  Arguments words;
+  for (std::size_t i = 0; i < flags.given().size(); ++i) {
+    const FlagSpec& flag = *flags.given()[i];
+    const std::string name = LastName(flag.names);
+    if (std::ranges::count(kSections, flag.section) == 0 || name == "--jobs" ||
+        Contains(flag.names, "--event"))
+      continue;
+    words.push_back(name);
+    if (!flag.placeholder.empty()) words.push_back(flags.given_values()[i]);
+  }
+  return words;
+}
+
 }  // namespace
 
 std::optional<ConvertJob> ConvertJob::Parse(const Arguments& arguments, ParserTable parsers,
@@ -60,6 +81,8 @@ std::optional<ConvertJob> ConvertJob::Parse(const Arguments& arguments, ParserTa
   write.transforms.inlined_frames &= read.parse.inlines;
   write.emit.listing.binary = read.parse.binary;
   write.emit.listing.symfs = read.parse.symfs;
+  if (std::ranges::count(inputs, "-") == 0) write.emit.inputs = inputs;
+  write.emit.view_flags = ViewFlagsOf(flags);
   Arguments paths = ExpandInputs(inputs);
   Arguments all_read = OtherFilesRead(inputs, read);
   all_read.insert(all_read.end(), paths.begin(), paths.end());

@@ -4,6 +4,7 @@
 #include "analysis/labels.h"
 #include "base/errors.h"
 #include "base/parallel.h"
+#include "emitters/diff/headline.h"
 #include "emitters/diff/words.h"
 #include "emitters/emit_options.h"
 #include "emitters/flame/flame.h"
@@ -27,6 +28,12 @@ std::vector<FlameName> NamesOf(const Catalog& catalog) {
   return names;
 }
 
+bool IsOnBothSides(const Comparison& comparison, FunctionId function) {
+  if (function == kNoFunction) return false;
+  const Change& cost = comparison.functions[function].inclusive;
+  return cost.before != 0 && cost.after != 0;
+}
+
 }  // namespace
 
 FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::size_t most_shown) {
@@ -37,7 +44,8 @@ FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::s
   FlameDiff diff{.metric = comparison.metric(),
                  .caption = DiffCaption(view),
                  .shares = comparison.options.normalize,
-                 .program = ProgramOf(comparison.runs.back().profile())};
+                 .program = ProgramOf(comparison.runs.back().profile()),
+                 .headline = DiffHeadline(view)};
   StackDiff stacks;
   ParallelFor(2, comparison.options.jobs, [&](std::size_t task) {
     if (task == 0)
@@ -54,7 +62,8 @@ FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::s
                           .before = node.self.before,
                           .after = node.self.after,
                           .verdict = node.verdict,
-                          .margin = node.margin});
+                          .margin = node.margin,
+                          .on_both_sides = IsOnBothSides(comparison, node.function)});
   }
   return diff;
 }

@@ -89,7 +89,8 @@ class DiffArtist {
                        .tooltip = FitLabel(name, 600),
                        .fill = paint.fill,
                        .border = paint.line,
-                       .dashed = function.verdict == Verdict::kGone};
+                       .dashed = function.verdict == Verdict::kGone,
+                       .function = Index(function.function)};
     if (medium_ != Medium::kText || options_.dot.wrap) {
       node.lines = WrapName(label, medium_ == Medium::kColumn ? 22 : 32);
     }

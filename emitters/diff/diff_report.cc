@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "analysis/labels.h"
 #include "emitters/diff/diff_flame.h"
 #include "emitters/diff/diff_graph.h"
 #include "emitters/diff/words.h"
@@ -31,12 +30,13 @@ ReportTable TableOf(const DiffView& view, const EmitOptions& options) {
   });
 
   ReportTable table{.headings = {"Function", "Verdict", "Self before", "Self after", "Self change",
-                                 "Total before", "Total after", "Total change"},
-                    .name_column = 0};
+                                 "Total before", "Total after", "Total change"}};
   if (has_calls) table.headings.emplace_back("Calls");
+  const std::vector<std::string> labels = LabelsOf(comparison, ranked);
   for (const FunctionDiff* function : ranked) {
     auto& cells = table.rows.emplace_back();
-    cells.push_back({FunctionLabel(comparison.catalog.view, function->function)});
+    cells.push_back({labels[table.functions.size()]});
+    table.functions.push_back(Index(function->function));
     cells.push_back({std::string(VerdictWord(*function, comparison))});
     for (const Change& change : {function->self, function->inclusive}) {
       cells.push_back({FormatCompared(change.before, comparison), change.before});

@@ -132,6 +132,7 @@ void CallGraphArtist::AddNodes(const CallGraph& graph, Drawing& drawing) const {
     const Function& function = profile.functions[node.function];
     Drawing::Node drawn{.lines = NameLines(labels[i]), .tooltip = Tooltip(node, labels[i])};
     if (medium_ == Medium::kPicture) drawn.name = function.name;
+    drawn.function = Index(node.function);
     const std::string_view module = Basename(profile.modules[function.module].path);
     const bool is_named = function.name == fmt::format("[{}]", module) ||
                           (function.verbatim && function.name == module);

@@ -53,6 +53,7 @@ Drawing::Node ChainBox(const Drawing& drawing, const std::vector<std::size_t>& c
   Drawing::Node box = drawing.nodes[chain.front()];
   box.lines.clear();
   box.name.clear();
+  box.function.reset();
   box.is_list = true;
   if (box.border.empty()) {
     // A large box in the colour of the total would be the loudest part, and tells the least.

@@ -13,7 +13,8 @@ void EmitDot(const View& view, const EmitOptions& options, Output& out);
 void EmitGraph(const View& view, const EmitOptions& options, Output& out);
 
 /// The SVG that EmitGraph writes, but with chains joined only on request. Each function outside a
-/// chain is a `<g class="node">` whose `data-name` is its full name.
+/// chain is a `<g class="node">` whose `data-name` is its full name, and whose `data-function` is
+/// its id.
 std::string CallGraphSvg(const View& view, const EmitOptions& options);
 
 /// `options` as `graph` takes them: chains are joined unless the user said otherwise.

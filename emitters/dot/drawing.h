@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -33,6 +34,7 @@ struct Drawing {
     bool dashed = false;
     bool is_list = false;  ///< Its lines are set to the left.
     std::optional<Link> link{};
+    std::optional<std::uint32_t> function{};  ///< Its `data-function`, which no namesake shares.
   };
 
   struct Edge {

@@ -249,6 +249,8 @@ class GraphPainter {
   void PaintNode(pugi::xml_node graph, const Drawing::Node& node, const GraphLayout::Box& box) {
     const pugi::xml_node group = AddGroup(graph, "node", node.tooltip, node.font_size);
     if (!node.name.empty()) Set(group, "data-name", node.name);
+    if (!node.name.empty() && node.function)
+      Set(group, "data-function", std::to_string(*node.function));
     const pugi::xml_node shape = AddRectangle(group, box);
     Set(shape, "rx", 2);
     if (node.fill.empty()) {

@@ -23,6 +23,8 @@ std::string FormatThings(double count) {
 
 /// "+12.3%", or the verdict where there is nothing to compare.
 std::string RelativeChange(const FlameChange& change) {
+  if (change.on_both_sides && change.before == 0) return "new here";
+  if (change.on_both_sides && change.after == 0) return "-100%";
   if (change.before == 0) return std::string(change.words.Word(Verdict::kNew));
   if (change.after == 0) return std::string(change.words.Word(Verdict::kGone));
   return fmt::format("{:+.1f}%", Percent(change.after - change.before, change.before));
@@ -83,15 +85,23 @@ std::string FrameDescriber::CostAndShare(std::int64_t value) const {
 std::string FrameDescriber::ChangeSummary(const FlameChange& change) const {
   const std::int64_t delta = change.after - change.before;
   const std::string margin = change.margin > 0 ? " ±" + unit_.Format(change.margin) : "";
-  return fmt::format("before {}, after {}; {}{}{}, {}", unit_.Format(change.before),
+  const bool only_here = change.on_both_sides && change.verdict >= Verdict::kNew;
+  return fmt::format("before {}, after {}; {}{}{}, {}{}", unit_.Format(change.before),
                      unit_.Format(change.after), delta < 0 ? "-" : "+",
-                     unit_.Format(std::abs(delta)), margin, change.words.Word(change.verdict));
+                     unit_.Format(std::abs(delta)), margin, change.words.Word(change.verdict),
+                     only_here ? " here" : "");
 }
 
 std::string FrameDescriber::Summary(const PlacedFrame& frame) const {
   if (!tree_.changes.empty()) return ChangeSummary(tree_.changes[frame.node]);
   if (frame.self == 0 || reversed_) return CostAndShare(frame.width);
   return fmt::format("{}; self {}", CostAndShare(frame.width), CostAndShare(frame.self));
+}
+
+bool FrameDescriber::CameOrWent(const PlacedFrame& frame) const {
+  if (tree_.changes.empty()) return false;
+  const FlameChange& change = tree_.changes[frame.node];
+  return change.verdict >= Verdict::kNew && !change.on_both_sides;
 }
 
 std::string FrameDescriber::Badge(const PlacedFrame& frame) const {

@@ -37,6 +37,9 @@ class FrameDescriber {
   /// For the right end of a wide frame: its share, or its change.
   std::string Badge(const PlacedFrame& frame) const;
 
+  /// Whether the frame's function is on only one side of a difference.
+  bool CameOrWent(const PlacedFrame& frame) const;
+
   const FlameUnit& unit() const { return unit_; }
   std::int64_t given_total() const { return given_total_; }  ///< 0 if none was given.
   std::int64_t whole() const { return whole_; }              ///< What is 100%.

@@ -18,7 +18,7 @@ constexpr std::size_t kMaxDataNameBytes = 4000;
 
 /// About what the values of one frame take, once packed.
 std::size_t BytesPerFrame(const FlameTree& tree) {
-  return !tree.changes.empty() ? 28 : !tree.starts.empty() ? 12 : 10;
+  return !tree.changes.empty() ? 29 : !tree.starts.empty() ? 12 : 10;
 }
 
 std::size_t EstimateBytes(const FlameTree& tree, const FlameLayout& layout) {
@@ -137,6 +137,40 @@ void WriteChanges(FlamePicture& picture, DataWriter& json) {
   write("selfBefore", &FlameChange::self_before);
   write("selfAfter", &FlameChange::self_after);
   write("margin", &FlameChange::margin);
+  write("onBothSides", &FlameChange::on_both_sides);
+  json.EndObject();
+}
+
+/// Lets a search give true shares. Adds the costliest of the names that have no frame to `used`.
+void WriteTotals(const FlameTree& tree, UsedNames& used, DataWriter& json) {
+  constexpr std::size_t kAbsentBytes = 50'000;
+  constexpr std::size_t kMostAbsent = 2000;
+  const auto total_of = [&](std::uint32_t name) { return tree.name_totals[name]; };
+  std::vector<bool> is_used(tree.names.size());
+  for (const std::uint32_t name : used.tree_names) is_used[name] = true;
+  std::vector<std::uint32_t> absent;
+  for (std::uint32_t name = 0; name < tree.names.size(); ++name) {
+    if (!is_used[name] && total_of(name) > 0) absent.push_back(name);
+  }
+  const auto last =
+      absent.begin() + static_cast<std::ptrdiff_t>(std::min(absent.size(), kMostAbsent));
+  std::ranges::partial_sort(absent, last, {},
+                            [&](std::uint32_t name) { return std::pair(-total_of(name), name); });
+  std::int64_t unlisted = last == absent.end() ? 0 : total_of(last[-1]);
+  std::size_t bytes = 0;
+  for (const std::uint32_t name : std::span(absent.begin(), last)) {
+    bytes += 10 + std::min(tree.names[name].text.size(), kMaxDataNameBytes);
+    if (bytes > kAbsentBytes) {
+      unlisted = total_of(name);
+      break;
+    }
+    used.tree_names.push_back(name);
+  }
+  std::vector<std::int64_t> totals(used.tree_names.size());
+  std::ranges::transform(used.tree_names, totals.begin(), total_of);
+  json.Open("totals");
+  json.Packed("total", totals);
+  json.Number("unlisted", static_cast<double>(unlisted));
   json.EndObject();
 }
 
@@ -275,7 +309,8 @@ void WriteScaleAndHeading(const FlamePicture& picture, DataWriter& json) {
 
 void WriteFlameData(FlamePicture& picture, int rows, DataWriter& json) {
   const FlameLayout& layout = picture.layout;
-  const UsedNames names(picture.tree, layout);
+  UsedNames names(picture.tree, layout);
+  if (layout.partial && !picture.tree.name_totals.empty()) WriteTotals(picture.tree, names, json);
   json.Open("frames");
   WriteShape(layout, names, json);
   WriteColumn(

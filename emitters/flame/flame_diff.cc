@@ -29,6 +29,7 @@ FlameTree MakeFlameTree(const FlameDiff& diff, FlameSide side) {
   tree.only_shares = diff.shares;
   tree.caption = diff.caption;
   tree.program = diff.program;
+  tree.headline = diff.headline;
   tree.names.insert(tree.names.end(), diff.names.begin(), diff.names.end());
   const auto steps = [&](double cost) -> std::int64_t {
     // Most frames have no self cost, and llround is a call.
@@ -46,6 +47,7 @@ FlameTree MakeFlameTree(const FlameDiff& diff, FlameSide side) {
     change.margin = steps(node.margin);
     change.verdict = node.verdict;
     change.words = words;
+    change.on_both_sides = node.on_both_sides;
     const std::int64_t before = side == FlameSide::kAfter ? 0 : change.self_before;
     const std::int64_t after = side == FlameSide::kBefore ? 0 : change.self_after;
     tree.nodes[i].self = std::max(before, after);

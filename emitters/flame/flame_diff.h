@@ -16,6 +16,7 @@ struct FlameDiffNode {
   double after = 0;
   Verdict verdict = Verdict::kSame;  ///< Of the inclusive cost.
   double margin = 0;  ///< Half the width of the inclusive change's interval; 0 if it has none.
+  bool on_both_sides = false;  ///< Its function is, even if this frame is not.
 };
 
 struct FlameDiff {
@@ -24,8 +25,9 @@ struct FlameDiff {
   /// The first is the root, whose name is not used. Each node comes after its parent.
   std::vector<FlameDiffNode> nodes;
   std::vector<std::string> caption;
-  bool shares = false;  ///< Both sides were scaled to one total.
-  std::string program;  ///< As in FlameTree.
+  bool shares = false;   ///< Both sides were scaled to one total.
+  std::string program;   ///< As in FlameTree.
+  std::string headline;  ///< What changed most, in one sentence.
 };
 
 enum class FlameSide : std::uint8_t { kDifference, kBefore, kAfter };

@@ -1,6 +1,7 @@
 #include "emitters/flame/flame_script.h"
 
 #include "assets/flame/assets/address.js.h"
+#include "assets/flame/assets/browser.js.h"
 #include "assets/flame/assets/data.js.h"
 #include "assets/flame/assets/describe.js.h"
 #include "assets/flame/assets/dom.js.h"
@@ -9,21 +10,23 @@
 #include "assets/flame/assets/painter.js.h"
 #include "assets/flame/assets/picture.css.h"
 #include "assets/flame/assets/picture.js.h"
+#include "assets/flame/assets/search.js.h"
 #include "assets/flame/assets/view.css.h"
 #include "assets/flame/assets/view.js.h"
 #include "emitters/svg/assets.h"
 
 namespace fg {
 
-std::string FlameViewScript() {
+std::string FrameBrowserScript() {
   using namespace assets;
   return BundleAssets({kFlameAssetsAddressJs, kFlameAssetsDataJs, kFlameAssetsDescribeJs,
                        kFlameAssetsDomJs, kFlameAssetsFoldsJs, kFlameAssetsLabelJs,
-                       kFlameAssetsPainterJs, kFlameAssetsViewJs});
+                       kFlameAssetsPainterJs, kFlameAssetsSearchJs, kFlameAssetsBrowserJs});
 }
 
 std::string FlamePictureScript() {
-  return FlameViewScript() + BundleAssets({assets::kFlameAssetsPictureJs});
+  return FrameBrowserScript() +
+         BundleAssets({assets::kFlameAssetsViewJs, assets::kFlameAssetsPictureJs});
 }
 
 std::string FlameCss(bool live) {

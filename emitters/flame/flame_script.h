@@ -5,8 +5,8 @@
 
 namespace fg {
 
-/// FlameView and all that it needs.
-std::string FlameViewScript();
+/// FrameBrowser, the search, and all that they need.
+std::string FrameBrowserScript();
 
 /// The same, with a `main` that brings the SVG around it to life.
 std::string FlamePictureScript();

@@ -248,12 +248,13 @@ class SceneDrawer {
   Labels Fit(const PlacedFrame& frame, std::string_view name, double width) const {
     const BriefName brief = MakeBriefName(name);
     const double room = width - 1.5 * kPadding;
-    if (width >= kBadgePixels) {
+    const bool came_or_went = picture_.describer.CameOrWent(frame);
+    if (width >= kBadgePixels * (came_or_went ? 0.8 : 1)) {
       const std::string badge = picture_.describer.Badge(frame);
       const auto beside = ruler_.Whole(name, brief, room - ruler_.Width(badge) - 2 * kPadding);
       if (!beside.empty()) return {.name = beside, .badge = badge};
-      // A name that has to be cut in any case can spare the room.
-      if (width >= 2 * kBadgePixels && ruler_.Whole(name, brief, room).empty()) {
+      // A name that has to be cut in any case can spare the room, and "gone" is worth it.
+      if (came_or_went || (width >= 2 * kBadgePixels && ruler_.Whole(name, brief, room).empty())) {
         return {.name = ruler_.Cut(brief, room - ruler_.Width(badge) - 2 * kPadding),
                 .badge = badge};
       }

@@ -29,6 +29,7 @@ struct FlameChange {
   std::int64_t margin = 0;  ///< Half the width of the interval around after - before.
   Verdict verdict = Verdict::kSame;
   VerdictWords words;
+  bool on_both_sides = false;  ///< Its function is, even if this frame is not.
 };
 
 /// What a flame graph shows. Node 0 is the root, with name 0, and each node comes after its
@@ -48,13 +49,17 @@ struct FlameTree {
   /// For a difference, one for each node. Otherwise empty.
   std::vector<FlameChange> changes;
 
+  /// For each name, the cost of the stacks that have a frame with its text; or empty.
+  std::vector<std::int64_t> name_totals;
+
   Metric metric;
   double value_scale = 1;    ///< The metric's raw values for each unit of ours.
   bool only_shares = false;  ///< Values mean nothing but as percentages.
   std::int64_t whole = 0;    ///< The value that is 100%, if above the root's total.
   bool prefers_icicle = false;
   std::vector<std::string> caption;
-  std::string program;  ///< For the title; empty if it is not known.
+  std::string program;   ///< For the title; empty if it is not known.
+  std::string headline;  ///< Of a difference: what changed most, in one sentence.
 
   std::uint32_t Add(std::uint32_t parent, std::uint32_t name) {
     nodes.push_back({.parent = parent, .name = name});

@@ -8,8 +8,10 @@
 
 #include "analysis/timeline.h"
 #include "base/checked.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "emitters/flame/describe.h"
+#include "emitters/flame/name_totals.h"
 #include "emitters/flame/wide_stacks.h"
 #include "emitters/title.h"
 #include "model/metrics.h"
@@ -240,17 +242,28 @@ TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& opti
     if (sample.metric == stacks.metric && sample.value > 0) samples.push_back(&sample);
   }
 
-  if (options.order == FlameOrder::kTime) {
-    const Timeline timeline(stacks);
-    AddChart(profile, timeline, options.reverse, names, tree);
-    tree.caption.push_back(fmt::format(
-        "Left to right: thread by thread, {}. Idle time takes no room.", timeline.Describe()));
-  } else if (options.reverse) {
-    AddReversedStacks(profile, samples, names, tree);
-  } else {
-    AddWideStacks(profile, samples, max_frames, names, trimmed);
+  const auto grow = [&] {
+    if (options.order == FlameOrder::kTime) {
+      const Timeline timeline(stacks);
+      AddChart(profile, timeline, options.reverse, names, tree);
+      tree.caption.push_back(fmt::format(
+          "Left to right: thread by thread, {}. Idle time takes no room.", timeline.Describe()));
+    } else if (options.reverse) {
+      AddReversedStacks(profile, samples, names, tree);
+    } else {
+      AddWideStacks(profile, samples, max_frames, names, trimmed);
+    }
+    tree.SumTotals();
+  };
+  if (max_frames == SIZE_MAX || !options.script) {
+    grow();
+    return trimmed;
   }
-  tree.SumTotals();
+  constexpr std::size_t kStacksWorthAThread = 50'000;
+  NameTotals totals(profile, names, tree.names);
+  ParallelFor(2, profile.stacks().nodes.size() < kStacksWorthAThread ? 1 : 0,
+              [&](std::size_t task) { task == 0 ? grow() : totals.Sum(samples); });
+  tree.name_totals = totals.For(tree);
   return trimmed;
 }
 

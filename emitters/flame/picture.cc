@@ -52,8 +52,10 @@ FlamePicture::FlamePicture(const FlameTree& shown, const EmitOptions& wanted)
       embed(wanted.embed),
       live(options.script && !embed && wanted.extension != ".png" && wanted.extension != ".pdf"),
       title(HeadingLine(wanted.title.empty() ? DefaultTitle(tree, icicle) : wanted.title)),
-      subtitle(HeadingLine(wanted.subtitle)) {
+      subtitle(HeadingLine(wanted.subtitle.empty() ? tree.headline : wanted.subtitle)) {
   constexpr std::size_t kMaxCaptionLines = 12;
+  if (!wanted.subtitle.empty() && !tree.headline.empty())
+    caption.push_back(HeadingLine(tree.headline));
   for (const std::string& line : tree.caption) {
     if (caption.size() < kMaxCaptionLines) caption.push_back(HeadingLine(line));
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "emitters/flame/flame_data.h"
 #include "emitters/html/page.h"
@@ -14,7 +15,7 @@ constexpr std::size_t kBytesPerFlame = 1'200'000;
 void WriteTable(const ReportTable& table, DataWriter& json) {
   json.Open("table");
   json.Texts("headings", table.headings);
-  json.Number("nameColumn", static_cast<double>(table.name_column));
+  json.Packed("functions", table.functions);
   json.OpenArray("rows");
   for (const std::vector<ReportTable::Cell>& row : table.rows) {
     json.StartArray();
@@ -30,38 +31,45 @@ void WriteTable(const ReportTable& table, DataWriter& json) {
   json.EndObject();
 }
 
+void WriteSide(FlamePicture& picture, ReportPage& page, DataWriter& json) {
+  picture.layout = LayOutWithin(picture.tree, picture.options.order, kBytesPerFlame);
+  json.Open("flame");
+  WriteFlameData(picture, 1, json);
+  json.EndObject();
+  const UsedNames used(picture.tree, picture.layout);
+  json.Packed("nameIds", std::vector<std::int64_t>(used.tree_names.begin(), used.tree_names.end()));
+  std::ranges::copy(picture.palette.swatches(), std::back_inserter(page.swatches));
+}
+
 }  // namespace
 
 void WriteDiffReport(const FlameDiff& diff, const ReportTable& table, std::string_view graph_svg,
                      const EmitOptions& options, Output& out) {
-  ReportPage page;
+  ReportPage page{.title = options.title.empty() ? diff.headline : options.title, .is_diff = true};
+  const EmitOptions live = ReportOptions(options);
   Output data;
   DataWriter json(data);
   json.StartObject();
-  json.Text("choiceLabel", "Show");
+  json.Text("title", options.title);
+  json.Text("subtitle", options.subtitle);
+  json.Text("headline", diff.headline);
+  json.Texts("caption", diff.caption);
   json.OpenArray("choices");
   for (const auto& [side, label] :
        {std::pair(FlameSide::kDifference, "Difference"), std::pair(FlameSide::kBefore, "Before"),
         std::pair(FlameSide::kAfter, "After")}) {
     const FlameTree tree = MakeFlameTree(diff, side);
-    EmitOptions titled = ReportOptions(options);
-    if (side != FlameSide::kDifference) {
-      titled.title = options.title.empty() ? label : options.title + ": " + label;
-    }
-    FlamePicture picture(tree, titled);
+    FlamePicture picture(tree, live);
     json.StartObject();
     json.Text("label", label);
-    WriteOwnFlame(picture, kBytesPerFlame, page, json);
+    WriteSide(picture, page, json);
     json.EndObject();
-    if (side == FlameSide::kDifference) {
-      page.title = picture.title;
-      page.still = StillPicture(tree, options);
-    }
+    if (side == FlameSide::kDifference) page.still = StillPicture(tree, live);
   }
   json.EndArray();
   WriteTable(table, json);
   json.EndObject();
-  if (!graph_svg.empty()) page.graphs.push_back({"all", std::string(graph_svg)});
+  page.graphs.emplace_back(graph_svg);
   page.data = data.Take();
   WritePage(page, options, out);
 }

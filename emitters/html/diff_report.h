@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,12 +20,13 @@ struct ReportTable {
   };
 
   std::vector<std::string> headings;
-  std::size_t name_column = 0;  ///< A click on a row looks for this cell in the flame graph.
-  std::vector<std::vector<Cell>> rows;
+  std::vector<std::vector<Cell>> rows;  ///< The first cell names a function.
+  /// For each row, that function's index among the names of the FlameDiff, which is its id.
+  std::vector<std::int64_t> functions;
 };
 
 /// One HTML file with the flame graphs of the difference and of both sides, the table, and a call
-/// graph unless `graph_svg` is empty.
+/// graph.
 void WriteDiffReport(const FlameDiff& diff, const ReportTable& table, std::string_view graph_svg,
                      const EmitOptions& options, Output& out);
 

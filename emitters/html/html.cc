@@ -3,14 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
+#include <numeric>
 #include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
+#include "analysis/explain/explain.h"
 #include "emitters/dot/dot.h"
-#include "emitters/flame/flame.h"
-#include "emitters/flame/grow_tree.h"
+#include "emitters/html/common_stacks.h"
 #include "emitters/html/function_list.h"
 #include "emitters/html/page.h"
+#include "emitters/html/report_activity.h"
+#include "emitters/html/report_colors.h"
+#include "emitters/html/report_heading.h"
+#include "emitters/html/report_sources.h"
 #include "emitters/html/report_stacks.h"
+#include "emitters/html/report_threads.h"
 #include "emitters/listing/annotate.h"
 #include "emitters/thresholds.h"
 #include "model/metrics.h"
@@ -20,12 +30,13 @@ namespace fg {
 namespace {
 
 constexpr std::size_t kMaxReportMetrics = 32;
-/// Laying out a call graph takes far longer than the rest.
+/// Laying out a call graph takes far longer than the rest. The script lays out the others.
 constexpr std::size_t kMaxGraphs = 4;
 /// About as many as can be read at the width of a page.
 constexpr std::size_t kGraphNodes = 40;
-constexpr std::size_t kOwnFlamesBytes = 2'400'000;
-constexpr std::size_t kFunctionsWithSource = 50;
+/// Time is coarsened to keep the data under this, which leaves room for the script and the notes.
+constexpr std::size_t kReportBytes = 14'200'000;
+constexpr std::size_t kLeastCellBytes = 1'000'000;
 
 /// The view's metric, then the others that have a cost.
 std::vector<View> MetricViews(const View& view, const EmitOptions& options) {
@@ -40,12 +51,6 @@ std::vector<View> MetricViews(const View& view, const EmitOptions& options) {
     views.push_back(WithMetric(view, metric));
   }
   return views;
-}
-
-/// Whether all that the report shows can be summed from one tree of the recorded stacks.
-bool SumsFromStacks(const View& view, const FlameOptions& flame) {
-  return view.profile->has_stacks() && !flame.reverse && flame.order != FlameOrder::kTime &&
-         view.thresholds.node == 0 && view.thresholds.edge == 0 && view.node_count.value_or(0) == 0;
 }
 
 void WriteGraph(const CallGraph& graph, FunctionList& functions, DataWriter& json) {
@@ -84,53 +89,6 @@ void WriteGraph(const CallGraph& graph, FunctionList& functions, DataWriter& jso
   json.EndObject();
 }
 
-std::vector<AnnotatedFunction> CostliestSources(const View& view, const EmitOptions& options) {
-  std::vector<CallGraph::Node> nodes = WholeGraphOf(view).nodes;
-  Table<FunctionId, char> wanted(view.profile->functions.size());
-  for (const auto cost : {&CallGraph::Node::self, &CallGraph::Node::inclusive}) {
-    std::ranges::stable_sort(nodes, std::greater{}, cost);
-    for (std::size_t i = 0; i < std::min(nodes.size(), kFunctionsWithSource); ++i) {
-      wanted[nodes[i].function] = 1;
-    }
-  }
-  return AnnotateSource(view, options.listing, [&](FunctionId id) { return wanted[id] != 0; });
-}
-
-void WriteLines(const AnnotatedFile& file, std::int64_t whole, DataWriter& json) {
-  const auto share = [&](std::int64_t cost) { return cost == 0 ? "" : FormatPercent(cost, whole); };
-  const auto write = [&](std::initializer_list<std::string_view> cells) {
-    json.StartArray();
-    for (const std::string_view cell : cells) json.Text(cell);
-    json.EndArray();
-  };
-  json.OpenArray("lines");
-  for (std::uint32_t last = 0; const AnnotatedLine& line : file.lines) {
-    if (last != 0 && line.number > last + 1) write({"⋮", "", "", ""});
-    write({std::to_string(line.number), share(line.self), share(line.total), line.text});
-    last = line.number;
-  }
-  json.EndArray();
-}
-
-/// Returns the number of listings written.
-std::size_t WriteSources(const View& view, const EmitOptions& options, FunctionList& functions,
-                         DataWriter& json) {
-  std::size_t count = 0;
-  json.OpenArray("sources");
-  for (const AnnotatedFunction& function : CostliestSources(view, options)) {
-    for (const AnnotatedFile& file : function.files) {
-      json.StartObject();
-      json.Number("of", static_cast<double>(functions.NumberOf(function.function)));
-      json.Text("heading", file.problem.empty() ? file.path : file.path + ": " + file.problem);
-      WriteLines(file, view.whole, json);
-      json.EndObject();
-      ++count;
-    }
-  }
-  json.EndArray();
-  return count;
-}
-
 std::string CallGraphOf(View view, const EmitOptions& options) {
   view = WithUsualThresholds(std::move(view), kGraphThresholds);
   view.node_count = view.node_count.value_or(kGraphNodes);
@@ -140,54 +98,102 @@ std::string CallGraphOf(View view, const EmitOptions& options) {
   return CallGraphSvg(view, untitled);
 }
 
+/// Each metric gets an equal part of the bytes that the smaller ones have left.
+void WriteCells(std::vector<CellSeries>& series, const ReportThreads& threads, std::size_t bytes,
+                const EmitOptions& options, DataWriter& json) {
+  std::vector<std::size_t> order(series.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(
+      order, {}, [&](std::size_t i) { return std::pair(series[i].is_timed(), series[i].size()); });
+  std::int64_t longest_step = 0;
+  json.Open("cells");
+  for (std::size_t left = order.size(); const std::size_t i : order) {
+    json.Key(std::to_string(i).c_str());
+    const std::size_t size =
+        series[i].Write(threads.size(), threads.has_labels(), bytes / left--, json);
+    bytes -= std::min(bytes, size);
+    if (series[i].is_timed() && series[i].is_coarse())
+      longest_step = std::max(longest_step, series[i].step());
+  }
+  json.EndObject();
+  if (longest_step == 0) return;
+  options.note(
+      fmt::format("the report's timeline is coarsened to steps of {}, to keep the file small; "
+                  "totals are exact, "
+                  "and --from and --to give a shorter stretch in full",
+                  FormatValue(static_cast<double>(longest_step), {.unit = "nanoseconds"})));
+}
+
+std::string_view FirstViewOf(const FlameOptions& flame) {
+  return flame.order == FlameOrder::kTime ? "chart" : flame.reverse ? "inverted" : "flame";
+}
+
 }  // namespace
 
 void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
-  const EmitOptions options = ReportOptions(given);
+  EmitOptions options = ReportOptions(given);
+  options.flame.reverse = false;  // The script inverts.
   const std::vector<View> metrics = MetricViews(view, options);
-  ReportPage page{.title = options.title.empty() ? "Profile report" : options.title};
-  FunctionList functions(view);
+  const std::vector<View> stacked = WithCommonStacks(metrics);
+  ReportPage page{.title = ReportTitle(view, options)};
+  FunctionList functions(stacked[0]);
+  ReportStacks stacks(stacked, options);
+  const ReportThreads threads(stacked[0]);
+
   Output data;
   DataWriter json(data);
   json.StartObject();
-  json.Text("choiceLabel", "Metric");
-  std::optional<ReportStacks> stacks;
-  if (SumsFromStacks(view, options.flame)) {
-    stacks.emplace(metrics, options).WriteShared(functions, page, json);
-  }
+  json.Text("firstView", FirstViewOf(given.flame));
+  stacks.WriteShared(functions, page, json);
+  WriteReportColors(options.flame, page, json);
+  threads.Write(json);
+  std::vector<std::string> notes = WriteFindings(metrics, options, functions, json);
+  if (threads.has_clock())
+    std::ranges::move(WriteActivity(*stacked[0].profile, threads, json), std::back_inserter(notes));
+  WriteAbout(view, options, notes, json);
 
   std::size_t listings = 0;
+  std::vector<CellSeries> series;
   json.OpenArray("choices");
   for (std::size_t i = 0; i < metrics.size(); ++i) {
     const View& metric = metrics[i];
+    const Profile& profile = *metric.profile;
     json.StartObject();
-    json.Text("label", metric.profile->metrics[metric.metric].name);
-    if (stacks) {
-      stacks->WriteChoice(metric, page, json);
-    } else {
-      const FlameTree tree = MakeFlameTree(metric, options.flame);
-      FlamePicture picture(tree, options);
-      WriteOwnFlame(picture, kOwnFlamesBytes / std::max<std::size_t>(metrics.size(), 2), page,
-                    json);
-      WriteGraph(GraphOf(metric), functions, json);
-      if (i == 0) page.still = StillPicture(tree, options);
+    json.Text("label", profile.metrics[metric.metric].name);
+    json.Number("samples", static_cast<double>(SampleCountOf(profile, metric.metric).value_or(0)));
+    json.Flag("estimated", stacked[i].profile->info.estimated);
+    stacks.WriteChoice(stacked[i], page, json);
+    // Estimated and pruned stacks do not give the functions their own numbers.
+    if (stacked[i].profile != metric.profile) WriteGraph(GraphOf(metric), functions, json);
+    WrittenSources sources;
+    if (options.flame.source) {
+      sources = WriteSources(profile.has_stacks() ? stacked[i] : metric, options.listing, functions,
+                             json);
     }
-    if (options.flame.source) listings += WriteSources(metric, options, functions, json);
     json.EndObject();
-    if (i < kMaxGraphs) page.graphs.push_back({std::to_string(i), CallGraphOf(metric, options)});
+    listings += sources.listings;
+    series.push_back(stacks.CellsOf(stacked[i], threads, sources.places));
+    if (i < kMaxGraphs) page.graphs.push_back(CallGraphOf(metric, options));
   }
   json.EndArray();
   functions.Write(json);
-  json.EndObject();
   if (options.flame.source && listings == 0) {
     options.note("the report has no source: the profile records no lines, and no binary gave any");
   }
+
   page.data = data.Take();
+  std::size_t used = page.data.size() + page.still.size();
+  for (const std::string& graph : page.graphs) used += graph.size();
+  const std::size_t room = kReportBytes - std::min(used, kReportBytes - kLeastCellBytes);
+  WriteCells(series, threads, room, options, json);
+  json.EndObject();
+  page.data += data.Take();
   WritePage(page, options, out);
 }
 
 Detail HtmlDetail(const EmitOptions& options) {
-  Detail detail = FlameDetail(options);
+  Detail detail = explain::kDetail;
+  detail.timeline = true;
   if (options.flame.source) detail |= kSourceDetail;
   return detail;
 }

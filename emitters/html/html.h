@@ -4,8 +4,8 @@
 
 namespace fg {
 
-/// One file that works offline: the flame graph, the functions with their callers and callees, and
-/// the call graph, for every metric.
+/// One file that works offline: a timeline, and every view of whatever the reader picks in it, for
+/// every metric.
 void EmitHtml(const View& view, const EmitOptions& options, Output& out);
 
 Detail HtmlDetail(const EmitOptions& options);

@@ -1,7 +1,10 @@
 #include "emitters/html/report_stacks.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
-#include <tuple>
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "base/checked.h"
@@ -40,57 +43,73 @@ void ReportStacks::Show(const View& metric) {
 }
 
 void ReportStacks::WriteShared(FunctionList& functions, ReportPage& page, DataWriter& json) {
-  FlamePicture picture(tree_, options_);
-  const UsedNames used(tree_, layout_);
-  json.Open("stacks");
-  WriteShape(layout_, used, json);
-  WriteStyle(picture, used, 1, json);
-  page.swatches = picture.palette.swatches();
+  UsedNames used(tree_, layout_);
   std::vector<std::int64_t> numbers;
   for (const std::uint32_t name : used.tree_names) {
     const std::optional<FunctionId> function = names_.FunctionOf(name);
     numbers.push_back(function ? functions.NumberOf(*function) : 0);
   }
+  for (std::int64_t number = 1; const std::string_view placeholder : kReportPlaceholders) {
+    used.tree_names.push_back(static_cast<std::uint32_t>(tree_.names.size()));
+    tree_.names.push_back({.text = std::string(placeholder), .is_code = false});
+    numbers.push_back(number++);
+  }
+
+  FlamePicture picture(tree_, options_);
+  json.Open("stacks");
+  WriteShape(layout_, used, json);
+  WriteStyle(picture, used, 1, json);
   json.Packed("functionOfName", numbers);
   json.EndObject();
-
-  if (std::ranges::all_of(samples_, [](auto* sample) { return sample->thread == kNoThread; }))
-    return;
-  json.Open("threads");
-  json.OpenArray("name");
-  for (const Thread& thread : profile_.threads) json.Text(thread.name);
-  json.EndArray();
-  json.OpenArray("label");
-  for (const Thread& thread : profile_.threads) json.Text(ThreadLabel(thread));
-  json.EndArray();
-  json.EndObject();
+  page.swatches = picture.palette.swatches();
 }
 
 void ReportStacks::WriteChoice(const View& metric, ReportPage& page, DataWriter& json) {
-  std::vector<std::tuple<std::uint32_t, std::uint32_t, std::int64_t>> cells;
-  for (std::size_t i = 0; i < samples_.size(); ++i) {
-    if (samples_[i]->metric != metric.metric) continue;
-    cells.emplace_back(frame_of_node_[nodes_[i]], Index(samples_[i]->thread), samples_[i]->value);
-  }
-  std::ranges::sort(cells);
-  std::vector<std::int64_t> steps;
-  std::vector<std::int64_t> threads;
-  std::vector<std::int64_t> values;
-  for (std::uint32_t last = 0; const auto& [frame, thread, value] : cells) {
-    steps.push_back(frame - std::exchange(last, frame));
-    threads.push_back(thread);
-    values.push_back(value);
-  }
-  json.Open("cells");
-  json.Packed("step", steps);
-  json.Packed("thread", threads);
-  json.Packed("value", values);
-  json.EndObject();
-
   Show(metric);
   const FlamePicture picture(tree_, options_);
   WriteScaleAndHeading(picture, json);
   if (page.still.empty()) page.still = StillPicture(tree_, options_);
+}
+
+CellSeries ReportStacks::CellsOf(const View& metric, const ReportThreads& threads,
+                                 const Table<StackId, std::uint32_t>& places) const {
+  const auto cell_of = [&](const Sample& sample, std::uint32_t frame) {
+    return Cell{.track = threads.TrackOf(sample.thread),
+                .frame = frame,
+                .row = Index(sample.thread),
+                .place = places.empty() ? 0 : places[sample.stack],
+                .value = sample.value};
+  };
+  std::vector<Cell> sums;
+  absl::flat_hash_map<std::pair<StackId, ThreadId>, std::uint32_t> frames;
+  for (std::size_t i = 0; i < samples_.size(); ++i) {
+    const Sample& sample = *samples_[i];
+    if (sample.metric != metric.metric) continue;
+    sums.push_back(cell_of(sample, frame_of_node_[nodes_[i]]));
+    if (!profile_.stacks().timeline.empty())
+      frames[{sample.stack, sample.thread}] = sums.back().frame;
+  }
+
+  std::vector<Cell> moments;
+  std::int64_t missing = 0;
+  bool has_clock = false;
+  for (const Cell& cell : sums) Accumulate(missing, cell.value);
+  for (const Moment& moment : profile_.stacks().timeline) {
+    if (moment.sample.metric != metric.metric || moment.sample.value <= 0) continue;
+    const auto frame = frames.find({moment.sample.stack, moment.sample.thread});
+    if (frame == frames.end()) continue;
+    Cell& cell = moments.emplace_back(cell_of(moment.sample, frame->second));
+    cell.time = moment.time;
+    cell.length = std::max<std::int64_t>(moment.duration, 1);
+    missing = CheckedSubtract(missing, cell.value);
+    has_clock |= moment.time != 0 || moment.duration != 0;
+  }
+  // Times that cover only a part of the costs, as in a sum of profiles, would lose the rest.
+  if (missing == 0 && has_clock && threads.has_clock())
+    return CellSeries::Timed(std::move(moments), threads.origin());
+  if (missing == 0 && options_.flame.order == FlameOrder::kTime)
+    return CellSeries::Ordered(std::move(moments));
+  return CellSeries::Summed(std::move(sums));
 }
 
 }  // namespace fg

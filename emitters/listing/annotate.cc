@@ -17,19 +17,6 @@ constexpr std::uint32_t kContextLines = 4;
 using CostByLine = std::map<std::uint32_t, PlaceCost>;
 using CostByFile = std::map<std::string, CostByLine>;
 
-// The line that the profile records, else the one that the binary has for the address.
-SourcePosition PositionOf(const Profile& profile, const Frame& frame, bool calling,
-                          CodeFinder& finder, std::string& problem) {
-  const Function& function = profile.functions[frame.function];
-  if (frame.line != 0) {
-    return {profile.files[frame.file != kNoFile ? frame.file : function.file], frame.line};
-  }
-  if (frame.address_kind == AddressKind::kNone) return {};
-  const std::optional<CodeSite> site = finder.Find(profile, frame, calling, problem);
-  if (!site) return {};
-  return finder.LineAt(site->binary, site->address, frame.inlined ? function.name : "");
-}
-
 // What each of `functions` costs, by file and line.
 std::vector<CostByFile> SumLines(const View& view, const ListingOptions& options,
                                  std::vector<AnnotatedFunction>& functions) {
@@ -100,6 +87,18 @@ std::int64_t SelfCost(const AnnotatedFile& file) {
 }
 
 }  // namespace
+
+SourcePosition PositionOf(const Profile& profile, const Frame& frame, bool calling,
+                          CodeFinder& finder, std::string& problem) {
+  const Function& function = profile.functions[frame.function];
+  if (frame.line != 0) {
+    return {profile.files[frame.file != kNoFile ? frame.file : function.file], frame.line};
+  }
+  if (frame.address_kind == AddressKind::kNone) return {};
+  const std::optional<CodeSite> site = finder.Find(profile, frame, calling, problem);
+  if (!site) return {};
+  return finder.LineAt(site->binary, site->address, frame.inlined ? function.name : "");
+}
 
 std::vector<AnnotatedFunction> AnnotateSource(const View& view, const ListingOptions& options,
                                               const std::function<bool(FunctionId)>& wanted) {

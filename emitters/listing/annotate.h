@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/view.h"
+#include "emitters/listing/code_finder.h"
 #include "emitters/listing/listing_options.h"
 
 namespace fg {
@@ -36,6 +37,11 @@ struct AnnotatedFunction {
 
 /// What a profile must be read with, for AnnotateSource.
 inline constexpr Detail kSourceDetail = {.lines = true, .addresses = true};
+
+/// The line that the profile records, else the one that the binary has for the address. The other
+/// arguments are those of CodeFinder::Find.
+SourcePosition PositionOf(const Profile& profile, const Frame& frame, bool calling,
+                          CodeFinder& finder, std::string& problem);
 
 /// The source of each `wanted` function that has a cost, with the cost of every line; the
 /// costliest function first.

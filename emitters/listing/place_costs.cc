@@ -73,13 +73,11 @@ void SumStacks(const Profile& profile, MetricId metric, PlaceSums& sums) {
     total[nodes[StackId{i}].parent] += total[StackId{i}];
   }
 
-  // An inlined frame has its caller's address, and the kernel interrupts instead of being called.
   const auto place_of_caller = [&](StackId id) -> PlaceSums::Place* {
     const StackNode& node = nodes[id];
     if (node.parent == kRootStack || total[id] == 0) return nullptr;
     const FrameId caller = nodes[node.parent].frame;
-    return sums.At(caller, !profile.frames[node.frame].inlined &&
-                               InKernel(profile, node.frame) == InKernel(profile, caller));
+    return sums.At(caller, IsCall(profile, caller, node.frame));
   };
   StackChildren(nodes).Walk(
       [&](StackId id) {
@@ -108,6 +106,10 @@ void SumEdges(const Profile& profile, MetricId metric, PlaceSums& sums) {
 }
 
 }  // namespace
+
+bool IsCall(const Profile& profile, FrameId caller, FrameId callee) {
+  return !profile.frames[callee].inlined && InKernel(profile, callee) == InKernel(profile, caller);
+}
 
 std::vector<PlaceCost> CostsByPlace(const View& view, const PlaceOf& place_of) {
   PlaceSums sums(*view.profile, place_of);

@@ -18,6 +18,10 @@ struct PlaceCost {
 /// no interest. `calling` says that the frame is waiting for a call to return.
 using PlaceOf = std::function<std::optional<std::size_t>(const Frame& frame, bool calling)>;
 
+/// Whether `caller` waits for `callee` to return. An inlined frame has its caller's address, and
+/// the kernel interrupts instead of being called.
+bool IsCall(const Profile& profile, FrameId caller, FrameId callee);
+
 /// The cost at each place, indexed by its number. A place counts once a stack, however it recurses.
 /// A place with no cost may lie past the end.
 std::vector<PlaceCost> CostsByPlace(const View& view, const PlaceOf& place_of);

@@ -111,6 +111,64 @@ describe('flame graphs', () => {
     });
   });
 
+  it('undoes a zoom and a search with Back', () =>
+    visit(browser, svg, {}, async (page) => {
+      await click(frame(page, 'render'));
+      await page.getByRole('searchbox').pressSequentially('blend');
+      await page.goBack();
+      assert.equal(await page.locator('.fg-matched').textContent(), '');
+      near(await widthOf(frame(page, 'render')), 1180);
+      await page.goBack();
+      near(await widthOf(frame(page, 'render')), 0.69 * 1180);
+    }));
+
+  it('finds a name as any output prints it', () => {
+    const profile =
+      'main;app::Histogram<long>::Add 10\nmain;[unknown] 20\nmain;net.(*conn).serve 70\n';
+    return visit(browser, convert(profile, 'names.svg'), {}, async (page) => {
+      for (const [pasted, share] of Object.entries({
+        'Histogram::Add': 10,
+        'void app::Histogram<long>::Add(long) const': 10,
+        '[unknown]': 20,
+        '…(*conn).serve': 70,
+      })) {
+        await page.getByRole('searchbox').fill(pasted);
+        assert.equal(await page.getByRole('status').textContent(), `Matched: ${share}.0%`, pasted);
+      }
+    });
+  });
+
+  it('gives the true share of a function whose frames are too narrow for the file', () => {
+    // Long names fill the file sooner.
+    const narrow = Array.from(
+      { length: 4000 },
+      (_, i) => `main;${'x'.repeat(900)}${i};fault;retry;fault 1\n`,
+    );
+    const path = convert(`main;fault 1000\nmain;work 5000\n${narrow.join('')}`, 'partial.svg');
+    return visit(browser, path, {}, async (page) => {
+      for (const [name, share] of Object.entries({ fault: '50.0%', retry: '40.0%' })) {
+        await page.getByRole('searchbox').fill(name);
+        assert.equal(await page.getByRole('status').textContent(), `Matched: ${share}`);
+      }
+      assert.match(
+        (await page.locator('.fg-legend').textContent()) ?? '',
+        /too narrow for this file/,
+      );
+    });
+  });
+
+  it('lights the stub under a match that is too deep to draw', () => {
+    const tower = Array.from({ length: 90 }, (_, i) => `level${i}`).join(';');
+    return visit(
+      browser,
+      `${convert(`wide 990\n${tower} 10\n`, 'stub.svg')}#s=level89`,
+      {},
+      async (page) => {
+        near(await widthOf(page.locator('.fg-hidden-match')), 12);
+      },
+    );
+  });
+
   it('follows the window unless it has a width', async () => {
     await visit(browser, svg, { viewport: { width: 1600, height: 600 } }, async (page) => {
       near(await widthOf(frame(page, 'main')), 1580);

@@ -47,10 +47,35 @@ export function run(command, output, flags, input) {
  */
 export const convert = (profile, output, ...flags) => run('fg-convert', output, flags, profile);
 
-export function launch() {
-  const executablePath = ['chromium', 'chromium-browser', 'google-chrome']
+/**
+ * Runs a command line in that folder, with our commands on the PATH, and returns its output.
+ * @param {string} line
+ */
+export function shell(line) {
+  const env = { ...process.env, PATH: BIN + delimiter + process.env.PATH };
+  return execFileSync('bash', ['-c', line], { cwd: folder, env, encoding: 'utf8', stdio: 'pipe' });
+}
+
+/**
+ * perf script's text for one sample.
+ * @param {string} thread
+ * @param {number} seconds
+ * @param {string} stack From the root, with semicolons.
+ * @param {number} period
+ */
+export function perfSample(thread, seconds, stack, period, event = 'cpu-clock') {
+  const frames = stack.split(';').map((name) => `\t1 ${name} (/opt/app)\n`);
+  return `${thread} ${seconds.toFixed(6)}: ${period} ${event}:\n${frames.reverse().join('')}\n`;
+}
+
+/** @param {string[]} names The first that is on the PATH is taken. */
+export const findProgram = (...names) =>
+  names
     .flatMap((name) => (process.env.PATH ?? '').split(delimiter).map((path) => join(path, name)))
     .find(existsSync);
+
+export function launch() {
+  const executablePath = findProgram('chromium', 'chromium-browser', 'google-chrome');
   assert.ok(executablePath, 'chromium is not on PATH');
   return chromium.launch({ executablePath });
 }
@@ -121,6 +146,31 @@ export async function click(locator) {
   await mouse.up();
   await mouse.move(0, 0);
 }
+
+/**
+ * Drags over a report's timeline.
+ * @param {Page} page
+ * @param {number} from From 0 to 1.
+ * @param {number} to
+ */
+export async function dragRange(page, from, to) {
+  const { x, y, width } = await boxOf(page.locator('.ranges'));
+  await page.mouse.move(x + width * from, y + 28);
+  await page.mouse.down();
+  await page.mouse.move(x + width * to, y + 28);
+  await page.mouse.up();
+}
+
+/** @type {(page: Page, table: string) => Promise<string[]>} */
+export const rowsOf = (page, table) =>
+  page
+    .locator(`[aria-label="${table}"] tbody tr`)
+    .evaluateAll((rows) =>
+      rows.map((row) => [...row.children].map((cell) => cell.textContent).join('|')),
+    );
+
+/** @type {(page: Page) => Promise<string[]>} */
+export const namesOf = (page) => page.locator('[aria-label="Functions"] td.name').allTextContents();
 
 /**
  * The mean brightness of a screenshot, from 0 to 1.

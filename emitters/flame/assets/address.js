@@ -1,34 +1,21 @@
-// Keeps a view in the document's URL, so that a link or a reload restores it.
-
-/** @typedef {import('./view.js').ViewState} ViewState */
+// Keeps a view in the document's URL, so that a link, a reload or Back restores it.
 
 export function readAddress() {
   return new URLSearchParams(location.hash.slice(1) || location.search);
 }
 
 /**
- * @param {URLSearchParams} fields
- * @returns {ViewState}
+ * @param {Record<string, string | number>} fields Those that are 0 or empty are left out.
+ * @param {boolean} isStep Whether Back is to return to the address before.
  */
-export function viewStateOf(fields) {
-  return {
-    zoom: Number(fields.get('z')),
-    search: fields.get('s') ?? '',
-    ignoreCase: fields.has('i'),
-  };
-}
-
-/**
- * @param {ViewState} state
- * @param {Record<string, string | number>} more Fields that are 0 or empty are left out.
- */
-export function writeAddress({ zoom, search, ignoreCase }, more = {}) {
-  const fields = Object.entries({ ...more, z: zoom, s: search, i: Number(ignoreCase) });
-  const given = fields.filter(([, value]) => value).map(([key, value]) => [key, String(value)]);
-  const hash = new URLSearchParams(given).toString();
+export function writeAddress(fields, isStep) {
+  const given = Object.entries(fields).filter(([, value]) => value);
+  const hash = new URLSearchParams(given.map(([key, value]) => [key, String(value)])).toString();
   if (hash === location.hash.slice(1)) return;
   try {
-    history.replaceState(null, '', location.href.replace(/#.*|$/, hash && `#${hash}`));
+    const address = location.href.replace(/#.*|$/, hash && `#${hash}`);
+    if (isStep) history.pushState(null, '', address);
+    else history.replaceState(null, '', address);
   } catch {
     // A sandboxed frame or a data: URL may not change its address.
   }

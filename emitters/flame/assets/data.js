@@ -70,6 +70,7 @@
  * @property {boolean} reversed If so, a frame's own share is not a self cost.
  * @property {boolean} partial Whether the narrowest frames were left out.
  * @property {string[]} [verdicts] In a difference, the word for each verdict.
+ * @property {string[]} [sides] And for its sides, if they are not before and after.
  */
 
 /**
@@ -79,17 +80,28 @@
  * @property {string[]} caption
  */
 
-/** @typedef {{style: Style, scale: Scale, heading: Heading, frames: PackedFrames}} FlameData */
+/**
+ * What a partial picture knows of the frames that it lacks. Its names include some with no frame.
+ * @typedef {object} Totals
+ * @property {Packed} total By name: the cost of all stacks that have a frame with its text.
+ * @property {number} unlisted The most that this is for any name that is left out.
+ */
+
+/**
+ * @typedef {{style: Style, scale: Scale, heading: Heading, frames: PackedFrames,
+ *   totals?: Totals}} FlameData
+ */
 
 /**
  * @typedef {object} Changes
- * @property {Float64Array} swatch
- * @property {Float64Array} verdict
+ * @property {ArrayLike<number>} swatch
+ * @property {ArrayLike<number>} verdict
  * @property {Float64Array} before
  * @property {Float64Array} after
  * @property {Float64Array} selfBefore
  * @property {Float64Array} selfAfter
- * @property {Float64Array} margin
+ * @property {ArrayLike<number>} margin
+ * @property {ArrayLike<number>} [onBothSides] Whether the function is, even if this frame is not.
  */
 
 /**
@@ -101,8 +113,9 @@
  */
 
 /**
- * @typedef {Shape & {start: Float64Array, width: Float64Array,
- *   self: Float64Array, changes?: Changes}} Frames
+ * Callees are packed against their caller's left, but for the `gap` before each.
+ * @typedef {Shape & {width: Float64Array, self: Float64Array, gap?: Float64Array,
+ *   changes?: Changes}} Frames
  */
 
 const LAST_DIGITS = 40;
@@ -155,36 +168,15 @@ export function readShape(packed) {
 }
 
 /**
- * Where each frame starts, with callees packed against their caller's left.
- * @param {Shape} shape
- * @param {Float64Array} width
- * @param {Float64Array} [gap] Room to leave before each frame.
- */
-export function placeFrames({ depth }, width, gap) {
-  const start = new Float64Array(width.length);
-  // By depth, where the next frame may start.
-  const next = [0, 0];
-  for (let frame = 1; frame < width.length; frame++) {
-    const row = depth[frame];
-    start[frame] = next[row + 1] = next[row] + (gap ? gap[frame] : 0);
-    next[row] = start[frame] + width[frame];
-  }
-  return start;
-}
-
-/**
  * @param {PackedFrames} packed
  * @returns {Frames}
  */
 export function readFrames(packed) {
-  const shape = readShape(packed);
-  const width = unpack(packed.width);
-  const gap = packed.gap ? unpack(packed.gap) : undefined;
   /** @type {Frames} */
   const frames = {
-    ...shape,
-    width,
-    start: placeFrames(shape, width, gap),
+    ...readShape(packed),
+    width: unpack(packed.width),
+    gap: packed.gap ? unpack(packed.gap) : undefined,
     self: unpack(packed.self),
   };
   if (packed.changes) {
@@ -202,10 +194,10 @@ export function readFrames(packed) {
  * @param {Float64Array} values By frame.
  * @param {number} top
  */
-export function matchedValue({ name, end }, matches, values, top) {
+export function matchedValue({ name, end, width }, matches, values, top) {
   let sum = 0;
   for (let frame = Math.max(top, 1); frame < end[top];) {
-    if (matches[name[frame]]) {
+    if (matches[name[frame]] || width[frame] === 0) {
       sum += values[frame];
       frame = end[frame];
     } else {

@@ -42,6 +42,12 @@ export function formatValue({ kind, scale, word }, stored) {
   return word ? `${formatCount(value)} ${word}` : formatCount(value);
 }
 
+/** @type {Unit} */
+export const NANOSECONDS = { kind: 'time', scale: 1, word: '' };
+
+/** @param {number} nanoseconds */
+export const formatTime = (nanoseconds) => formatValue(NANOSECONDS, nanoseconds);
+
 /**
  * A share that is neither none nor all never reads as either.
  * @param {number} part
@@ -69,11 +75,16 @@ function costAndShare({ unit, whole }, value) {
  * @param {Scale} scale
  * @param {number} frame
  */
-function absoluteChange({ before, after, margin, verdict }, { unit, verdicts = [] }, frame) {
+function absoluteChange(
+  { before, after, margin, verdict, onBothSides },
+  { unit, verdicts = [] },
+  frame,
+) {
+  const here = verdict[frame] >= NEW && onBothSides?.[frame] ? ' here' : '';
   const delta = after[frame] - before[frame];
   const interval = margin[frame] > 0 ? ` ±${formatValue(unit, margin[frame])}` : '';
   const size = formatValue(unit, Math.abs(delta));
-  return `${delta < 0 ? '-' : '+'}${size}${interval}, ${verdicts[verdict[frame]]}`;
+  return `${delta < 0 ? '-' : '+'}${size}${interval}, ${verdicts[verdict[frame]]}${here}`;
 }
 
 /**
@@ -86,13 +97,22 @@ export function frameSummary({ changes, self, width }, scale, frame) {
   if (changes) {
     const before = formatValue(scale.unit, changes.before[frame]);
     const after = formatValue(scale.unit, changes.after[frame]);
-    return `before ${before}, after ${after}; ${absoluteChange(changes, scale, frame)}`;
+    const [first, second] = scale.sides ?? ['before', 'after'];
+    return `${first} ${before}, ${second} ${after}; ${absoluteChange(changes, scale, frame)}`;
   }
   const total = costAndShare(scale, width[frame]);
   return self[frame] && !scale.reversed
     ? `${total}; self ${costAndShare(scale, self[frame])}`
     : total;
 }
+
+/**
+ * Whether a frame's function is on only one side of a difference.
+ * @param {Frames} frames
+ * @param {number} frame
+ */
+export const cameOrWent = ({ changes }, frame) =>
+  Boolean(changes?.onBothSides && changes.verdict[frame] >= NEW && !changes.onBothSides[frame]);
 
 /**
  * For the right end of a wide frame: its share, or its change.
@@ -104,7 +124,10 @@ export function frameBadge({ changes, width }, scale, frame) {
   if (!changes) return formatPercent(width[frame], scale.whole);
   const [before, after] = [changes.before[frame], changes.after[frame]];
   if (changes.verdict[frame] === SAME) return '';
-  if (before === 0 || after === 0) return scale.verdicts?.[before === 0 ? NEW : GONE] ?? '';
+  if (before === 0 || after === 0) {
+    if (changes.onBothSides?.[frame]) return after === 0 ? '-100%' : 'new here';
+    return scale.verdicts?.[before === 0 ? NEW : GONE] ?? '';
+  }
   return `${after < before ? '' : '+'}${((100 * (after - before)) / before).toFixed(1)}%`;
 }
 
@@ -121,8 +144,8 @@ export function frameFacts({ changes, end, self, width }, scale, frame, zoom) {
     const side = (totals, selves) =>
       `${formatValue(scale.unit, totals[frame])} (self ${formatValue(scale.unit, selves[frame])})`;
     return [
-      ['Before', side(changes.before, changes.selfBefore)],
-      ['After', side(changes.after, changes.selfAfter)],
+      [scale.sides?.[0] ?? 'Before', side(changes.before, changes.selfBefore)],
+      [scale.sides?.[1] ?? 'After', side(changes.after, changes.selfAfter)],
       ['Change', absoluteChange(changes, scale, frame)],
     ];
   }

@@ -49,18 +49,13 @@ export function button(label, hint, action) {
 }
 
 /**
- * What a search box's text stands for: a regular expression, or the text
- * itself where it is not one, as `operator(` is not.
- * @param {string} text
- * @param {boolean} ignoreCase
+ * An entry of a legend.
+ * @param {Attributes} look Of its square.
+ * @param {string} label
  */
-export function searchPattern(text, ignoreCase) {
-  const flags = ignoreCase ? 'i' : '';
-  try {
-    return new RegExp(text, flags);
-  } catch {
-    return new RegExp(literalPattern(text), flags);
-  }
+export function legendChip(look, label) {
+  const square = svg('rect', { x: 0.5, y: 0.5, width: 11, height: 11, rx: 2, ...look });
+  return html('span', {}, svg('svg', { width: 12, height: 12 }, square), label);
 }
 
 /** @param {string} text */

@@ -1,8 +1,8 @@
 // Draws the frames of one zoom level, as flame_svg.cc draws the first.
 
-import { unpack } from './data.js';
+import { matchedValue, unpack } from './data.js';
 import { setAttributes, svg } from './dom.js';
-import { frameBadge, frameSummary } from './describe.js';
+import { cameOrWent, frameBadge, frameSummary } from './describe.js';
 import { Folder } from './folds.js';
 import { LabelFitter } from './label.js';
 
@@ -45,7 +45,7 @@ const round = (value) => Math.round(value * 10) / 10;
 function addToRun(runs, box) {
   const last = runs[runs.length - 1];
   if (last?.row === box.row && box.x - last.x - last.width < 0.01) last.width += box.width;
-  else runs.push(box);
+  else runs.push({ ...box });
 }
 
 /**
@@ -82,15 +82,27 @@ export class Painter {
     this.boxes = [];
     /** The share of the zoomed frame that ends in frames that are not drawn. */
     this.hidden = 0;
+    /** The part of that which ends in frames that the picture does not have. */
+    this.absent = 0;
+    /** @type {Box[]} The frames that are too narrow or too deep, but whose callers are drawn. */
+    this.omitted = [];
+    /** @type {Box[]} Those that are drawn within a folded box, each with the row of that. */
+    this.joined = [];
   }
 
   /**
    * @param {number} zoom The frame that fills the width.
    * @param {number} pixels
-   * @param {boolean[] | null} matches By name, during a search.
+   * @param {boolean[]} [matches] By name, during a search.
+   * @param {boolean[]} [chosen] The names to outline.
    */
-  paint(zoom, pixels, matches) {
+  paint(zoom, pixels, matches, chosen) {
     const rests = this.layOut(zoom, pixels);
+    const { name } = this.frames;
+    const folds = this.joined.filter(({ frame }) => matches?.[name[frame]]);
+    const lit = new Set(
+      folds.map(({ row, x }) => this.boxes.find((box) => box.row === row && x < box.x + box.width)),
+    );
     const layer = svg('g');
     /** @type {Map<string, string>} */
     const slivers = new Map();
@@ -98,7 +110,7 @@ export class Painter {
     const base = this.frames.depth[zoom];
     const least = leastElementWidth(this.boxes);
     for (const box of this.boxes) {
-      const match = matches !== null && !box.folded && matches[this.frames.name[box.frame]];
+      const match = matches?.[name[box.frame]] || lit.has(box);
       const swatch = this.swatch(box);
       const fill = match ? this.style.look.searchColor : swatch.fill;
       if (box.width < (swatch.dashes ? ELEMENT_PIXELS : least)) {
@@ -116,7 +128,9 @@ export class Painter {
       const faded = matches && fill !== this.style.look.searchColor;
       layer.append(svg('path', { d, fill, class: faded ? 'fg-faded' : '' }));
     }
-    layer.append(this.drawRests(rests));
+    layer.append(this.drawStubs(rests, { class: 'fg-rest' }));
+    if (matches) layer.append(this.drawHiddenMatches(matches));
+    if (chosen) layer.append(this.drawOutlines(chosen));
     setAttributes(this.surface, { height: this.rows * this.style.look.rowHeight + EDGE });
     this.surface.replaceChildren(layer);
   }
@@ -127,22 +141,31 @@ export class Painter {
    * @param {number} pixels
    */
   layOut(zoom, pixels) {
-    const { depth, end, self, start, width } = this.frames;
+    const { depth, end, gap, self, width } = this.frames;
     const span = zoom === 0 ? this.scale.span : width[zoom];
     const perValue = pixels / span;
     /** @type {Box[]} */
     const boxes = [];
-    /** @type {Box[]} */
-    const rests = [];
     const { leastPixels, leastShare } = this.style.look;
     const least = Math.max(leastPixels, leastShare * pixels, FINEST_PIXELS);
     let deepest = 0;
     let deepestMajor = depth[zoom];
+    /** @type {Box[]} */
+    const narrow = [];
+    /** @type {number[]} By depth, where the next frame may start. */
+    const next = [];
     for (let frame = zoom; frame < end[zoom];) {
-      const x = (start[frame] - start[zoom]) * perValue;
+      const start = frame === zoom ? 0 : next[depth[frame]] + (gap ? gap[frame] : 0);
+      next[depth[frame]] = start + width[frame];
+      next[depth[frame] + 1] = start;
+      if (width[frame] === 0 && frame !== zoom) {
+        frame = end[frame];
+        continue;
+      }
+      const x = start * perValue;
       const box = { frame, row: depth[frame], x, width: width[frame] * perValue };
       if (frame !== zoom && box.width < least) {
-        if (box.width > 0) addToRun(rests, box);
+        narrow.push(box);
         frame = end[frame];
         continue;
       }
@@ -155,12 +178,26 @@ export class Painter {
     const folder = new Folder(this.frames, boxes, span * WIDE_SHARE);
     const uncut = Math.max(deepestMajor + 1, folder.leastRows);
     const saved = this.fitRows(depth[zoom], deepest + 1, folder.wideRows, uncut);
-    for (const box of [...boxes, ...rests]) box.row -= saved;
-    const placed = folder.fold(boxes, rests, this.frames, this.rows);
+    for (const box of [...boxes, ...narrow]) box.row -= saved;
+    const placed = folder.fold(boxes, narrow, this.frames, this.rows);
     const drawn = placed.filter((box) => box.row < this.rows);
     this.boxes = this.callerBoxes(zoom, saved, pixels).concat(drawn);
-    this.hidden = 1 - drawn.reduce((sum, box) => sum + (box.run ? 0 : self[box.frame]), 0) / width[zoom];
+    this.hidden =
+      1 - drawn.reduce((sum, box) => sum + (box.run ? 0 : self[box.frame]), 0) / width[zoom];
     const cut = placed.filter((box) => box.row === this.rows);
+    this.omitted = narrow.filter((box) => box.row <= this.rows).concat(cut);
+    const kept = new Set(placed.length < boxes.length ? placed : []);
+    this.joined = kept.size > 0 ? boxes.filter((box) => !kept.has(box)) : [];
+    for (let frame = zoom; saved > 0 && frame > 0; frame = this.frames.parent[frame]) {
+      if (depth[frame] <= saved) this.joined.push({ frame, row: 1, x: 0, width: pixels });
+    }
+    const present = this.scale.partial
+      ? self.subarray(zoom, end[zoom]).reduce((a, b) => a + b, 0)
+      : width[zoom];
+    this.absent = 1 - present / width[zoom];
+    /** @type {Box[]} */
+    const rests = [];
+    for (const box of narrow) addToRun(rests, box);
     return rests.filter((box) => box.row <= this.rows && box.width >= 0.5).concat(cut);
   }
 
@@ -248,7 +285,8 @@ export class Painter {
     const baseline = round(y + (look.rowHeight - 1) / 2 + look.fontSize * 0.35);
     /** @param {string} text */
     const label = (text) => svg('text', { x: x + PADDING, y: baseline }, text);
-    if (box.folded) return svg('g', {}, rect, label(`… ${box.folded} ${box.run ? 'frames' : 'callers'}`));
+    if (box.folded)
+      return svg('g', {}, rect, label(`… ${box.folded} ${box.run ? 'frames' : 'callers'}`));
 
     const name = this.frames.name[box.frame];
     const summary = frameSummary(this.frames, this.scale, box.frame);
@@ -270,19 +308,58 @@ export class Painter {
     const brief = this.style.names.brief[name] || text;
     const label = { text, brief, qualifiers: this.qualifiers[name] };
     const room = width - 1.5 * PADDING;
-    const badge = width >= BADGE_PIXELS ? frameBadge(this.frames, this.scale, frame) : '';
-    const beside = badge && this.fitter.whole(label, room - this.fitter.width(badge) - 2 * PADDING);
-    if (beside) return { text: beside, badge };
+    const mustShow = cameOrWent(this.frames, frame);
+    const badge =
+      width >= BADGE_PIXELS * (mustShow ? 0.8 : 1)
+        ? frameBadge(this.frames, this.scale, frame)
+        : '';
+    const left = room - this.fitter.width(badge) - 2 * PADDING;
+    const beside = badge && this.fitter.whole(label, left);
+    if (beside || (badge && mustShow))
+      return { text: beside || this.fitter.cut(label, left), badge };
     return { text: this.fitter.whole(label, room) || this.fitter.cut(label, room), badge: '' };
   }
 
-  /** @param {Box[]} rests */
-  drawRests(rests) {
+  /**
+   * Lights the stub of each frame that is not drawn, as wide as the matches in and above it.
+   * @param {boolean[]} matches
+   */
+  drawHiddenMatches(matches) {
+    const { width } = this.frames;
+    /** @type {Box[]} */
+    const runs = [];
+    for (const box of this.omitted) {
+      const share = matchedValue(this.frames, matches, width, box.frame) / width[box.frame];
+      if (share > 0) addToRun(runs, { ...box, width: box.width * share });
+    }
+    for (const run of runs) run.width = Math.max(1, run.width);
+    return this.drawStubs(runs, { class: 'fg-hidden-match', fill: this.style.look.searchColor });
+  }
+
+  /** @param {boolean[]} chosen */
+  drawOutlines(chosen) {
+    const height = this.style.look.rowHeight - 2;
+    const outlines = this.boxes
+      .filter(
+        ({ frame, folded, width }) => !folded && width >= 1 && chosen[this.frames.name[frame]],
+      )
+      .map(
+        ({ row, x, width }) =>
+          `M${round(x)} ${this.top(row) + 0.5}h${round(width - GAP)}v${height}H${round(x)}z`,
+      );
+    return svg('path', { d: outlines.join(''), class: 'fg-chosen' });
+  }
+
+  /**
+   * @param {Box[]} rests
+   * @param {import('./dom.js').Attributes} look
+   */
+  drawStubs(rests, look) {
     const { icicle, rowHeight } = this.style.look;
     const outlines = rests.map(({ row, x, width }) => {
       const y = this.top(row) + (icicle ? 0 : rowHeight - 1 - STUB);
       return `M${round(x)} ${y}h${round(width)}v${STUB}h-${round(width)}z`;
     });
-    return svg('path', { d: outlines.join(''), class: 'fg-rest' });
+    return svg('path', { d: outlines.join(''), ...look });
   }
 }

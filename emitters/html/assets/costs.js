@@ -1,8 +1,7 @@
 // The costs of functions and calls: as recorded, or summed from stacks.
 
-import { placeFrames, unpack } from '../../flame/assets/data.js';
+import { unpack } from '../../flame/assets/data.js';
 
-/** @typedef {import('../../flame/assets/data.js').Packed} Packed */
 /** @typedef {import('../../flame/assets/data.js').Frames} Frames */
 
 /** @typedef {{other: number, cost: number | undefined, count?: number, bridged?: boolean}} Call */
@@ -17,63 +16,9 @@ import { placeFrames, unpack } from '../../flame/assets/data.js';
  */
 
 /**
- * The self values of one metric, by frame and thread.
- * @typedef {{step: Packed, thread: Packed, value: Packed}} PackedCells
- */
-
-/**
- * A call's cost and count are one more than they are, or 0 if not recorded.
- * @typedef {'caller' | 'callee' | 'cost' | 'count' | 'bridged'} CallColumn
- * @typedef {Record<'self' | 'total' | CallColumn, Packed>} PackedGraph
- */
-
-export class Cells {
-  /** @param {PackedCells} packed */
-  constructor(packed) {
-    this.frame = unpack(packed.step);
-    for (let i = 1; i < this.frame.length; i++) this.frame[i] += this.frame[i - 1];
-    this.thread = unpack(packed.thread);
-    this.value = unpack(packed.value);
-  }
-
-  /** @param {number} threads How many there are. */
-  totalsByThread(threads) {
-    const totals = new Float64Array(threads);
-    const { thread, value } = this;
-    for (let i = 0; i < value.length; i++) totals[thread[i]] += value[i];
-    return totals;
-  }
-
-  /**
-   * @param {import('../../flame/assets/data.js').Shape} shape
-   * @param {boolean[]} chosen By thread.
-   * @returns {Frames}
-   */
-  framesOf(shape, chosen) {
-    const { frame, thread, value } = this;
-    const self = new Float64Array(shape.name.length);
-    for (let i = 0; i < value.length; i++) {
-      if (chosen[thread[i]]) self[frame[i]] += value[i];
-    }
-    const width = sumUpward(shape.parent, self);
-    return { ...shape, self, width, start: placeFrames(shape, width) };
-  }
-}
-
-/**
- * @param {Int32Array} parent
- * @param {Float64Array} self
- */
-function sumUpward(parent, self) {
-  const width = self.slice();
-  for (let frame = width.length - 1; frame > 0; frame--) width[parent[frame]] += width[frame];
-  return width;
-}
-
-/**
  * Sums the costs of frames by a key. A frame inside another of its key is not counted again.
  */
-class OutermostSums {
+export class OutermostSums {
   /**
    * @param {Frames} frames
    * @param {number} keys
@@ -98,28 +43,41 @@ class OutermostSums {
 }
 
 /**
+ * The frames of a function that have a cost, in their order.
+ * @param {Frames} frames
+ * @param {Int32Array} functionOfName
+ * @param {number} of
+ */
+export function framesOfFunction({ end, name, width }, functionOfName, of) {
+  const found = [];
+  for (let frame = 1; frame < name.length; frame = width[frame] > 0 ? frame + 1 : end[frame]) {
+    if (width[frame] > 0 && functionOfName[name[frame]] === of) found.push(frame);
+  }
+  return found;
+}
+
+/**
  * A function or a call counts once a stack, however it recurses.
  * @param {Frames} frames
- * @param {Float64Array} functionOfName
+ * @param {Int32Array} functionOfName
  * @param {number} count The number of functions, with function 0.
  * @returns {Costs}
  */
 export function costsOfStacks(frames, functionOfName, count) {
-  const { end, name, parent } = frames;
-  const functionOf = new Int32Array(name.length);
+  const { end, name, parent, width } = frames;
   const self = new Float64Array(count);
   const total = new OutermostSums(frames, count);
-  for (let frame = 1; frame < name.length; frame++) {
-    const of = (functionOf[frame] = functionOfName[name[frame]]);
+  for (let frame = 1; frame < name.length; frame = width[frame] > 0 ? frame + 1 : end[frame]) {
+    const of = functionOfName[name[frame]];
     self[of] += frames.self[frame];
     total.add(of, frame);
   }
 
+  let last = { of: 0, found: /** @type {number[]} */ ([]) };
   /** @param {number} of */
   function framesOf(of) {
-    const found = [];
-    for (let frame = 0; (frame = functionOf.indexOf(of, frame + 1)) > 0;) found.push(frame);
-    return found;
+    if (of !== last.of) last = { of, found: framesOfFunction(frames, functionOfName, of) };
+    return last.found;
   }
 
   /** @param {number[]} callers */
@@ -134,7 +92,7 @@ export function costsOfStacks(frames, functionOfName, count) {
   /** @type {(callees: Iterable<number>, otherOf: (callee: number) => number) => Call[]} */
   const calls = (callees, otherOf) => {
     const costs = new OutermostSums(frames, count);
-    for (const callee of callees) costs.add(otherOf(callee), callee);
+    for (const callee of callees) costs.add(functionOfName[name[otherOf(callee)]], callee);
     const found = [];
     for (let other = 1; other < count; other++) {
       if (costs.sums[other]) found.push({ other, cost: costs.sums[other] });
@@ -145,16 +103,17 @@ export function costsOfStacks(frames, functionOfName, count) {
   return {
     self,
     total: total.sums,
-    callers: (of) => calls(framesOf(of), (frame) => functionOf[parent[frame]]),
-    callees: (of) => calls(childrenOf(framesOf(of)), (frame) => functionOf[frame]),
+    callers: (of) => calls(framesOf(of), (frame) => parent[frame]),
+    callees: (of) => calls(childrenOf(framesOf(of)), (frame) => frame),
   };
 }
 
 /**
- * @param {PackedGraph} packed
+ * @param {import('./report_data.js').PackedGraph} packed
+ * @param {number} functions How many there are.
  * @returns {Costs}
  */
-export function costsOfGraph(packed) {
+export function costsOfGraph(packed, functions) {
   const { caller, callee, cost, count } = packed;
   const [callers, callees, costs, counts] = [caller, callee, cost, count].map(unpack);
   const bridged = unpack(packed.bridged);
@@ -170,9 +129,14 @@ export function costsOfGraph(packed) {
         count: recorded(counts[i]),
         bridged: bridged[i] > 0,
       }));
+  const [self, total] = [packed.self, packed.total].map((text) => {
+    const column = new Float64Array(functions);
+    column.set(unpack(text));
+    return column;
+  });
   return {
-    self: unpack(packed.self),
-    total: unpack(packed.total),
+    self,
+    total,
     callers: (of) => calls(callees, callers, of),
     callees: (of) => calls(callers, callees, of),
   };

@@ -1,264 +1,254 @@
-// The one-file report: pickers, a flame graph, functions and a call graph.
+// The report on one profile. It puts the page together, and shows each state in it.
 
-import { readAddress, viewStateOf, writeAddress } from '../../flame/assets/address.js';
-import { readFrames, readShape, unpack } from '../../flame/assets/data.js';
-import { formatPercent, formatValue } from '../../flame/assets/describe.js';
-import { html, literalPattern } from '../../flame/assets/dom.js';
-import { FlameView } from '../../flame/assets/view.js';
-import { Cells, costsOfGraph, costsOfStacks } from './costs.js';
-import { filterBox, FunctionPane } from './functions.js';
-import { Table } from './table.js';
+import { matchedValue } from '../../flame/assets/data.js';
+import { formatPercent, formatTime } from '../../flame/assets/describe.js';
+import { button, html } from '../../flame/assets/dom.js';
+import { chartView } from './chart.js';
+import { Details } from './details.js';
+import { FilterBar } from './filter_bar.js';
+import { callsView, invertedView, uprightView } from './flame_views.js';
+import { functionsView } from './function_table.js';
+import { graphView } from './graph_view.js';
+import { drawNotes, factsOf, Findings, plural } from './heading.js';
+import { bindKeys, VIEW_KEYS } from './keys.js';
+import { Profile } from './slice.js';
+import { sourceView } from './source.js';
+import { NO_FILTERS, Store } from './state.js';
+import { Timeline, TIMELINE_KEYS } from './timeline.js';
+import { focusWithin, picker, SearchBox, Tabs } from './toolbar.js';
+import { treeView } from './tree_view.js';
 
-/** @typedef {import('../../flame/assets/data.js').FlameData} FlameData */
-/** @typedef {import('../../flame/assets/data.js').Packed} Packed */
-/** @typedef {import('../../flame/assets/view.js').Picture} Picture */
+/** @typedef {import('./report_data.js').ReportData} ReportData */
+/** @typedef {import('./report_data.js').ReportView} ReportView */
+/** @typedef {import('./slice.js').Slice} Slice */
+/** @typedef {import('./state.js').State} State */
 
-/**
- * One choice of the first picker: a metric, or a side of a difference. It has
- * either a flame graph of its own or cells in the report's tree of stacks.
- * @typedef {object} Choice
- * @property {string} label
- * @property {FlameData} [flame]
- * @property {import('./costs.js').PackedGraph} [graph]
- * @property {import('./costs.js').PackedCells} [cells]
- * @property {FlameData['scale']} scale With cells.
- * @property {FlameData['heading']} heading Likewise.
- * @property {import('./functions.js').Source[]} [sources]
- */
-
-/**
- * @typedef {object} Stacks
- * @property {FlameData['style']} style
- * @property {Packed} name
- * @property {Packed} rise
- * @property {Packed} functionOfName
- */
-
-/**
- * A table that came ready made. A cell is its text, or that and a number to sort by.
- * @typedef {{headings: string[], nameColumn: number, rows: [string, number?][][]}} GivenTable
- */
-
-/**
- * @typedef {object} ReportData
- * @property {string} choiceLabel
- * @property {Choice[]} choices The first is shown first.
- * @property {Stacks} [stacks]
- * @property {{name: string[], label: string[]}} [threads]
- * @property {import('./functions.js').Functions} [functions]
- * @property {GivenTable} [table]
- */
-
-/** @param {string} id */
-const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
+/** @type {Record<string, [string, (profile: Profile, store: Store) => ReportView]>} */
+const VIEWS = {
+  flame: ['Flame graph', uprightView],
+  inverted: ['Inverted', invertedView],
+  chart: ['Flame chart', chartView],
+  tree: ['Call tree', treeView],
+  functions: ['Functions', functionsView],
+  calls: ['Callers and callees', callsView],
+  graph: ['Call graph', graphView],
+  source: ['Source', sourceView],
+};
 
 class Report {
   /** @param {ReportData} data */
   constructor(data) {
     this.data = data;
-    this.shape = data.stacks && readShape(data.stacks);
-    this.functionOfName = data.stacks && unpack(data.stacks.functionOfName);
-    this.selected = 0;
-    /** @type {FlameView | undefined} */
-    this.view = undefined;
-
-    const options = data.choices.map(({ label }, i) => new Option(label, i ? String(i) : ''));
-    this.choicePicker = html('select', { id: 'choice' }, ...options);
-    this.threadPicker = html('select', { id: 'thread' });
-    byId('pickers').append(html('label', {}, `${data.choiceLabel} `, this.choicePicker));
-    if (data.threads) byId('pickers').append(html('label', {}, 'Thread ', this.threadPicker));
-    for (const picker of [this.choicePicker, this.threadPicker]) {
-      picker.addEventListener('change', () => {
-        // A zoom means the same only while the tree of frames does.
-        const zoom = data.stacks ? this.view?.state.zoom : 0;
-        this.show(this.threadPicker.value, { ...this.view?.state, zoom });
-      });
-    }
-
-    this.pane =
-      data.functions &&
-      new FunctionPane(data.functions, this.select.bind(this), this.find.bind(this));
-    if (this.pane) byId('tables').append(this.pane.element);
-    if (data.table) byId('tables').append(this.drawGivenTable(data.table));
-    byId('graphs').addEventListener('click', (event) => this.clickGraph(event));
-  }
-
-  restore() {
-    const fields = readAddress();
-    this.choicePicker.value = fields.get('m') ?? '';
-    if (this.choicePicker.selectedIndex < 0) this.choicePicker.selectedIndex = 0;
-    const selected = Number(fields.get('f'));
-    this.selected = this.data.functions?.label[selected] ? selected : 0;
-    this.show(fields.get('t') ?? '', viewStateOf(fields));
-  }
-
-  /**
-   * @param {string} threads A value of the thread picker.
-   * @param {Partial<import('../../flame/assets/view.js').ViewState>} state
-   */
-  show(threads, state) {
-    const index = this.choicePicker.selectedIndex;
-    const choice = this.data.choices[index];
-    const picture = choice.flame
-      ? { ...choice.flame, frames: readFrames(choice.flame.frames) }
-      : this.pictureOfThreads(choice, threads);
-    if (this.pane) {
-      const count = this.pane.functions.name.length;
-      const costs = choice.graph
-        ? costsOfGraph(choice.graph)
-        : costsOfStacks(picture.frames, /** @type {Float64Array} */ (this.functionOfName), count);
-      this.pane.show(costs, picture.scale, choice.sources ?? []);
-      this.pane.select(this.selected);
-    }
-    let zoom = state.zoom;
-    const view = new FlameView(byId('flame'), picture, () => {
-      const moved = view.state.zoom !== zoom;
-      zoom = view.state.zoom;
-      if (moved && zoom > 0) this.select(this.functionOfFrame(picture, zoom) || this.selected);
-      this.remember();
-    });
-    this.view = view;
-    view.update(state);
-    this.showGraph(index);
-  }
-
-  /**
-   * @param {Choice} choice
-   * @param {string} wanted A value of the thread picker.
-   * @returns {Picture}
-   */
-  pictureOfThreads(choice, wanted) {
-    const { stacks, threads } = this.data;
-    if (!stacks || !this.shape || !choice.cells) throw new Error('the report has no stacks');
-    const cells = new Cells(choice.cells);
-    if (threads) this.fillThreadPicker(threads, cells.totalsByThread(threads.name.length), wanted);
-    const value = this.threadPicker.value;
-    const chosen = (threads?.name ?? ['']).map(
-      (name, thread) => value === '' || value === `all ${name}` || value === String(thread),
+    const profile = (this.profile = new Profile(data));
+    /** @type {Store} */
+    const store = (this.store = new Store(this.repair.bind(this), this.show.bind(this)));
+    const labels = Object.entries(VIEWS).map(([view, [label]]) => [view, label]);
+    this.tabs = new Tabs(Object.fromEntries(labels), (view) => store.set({ view }));
+    this.search = new SearchBox(store, this.tabs.pane);
+    this.timeline = new Timeline(profile, store);
+    this.filters = new FilterBar(profile, store);
+    this.details = new Details(profile, store);
+    this.findings = new Findings(data.findings, (index) => this.chooseFinding(index));
+    this.metrics = picker('Metric', (metric) => store.set({ metric }));
+    this.metrics.append(...data.choices.map(({ label }, i) => new Option(label, String(i))));
+    this.metrics.hidden = data.choices.length === 1;
+    this.facts = html('p', { id: 'facts' });
+    this.notes = html('div');
+    this.empty = html('div', { class: 'empty' });
+    this.panelButton = button('Details', 'Show or hide the side panel (d)', () =>
+      this.togglePanel(),
     );
-    const frames = cells.framesOf(this.shape, chosen);
-    const { scale, heading } = choice;
-    if (value === '') return { style: stacks.style, frames, scale, heading };
 
-    const [total] = frames.width;
-    const cost = `${formatValue(scale.unit, total)} (${formatPercent(total, scale.whole, 2)})`;
-    const line = `Only ${this.threadPicker.selectedOptions[0].dataset.name}: ${cost}, taken as 100%.`;
+    const title = html('h1', { title: data.about.title }, data.about.title);
+    const top = html('div', { class: 'bar' }, title, this.metrics, bindKeys(this.bindings()));
+    const page = html(
+      'div',
+      { id: 'page' },
+      html('header', {}, top, this.facts, this.notes, this.findings.element),
+      this.timeline.element,
+      html('div', { id: 'tools' }, this.filters.element, this.search.element),
+      html('nav', { class: 'bar' }, this.tabs.element, this.panelButton),
+      html('main', {}, this.tabs.pane, this.details.element),
+      this.filters.footer,
+    );
+    document.body.prepend(page);
+  }
+
+  /** @returns {Record<string, import('./keys.js').Binding[]>} */
+  bindings() {
+    const { details, filters, store, timeline } = this;
     return {
-      style: stacks.style,
-      frames,
-      scale: { ...scale, whole: total, span: total },
-      heading: { ...heading, caption: [...heading.caption, line] },
+      Anywhere: [
+        this.tabs.binding,
+        this.search.binding,
+        ['t', 'Go to the timeline', () => this.enterTimeline()],
+        ['T', 'Show or hide the timeline', () => timeline.fold()],
+        ['d', 'Show or hide the side panel', () => this.togglePanel()],
+        ['y', 'Copy the command line', () => filters.copy()],
+        ['Esc', 'Undo the zoom, search, selection, then range', () => this.stepOut()],
+      ],
+      Filters: [
+        ['f', 'Focus on the selected function', () => details.focus()],
+        ['x', 'Ignore its samples', () => details.ignore()],
+        ['h', 'Hide it', () => details.hide()],
+        ['m', 'My code', () => filters.toggle('mine')],
+        ['r', 'Fold recursion', () => filters.toggle('fold')],
+        ['c', 'Compare the range with another', () => timeline.compare()],
+        ['z', 'Zoom the timeline to the range', () => timeline.zoom()],
+        ['u', 'Remove all filters', () => store.set(NO_FILTERS)],
+      ],
+      'In a view': [...VIEW_KEYS, ['+ - [ ]', 'In the flame chart, zoom and pan']],
+      'In the timeline': TIMELINE_KEYS,
     };
   }
 
-  /**
-   * Lists the threads that have a cost, the costliest first, grouped by name.
-   * @param {{name: string[], label: string[]}} threads
-   * @param {Float64Array} totals
-   * @param {string} wanted
-   */
-  fillThreadPicker(threads, totals, wanted) {
-    const whole = totals.reduce((sum, total) => sum + total, 0);
-    /** @type {(name: string, value: string, total: number) => HTMLOptionElement} */
-    const option = (name, value, total) =>
-      html('option', { value, 'data-name': name }, `${name} · ${formatPercent(total, whole)}`);
-    const busy = [...totals.keys()]
-      .filter((i) => totals[i] > 0)
-      .sort((a, b) => totals[b] - totals[a]);
-    /** @type {Map<string, {total: number, size: number}>} */
-    const groups = new Map();
-    for (const thread of busy) {
-      const { total = 0, size = 0 } = groups.get(threads.name[thread]) ?? {};
-      groups.set(threads.name[thread], { total: total + totals[thread], size: size + 1 });
-    }
-    this.threadPicker.replaceChildren(new Option('All threads', ''));
-    for (const [name, { total, size }] of [...groups].sort((a, b) => b[1].total - a[1].total)) {
-      if (size === 1 || size === busy.length) continue;
-      this.threadPicker.append(option(`${name} (${size} threads)`, `all ${name}`, total));
-    }
-    for (const i of busy) this.threadPicker.append(option(threads.label[i], String(i), totals[i]));
-    this.threadPicker.value = wanted;
-    if (this.threadPicker.selectedIndex < 0) this.threadPicker.selectedIndex = 0;
+  togglePanel() {
+    this.store.set({ noDetails: +!this.store.state.noDetails }, 'panes');
+  }
+
+  enterTimeline() {
+    if (this.store.state.noTimeline) this.timeline.fold();
+    this.timeline.list.focus();
+  }
+
+  stepOut() {
+    const { band, base, f, path, range, s, view, z } = this.store.state;
+    if (z && view === 'flame') this.store.set({ z: 0 });
+    else if (path.length && view === 'inverted') this.store.set({ path: [] });
+    else if (band.length && view === 'chart') this.store.set({ band: [] });
+    else if (s) this.store.set({ s: '' });
+    else if (f) this.store.set({ f: 0, row: 0 });
+    else if (range.length || base.length) this.store.set({ range: [], base: [] });
+  }
+
+  /** @param {number} index */
+  chooseFinding(index) {
+    const { metric, focus } = this.data.findings[index];
+    if (this.store.state.finding === index + 1) this.store.set({ finding: 0, focus: 0 });
+    else
+      this.store.set({
+        ...NO_FILTERS,
+        finding: index + 1,
+        metric,
+        focus,
+        f: focus,
+        z: 0,
+        path: [],
+      });
   }
 
   /**
-   * @param {Picture} picture
-   * @param {number} frame
+   * A URL may hold anything, or come from another report.
+   * @param {State} state
+   * @returns {State}
    */
-  functionOfFrame({ frames, style }, frame) {
-    const name = frames.name[frame];
-    return this.functionOfName?.[name] ?? this.pane?.functionNamed(style.names.text[name]) ?? 0;
+  repair(state) {
+    const { choices, clock, firstView, threads } = this.data;
+    const { count, tracks } = this.profile;
+    /** @type {(value: number, limit: number) => number} */
+    const below = (value, limit) => (value < limit ? value : 0);
+    /** @param {number[]} ends */
+    const within = (ends) =>
+      ends.length === 2 && ends[0] < ends[1] && ends[0] < (clock?.length ?? 0) ? ends : [];
+    const picked = [...new Set(state.threads)].filter((track) => track < tracks.length);
+    return {
+      ...state,
+      metric: below(state.metric, choices.length),
+      view: Object.hasOwn(VIEWS, state.view) ? state.view : firstView,
+      threads: picked.length < tracks.length ? picked : [],
+      label: below(state.label, (threads.labels?.length ?? 0) + 1),
+      range: within(state.range),
+      base: within(state.base),
+      window: within(state.window),
+      f: below(state.f, count),
+      focus: below(state.focus, count),
+      ignore: state.ignore.filter((of) => below(of, count)),
+      hide: state.hide.filter((of) => below(of, count)),
+    };
   }
 
-  /** @param {number} selected */
-  select(selected) {
-    this.selected = selected;
-    this.pane?.select(selected);
-    this.remember();
-  }
+  /** @param {State} state */
+  show(state) {
+    const { profile, store } = this;
+    const slice = profile.slice(state);
+    const matches = profile.search(state);
+    profile.memo.get('heading', [slice.choice], () => this.showHeading(slice));
+    this.metrics.value = String(state.metric);
+    this.findings.show(state.finding - 1);
+    this.panelButton.setAttribute('aria-pressed', String(!state.noDetails));
+    this.search.show(state, matches ? this.describeMatches(slice, matches) : '');
+    this.filters.show(slice);
+    this.timeline.show(slice);
+    this.details.show(slice);
 
-  /** @param {string} label */
-  find(label) {
-    this.view?.update({ zoom: 0, search: `^${literalPattern(label)}$` });
-    byId('flame').scrollIntoView({ block: 'start' });
-  }
-
-  remember() {
-    const fields = { m: this.choicePicker.value, t: this.threadPicker.value, f: this.selected };
-    if (this.view) writeAddress(this.view.state, fields);
-  }
-
-  /** @param {number} choice */
-  showGraph(choice) {
-    for (const figure of byId('graphs').querySelectorAll('figure')) {
-      figure.hidden = ![String(choice), 'all'].includes(figure.dataset.choice ?? '');
-    }
-    const drawn = byId('graphs').querySelector('figure:not([hidden])');
-    const scope = this.threadPicker.value ? 'Of all threads. ' : '';
-    const hint = this.pane
-      ? 'Click a function to select it, or beside it to enlarge.'
-      : 'Click to enlarge.';
-    byId('graph-note').textContent = drawn ? scope + hint : 'Not drawn for this metric.';
-  }
-
-  /** @param {MouseEvent} event */
-  clickGraph({ target }) {
-    const element = /** @type {Element} */ (target);
-    const node = element.closest('[data-name]');
-    const selected = node && this.pane?.functionNamed(node.getAttribute('data-name') ?? '');
-    if (selected) {
-      this.select(selected);
-      this.pane?.details.scrollIntoView({ block: 'nearest' });
-    } else {
-      element.closest('figure')?.classList.toggle('enlarged');
-    }
-  }
-
-  /** @param {GivenTable} given */
-  drawGivenTable({ headings, nameColumn, rows }) {
-    /** @type {import('./table.js').Column<GivenTable['rows'][number]>[]} */
-    const columns = headings.map((heading, i) => ({
-      heading,
-      text: (row) => row[i][0],
-      key: rows.some((row) => row[i].length > 1) ? (row) => row[i][1] ?? 0 : undefined,
-      isName: i === nameColumn,
-    }));
-    const table = new Table('Functions', columns, -1, (row) => this.find(row[nameColumn][0]));
-    table.show([...rows]);
-    const filter = filterBox('Filter functions (regex)', (pattern) =>
-      table.show(rows.filter((row) => row.some(([text]) => pattern.test(text)))),
+    const hadFocus = this.tabs.pane.contains(document.activeElement);
+    const view = profile.memo.get(`view ${state.view}`, [], () =>
+      VIEWS[state.view][1](profile, store),
     );
-    const bar = html('div', { class: 'bar' }, html('h2', {}, 'Functions'), filter);
-    return html('section', { id: 'functions' }, bar, table.element);
+    const emptiness = this.whyEmpty(slice, state);
+    this.empty.textContent = emptiness;
+    this.tabs.show(state.view, emptiness ? this.empty : view.element);
+    if (!emptiness) view.show({ state, slice, matches });
+    if (hadFocus && !this.tabs.pane.contains(document.activeElement)) focusWithin(this.tabs.pane);
+  }
+
+  /**
+   * Empty if there is something to show.
+   * @param {Slice} slice
+   * @param {State} state
+   */
+  whyEmpty({ picture, selects }, { f, view }) {
+    if (!(picture.frames.width[0] > 0))
+      return selects
+        ? 'No samples are left. Remove a filter, or press u.'
+        : 'This metric has no cost.';
+    const isAbsent =
+      view === 'calls' &&
+      f &&
+      !matchedValue(picture.frames, this.profile.namesOf([f]), picture.frames.width, 0);
+    return isAbsent ? `${this.profile.briefOf(f)} is in none of these stacks.` : '';
+  }
+
+  /** @param {Slice} slice */
+  showHeading({ cells, choice }) {
+    this.facts.textContent = [...factsOf(this.data), ...choice.heading.caption].join(' · ');
+    const text = `Time is coarsened to steps of ${formatTime(cells.step)}, to keep this file small. Ranges snap to those steps, and their sums are exact.`;
+    const coarse = cells.coarse && cells.order === 'time' ? [{ severity: 'info', text }] : [];
+    const { notes } = this.data.about;
+    const grave = notes.filter(({ severity }) => severity === 'data-loss');
+    this.notes.replaceChildren(drawNotes([...grave, ...coarse, ...notes.slice(grave.length)]));
+  }
+
+  /**
+   * @param {Slice} slice
+   * @param {NonNullable<ReturnType<Profile['search']>>} matches
+   */
+  describeMatches(slice, { functions, names, named }) {
+    const { profile } = this;
+    /** @type {(part: Slice, wanted: number[], all: boolean[]) => string} */
+    const share = ({ costs, frames, scale }, wanted, all) => {
+      // One function has a number of its own, which estimated stacks may not add up to.
+      const cost =
+        wanted.length === 1 ? costs.total[wanted[0]] : matchedValue(frames, all, frames.width, 0);
+      return formatPercent(cost, scale.whole);
+    };
+    const { total } = slice.costs;
+    const found = [...functions.keys()].filter((of) => functions[of] && total[of] > 0);
+    if (slice.base)
+      return `Matched: ${share(slice.base, [], names)} of A, ${share(slice, [], names)} of B`;
+    const hasHeading = names.some((match, name) => match && !profile.functionOfName[name]);
+    const all = `Matched: ${share(slice, hasHeading ? [] : found, names)}`;
+    if (found.length < 2) return all;
+    const exact = named.filter((of) => total[of] > 0);
+    const alone = exact.length > 0 && exact.length < found.length;
+    const rest = alone ? `; this very name ${share(slice, exact, profile.namesOf(exact))}` : '';
+    return `${all} in ${plural(found.length, 'function')}${rest}`;
   }
 }
 
 /** @param {ReportData} data */
 export function main(data) {
   const report = new Report(data);
-  report.restore();
-  addEventListener('hashchange', () => report.restore());
-  document.addEventListener('keydown', (event) => {
-    if (event.target === document.body) report.view?.shortcut(event);
-  });
+  report.store.restore();
+  if (parent === window) focusWithin(report.tabs.pane);
 }
