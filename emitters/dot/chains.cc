@@ -21,6 +21,9 @@ struct ChainRules {
 constexpr ChainRules kJoinedRules{.fewest_links = 3, .least_passed_on = 0.6, .most_lines = 40};
 constexpr ChainRules kTightRules{.fewest_links = 2, .least_passed_on = 0, .most_lines = 12};
 
+/// An arrow with less of a function's total does not make it a fork or a join.
+constexpr double kLeastArrow = 0.05;
+
 /// For each link whose one arrow leads on to another link, that arrow; else null.
 std::vector<const Drawing::Edge*> ArrowsWithinChains(const Drawing& drawing,
                                                      const ChainRules& rules) {
@@ -28,20 +31,25 @@ std::vector<const Drawing::Edge*> ArrowsWithinChains(const Drawing& drawing,
   std::vector<int> outs(drawing.nodes.size());
   std::vector<const Drawing::Edge*> arrows(drawing.nodes.size());
   for (const Drawing::Edge& edge : drawing.edges) {
-    ++ins[edge.to];
+    const auto counts_at = [&](std::size_t end) {
+      const std::optional<Drawing::Link>& link = drawing.nodes[end].link;
+      return edge.from != edge.to && link && edge.weight >= link->share * kLeastArrow;
+    };
+    if (counts_at(edge.to)) ++ins[edge.to];
+    if (!counts_at(edge.from)) continue;
     ++outs[edge.from];
     arrows[edge.from] = &edge;
   }
   const auto is_link = [&](std::size_t i) {
     const std::optional<Drawing::Link>& link = drawing.nodes[i].link;
-    return link && outs[i] == 1 && arrows[i]->to != i &&
-           arrows[i]->weight >= link->share * rules.least_passed_on;
+    return link && outs[i] == 1 && arrows[i]->weight >= link->share * rules.least_passed_on;
   };
   std::vector<const Drawing::Edge*> within(drawing.nodes.size());
   for (const Drawing::Edge& edge : drawing.edges) {
-    const bool alike = drawing.nodes[edge.from].link && drawing.nodes[edge.to].link &&
-                       drawing.nodes[edge.from].link->group == drawing.nodes[edge.to].link->group;
-    if (alike && is_link(edge.from) && is_link(edge.to) && ins[edge.to] == 1) {
+    if (arrows[edge.from] != &edge || !is_link(edge.from) || !is_link(edge.to)) continue;
+    const Drawing::Link& next = *drawing.nodes[edge.to].link;
+    if (drawing.nodes[edge.from].link->group == next.group && ins[edge.to] == 1 &&
+        edge.weight >= next.share * kLeastArrow) {
       within[edge.from] = &edge;
     }
   }
@@ -108,11 +116,13 @@ Drawing JoinChains(Drawing drawing, Chains chains) {
     places[i] = nodes.size();
     if (!heads[i]) nodes.push_back(std::move(drawing.nodes[i]));
   }
-  std::erase_if(drawing.edges,
-                [&](const Drawing::Edge& edge) { return heads[edge.to].has_value(); });
+  // The arrows inside a box go, but for one that leads back to its start.
+  std::erase_if(drawing.edges, [&](const Drawing::Edge& edge) {
+    return heads[edge.to] == heads[edge.from].value_or(edge.from);
+  });
   for (Drawing::Edge& edge : drawing.edges) {
     edge.from = places[heads[edge.from].value_or(edge.from)];
-    edge.to = places[edge.to];
+    edge.to = places[heads[edge.to].value_or(edge.to)];
   }
   if (nodes.size() < places.size()) {
     drawing.caption.emplace_back(

@@ -15,13 +15,14 @@ enum class Chains : std::uint8_t {
 };
 
 /// Makes one box, which lists them, of each chain of functions that only pass cost on: nodes that
-/// have a `link`, one arrow out and, but for the first, one arrow in. The caption then says so.
+/// have a `link`, one arrow out and, but for the first, one arrow in, not counting light ones. The
+/// caption then says so.
 Drawing JoinChains(Drawing drawing, Chains chains);
 
 /// How a chain lists a function. A raw address tells a reader less than its module does.
 std::string ChainLine(std::string_view cost, std::string_view label, std::string_view module);
 
 /// Whether a function has so little cost of its own that it may be a link.
-inline bool OnlyPassesOn(double self, double inclusive) { return self <= inclusive / 50; }
+inline bool OnlyPassesOn(double self, double inclusive) { return self <= inclusive / 20; }
 
 }  // namespace fg
