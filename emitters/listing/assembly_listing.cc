@@ -7,6 +7,7 @@
 #include "base/errors.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "emitters/listing/assembly.h"
 #include "emitters/listing/code_finder.h"
 #include "emitters/listing/listing.h"
 #include "emitters/listing/listing_text.h"
@@ -28,23 +29,23 @@ struct Routine {
 
 class AssemblyListing {
  public:
-  AssemblyListing(const View& view, const EmitOptions& options)
+  AssemblyListing(const View& view, const ListingOptions& options)
       : view_(view),
         profile_(*view.profile),
         options_(options),
-        finder_(options.listing),
-        sources_(options.listing) {}
+        finder_(options),
+        sources_(options) {}
 
-  void Emit(Output& out) {
-    FindRoutines();
+  Assembly Annotate(const Table<FunctionId, bool>& chosen) {
+    FindRoutines(chosen);
     Disassemble();
     SumCosts();
     std::ranges::stable_sort(routines_, std::greater(), [](const Routine& routine) {
       return std::pair(routine.cost.self, routine.cost.total);
     });
-    ListingWriter writer(view_, options_, out);
-    for (const Routine& routine : routines_) Write(routine, writer);
-    for (const std::string& problem : problems_) options_.note("not shown: " + problem);
+    Assembly assembly{.problems = problems_};
+    for (const Routine& routine : routines_) assembly.routines.push_back(Annotated(routine));
+    return assembly;
   }
 
  private:
@@ -53,8 +54,7 @@ class AssemblyListing {
     return finder_.Find(profile_, frame, calling, problem);
   }
 
-  void FindRoutines() {
-    const Table<FunctionId, bool> chosen = ListedFunctions(view_, options_, "--disasm");
+  void FindRoutines(const Table<FunctionId, bool>& chosen) {
     // Only frames with a cost are offered.
     CostsByPlace(view_, [&](const Frame& frame, bool calling) -> std::optional<std::size_t> {
       if (!chosen[frame.function]) return std::nullopt;
@@ -76,7 +76,7 @@ class AssemblyListing {
 
   void Disassemble() {
     ParallelFor(routines_.size(), 0, [&](std::size_t i) {
-      routines_[i].instructions = fg::Disassemble(routines_[i].site, options_.listing.intel_syntax);
+      routines_[i].instructions = fg::Disassemble(routines_[i].site, options_.intel_syntax);
     });
     for (Routine& routine : routines_) {
       routine.first_place = costs_.size();
@@ -130,25 +130,25 @@ class AssemblyListing {
     }
   }
 
-  void Write(const Routine& routine, ListingWriter& writer) {
-    writer.Function(routine.site.symbol, profile_.modules[routine.module].path, routine.cost);
-    writer.Columns("address", routine.site.binary);
+  AnnotatedRoutine Annotated(const Routine& routine) {
+    AnnotatedRoutine annotated{routine.site.symbol, routine.module, routine.site.binary,
+                               routine.cost};
     SourcePosition shown;
     const PlaceCost* cost = &costs_[routine.first_place];
     for (const Instruction& instruction : routine.instructions) {
+      annotated.instructions.push_back({instruction.address, instruction.text, *cost++});
       const SourcePosition at = finder_.LineAt(routine.site.binary, instruction.address, {});
-      if (at.line != 0 && at != shown) {
-        writer.Aside("", fmt::format("{}:{}  {}", Basename(at.file), at.line,
-                                     TrimLeft(sources_.Get(at.file).Line(at.line))));
-        shown = at;
-      }
-      writer.Row(*cost++, fmt::format("{:x}", instruction.address), "  " + instruction.text);
+      if (at.line == 0 || at == shown) continue;
+      annotated.instructions.back().source = fmt::format(
+          "{}:{}  {}", Basename(at.file), at.line, TrimLeft(sources_.Get(at.file).Line(at.line)));
+      shown = at;
     }
+    return annotated;
   }
 
   const View& view_;
   const Profile& profile_;
-  const EmitOptions& options_;
+  const ListingOptions& options_;
   CodeFinder finder_;
   SourceFiles sources_;
   std::vector<Routine> routines_;
@@ -160,8 +160,25 @@ class AssemblyListing {
 
 }  // namespace
 
+Assembly AnnotateAssembly(const View& view, const ListingOptions& options,
+                          const Table<FunctionId, bool>& chosen) {
+  return AssemblyListing(view, options).Annotate(chosen);
+}
+
 void EmitAssemblyListing(const View& view, const EmitOptions& options, Output& out) {
-  AssemblyListing(view, options).Emit(out);
+  const Assembly assembly =
+      AnnotateAssembly(view, options.listing, ListedFunctions(view, options, "--disasm"));
+  ListingWriter writer(view, options, out);
+  for (const AnnotatedRoutine& routine : assembly.routines) {
+    writer.Function(routine.symbol, view.profile->modules[routine.module].path, routine.cost);
+    writer.Columns("address", routine.binary);
+    for (const AnnotatedInstruction& instruction : routine.instructions) {
+      if (!instruction.source.empty()) writer.Aside("", instruction.source);
+      writer.Row(instruction.cost, fmt::format("{:x}", instruction.address),
+                 "  " + instruction.text);
+    }
+  }
+  for (const std::string& problem : assembly.problems) options.note("not shown: " + problem);
 }
 
 }  // namespace fg
