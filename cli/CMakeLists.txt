@@ -1,4 +1,4 @@
-fg_library(cli API command.h fgkit.h EXCLUDE "/cli/((portable|record)/[^/]*|[a-z]+/main.cc)$")
+fg_library(cli API command.h fgkit.h EXCLUDE "/cli/((portable|record|view)/[^/]*|[a-z]+/main.cc)$")
 target_link_libraries(fg_cli PUBLIC fg_parsers fg_emitters)
 set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS
                                                 FGKIT_VERSION="${PROJECT_VERSION}")
@@ -34,6 +34,12 @@ fg_command(diff diff/main.cc)
 file(GLOB record_sources CONFIGURE_DEPENDS record/*.cc)
 fg_command(record ${record_sources})
 target_link_libraries(fg-record PRIVATE fg_sampler)
+
+# Only this program links ncurses, so the library and its users do without.
+pkg_check_modules(FG_NCURSES REQUIRED IMPORTED_TARGET ncursesw)
+file(GLOB view_sources CONFIGURE_DEPENDS view/*.cc)
+fg_command(view ${view_sources})
+target_link_libraries(fg-view PRIVATE fg_viewer fg_sampler PkgConfig::FG_NCURSES)
 
 # The drop-ins are relative links, which work in the build tree and under any prefix.
 set(compat libexec/fgkit/compat)

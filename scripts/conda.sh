@@ -4,8 +4,8 @@
 declare -A CONDA_PACKAGES=(
   # Ubuntu 22.04's versions. Its CLI11 and Graphviz are Debian 12's.
   [oldest]="abseil-cpp=20210324 cmake=3.22 elfutils=0.186 fmt=8.1 libdeflate=1.10 re2=2022.02"
-  [newest]="cli11 cmake elfutils fmt graphviz gxx libabseil libdeflate pugixml rapidjson re2 xxhash
-    zlib zstd"
+  [newest]="cli11 cmake elfutils fmt graphviz gxx libabseil libdeflate ncurses pugixml rapidjson re2
+    xxhash zlib zstd"
   [glibc]="sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.17"
   [tools]="go-nocgo py-spy"
 )

@@ -2,15 +2,15 @@
 # The Debian packages that each job needs, and how ./dev installs them.
 
 LIBRARY_PACKAGES=(libabsl-dev libcli11-dev libdeflate-dev libdw-dev libelf-dev libfmt-dev
-  libgraphviz-dev libiberty-dev libprotozero-dev libpugixml-dev libre2-dev libxxhash-dev libzstd-dev
-  rapidjson-dev zlib1g-dev)
+  libgraphviz-dev libiberty-dev libncurses-dev libprotozero-dev libpugixml-dev libre2-dev
+  libxxhash-dev libzstd-dev rapidjson-dev zlib1g-dev)
 BUILD_PACKAGES=(cmake g++ ninja-build pkg-config graphviz libgmock-dev libgtest-dev
   librapidcheck-dev "${LIBRARY_PACKAGES[@]}")
 CROSS_PACKAGES=(qemu-user)
 [[ $(uname -m) == aarch64 ]] || CROSS_PACKAGES+=(g++-aarch64-linux-gnu)
 TEST_PACKAGES=(binutils clang default-jdk-headless dwz elfutils fonts-dejavu-core fonts-liberation
   gdb google-perftools groff-base heaptrack libc6-dbg libgoogle-perftools-dev libjemalloc-dev
-  libmimalloc-dev librsvg2-bin mold nodejs python3 strace uftrace valgrind zsh zstd "${CROSS_PACKAGES[@]}")
+  libmimalloc-dev librsvg2-bin mold nodejs python3 strace tmux uftrace valgrind zsh zstd "${CROSS_PACKAGES[@]}")
 PACKAGING_PACKAGES=(dpkg-dev file)
 LINT_PACKAGES=(clang-format clang-tidy git shellcheck)
 SANITIZER_PACKAGES=(clang llvm)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # try_packages.sh FOLDER: unpacks the .deb and the tarball in FOLDER outside the checkout, and uses
-# each as a user would: the three commands, a drop-in, the manual and the library.
+# each as a user would: the commands, a drop-in, the manual and the library.
 set -euo pipefail
 packages=$(realpath "$1")
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -18,6 +18,8 @@ try_prefix() {
   echo 'main;work 3' | "$prefix/libexec/fgkit/compat/flamegraph.pl" >compat.svg
   grep -q work compat.svg
   test -s "$prefix/share/man/man1/fg-record.1"
+  "$prefix/bin/fg-view" --version >/dev/null
+  test -s "$prefix/share/man/man1/fg-view.1"
 }
 
 dpkg-deb -x "$packages"/fgkit_*.deb deb

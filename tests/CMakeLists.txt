@@ -25,7 +25,7 @@ set_source_files_properties(
              "FGKIT_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\";FGKIT_BUILD_DIR=\"${PROJECT_BINARY_DIR}\"")
 
 # One program a folder: tests/model becomes model_test. Each file keeps to a namespace of its own.
-foreach(folder base model analysis symbols parsers emitters sampler cli fuzz released)
+foreach(folder base model analysis symbols parsers emitters sampler viewer cli fuzz released)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cc)
   add_executable(${folder}_test ${sources})
   fg_configure_test(${folder}_test)
@@ -36,6 +36,7 @@ foreach(folder base model analysis symbols parsers emitters sampler cli fuzz rel
                        DISCOVERY_TIMEOUT 60 PROPERTIES TIMEOUT 600)
 endforeach()
 target_link_libraries(sampler_test PRIVATE fg_sampler)
+target_link_libraries(viewer_test PRIVATE fg_viewer)
 
 get_directory_property(sample_programs DIRECTORY ../samples BUILDSYSTEM_TARGETS)
 add_custom_target(samples DEPENDS ${sample_programs})
