@@ -106,6 +106,7 @@ Spelling SpellJavaDescriptor(std::string_view name, bool in_full) {
       return std::nullopt;
     }
     rest.remove_prefix(1);
+    if (!Contains(type, "/") && rest.find_first_of(".:(") == kNowhere) return std::nullopt;
     if (!ConsumePrefix(rest, "::")) ConsumePrefix(rest, ".");
   } else if (!Contains(type, "/") || type.starts_with('/') || initial < 'A' || initial > 'Z' ||
              !ConsumePrefix(rest, ".") ||
@@ -140,6 +141,7 @@ Spelling SpellDotNet(std::string_view name, bool in_full) {
   if (colons == kNowhere || type == kNowhere || !Contains(name.substr(0, type), " ["))
     return std::nullopt;
   std::string_view method = name.substr(colons + 2);
+  if (!IsIdentifierCharacter(name[type + 2]) && name[type + 2] != '<') return std::nullopt;
   if (!Contains(method, "(") || !Contains(method, ")")) return std::nullopt;
   method = method.substr(0, in_full ? method.rfind(')') + 1 : method.find('('));
   return fmt::format("{}.{}", name.substr(type + 2, colons - type - 2), method);

@@ -42,42 +42,58 @@ std::optional<PythonRun> UpToSampledFrame(const PythonRun& run, LoopWords words)
   return std::nullopt;
 }
 
+bool CallsItself(const PythonCode& code) {
+  return std::ranges::count(code.contexts, &code, &PythonCode::Context::outside) > 0;
+}
+
 // A loop that has only just been called still has the registers of the one outside it.
 const PythonCode* SampledCode(const PythonProcess& process, LoopWords words, LoopWords inherited) {
   const PythonCode* newest = nullptr;
   for (const std::uint64_t word : words) {
     const PythonCode* const code = process.CodeHolding(word);
     if (code == nullptr || (newest != nullptr && code->last_seen < newest->last_seen)) continue;
-    if (std::ranges::count(inherited, word) == 0 || code->callers.contains(nullptr)) newest = code;
+    if (std::ranges::count(inherited, word) == 0 || CallsItself(*code)) newest = code;
   }
   return newest;
 }
 
-// Finds the callers of a function that has returned since: one that is still in `run`, or else the
-// only one that it has ever had. Where neither holds, the result starts with an unknown frame.
-PythonRun WithKnownCallers(const PythonFrame& returned, const PythonRun& run) {
-  constexpr std::size_t kMostRestored = 16;
-  PythonRun path = {returned};
-  while (path.size() <= kMostRestored) {
-    const auto& callers = path.front().code->callers;
-    for (auto frame = run.rbegin(); frame != run.rend(); ++frame) {
-      const auto lines = callers.find(frame->code);
-      if (lines == callers.end()) continue;
-      // Of several calls, the last before the line that the caller has got to.
-      const auto after = lines->second.upper_bound(frame->line);
-      const std::uint32_t line =
-          *std::prev(after == lines->second.begin() ? lines->second.end() : after);
-      path.insert(path.begin(), {.code = frame->code, .line = line});
-      path.insert(path.begin(), run.begin(), std::prev(frame.base()));
-      return path;
-    }
-    if (callers.size() != 1) break;
-    const auto& [caller, lines] = *callers.begin();
-    if (caller == nullptr) return path;
-    path.insert(path.begin(), {.code = caller, .line = *lines.begin()});
+// The frames of `context`, outermost first, with `line` in the last.
+PythonRun RunOf(const PythonCode::Context* context, std::uint32_t line) {
+  PythonRun run;
+  for (; context != nullptr; line = context->caller_line, context = context->caller) {
+    run.push_back({.code = context->code, .line = line});
   }
-  path.insert(path.begin(), PythonFrame{});
-  return path;
+  std::ranges::reverse(run);
+  return run;
+}
+
+// Puts a function that has returned since under callers that it has been seen with: those that are
+// most like `run`, and then the commonest. `outside` is the innermost function of the loop outside.
+// Where none fit, the result starts with an unknown frame.
+PythonRun WithKnownCallers(const PythonFrame& returned, const PythonRun& run,
+                           const PythonCode* outside) {
+  // Frames that change while they are read make rare contexts that never were.
+  constexpr std::int64_t kRarest = 8;
+  std::int64_t most = 0;
+  for (const PythonCode::Context& context : returned.code->contexts) {
+    if (context.outside == outside) most = std::max(most, context.sightings);
+  }
+  PythonRun best = {PythonFrame{}, returned};
+  std::pair<std::ptrdiff_t, std::int64_t> best_fit;
+  for (const PythonCode::Context& context : returned.code->contexts) {
+    if (context.outside != outside || context.sightings * kRarest < most) continue;
+    PythonRun known = RunOf(&context, returned.line);
+    const auto is_same = [](const PythonFrame& a, const PythonFrame& b) {
+      return a.code == b.code && a.line == b.line;
+    };
+    const std::pair fit(std::ranges::mismatch(known, run, is_same).in1 - known.begin(),
+                        context.sightings);
+    if (fit <= best_fit) continue;
+    best_fit = fit;
+    best = std::move(known);
+  }
+  // Before 3.11, native code calls every Python function.
+  return most == 0 && returned.code->minor < 11 ? PythonRun{returned} : best;
 }
 
 // Some builds keep the pointer in a register that calls do not save, and around calls in a slot on
@@ -144,7 +160,9 @@ CheckedStack CheckPythonStack(const ScriptStack& stack, std::vector<LoopFrame> l
     const PythonCode* const returned =
         fitting ? nullptr : SampledCode(*stack.process, loop.registers, inherited);
     if (returned != nullptr) {
-      fitting = WithKnownCallers(*AsWordsHaveIt({.code = returned}, loop.registers), run);
+      const PythonRun& outer = i > 0 ? checked.runs.back() : checked.outer;
+      const PythonCode* const outside = outer.empty() ? nullptr : outer.back().code;
+      fitting = WithKnownCallers(*AsWordsHaveIt({.code = returned}, loop.registers), run, outside);
       checked.agreement = std::max(checked.agreement, Agreement::kRestored);
     } else if (!fitting && !run.empty()) {
       // With nothing below that could land under the wrong function, a later moment is as good a

@@ -111,6 +111,19 @@ PythonCode PythonCode::Read(RemoteMemory& memory, const PythonLayout& layout,
   return code;
 }
 
+const PythonCode::Context* PythonCode::NoteContext(const Context& seen) {
+  constexpr std::size_t kMostContexts = 64;
+  for (Context& known : contexts) {
+    if (known.caller != seen.caller || known.caller_line != seen.caller_line ||
+        known.outside != seen.outside)
+      continue;
+    ++known.sightings;
+    return &known;
+  }
+  if (contexts.size() < kMostContexts) contexts.emplace_back(seen).sightings = 1;
+  return &contexts.back();
+}
+
 std::uint32_t PythonCode::LineAt(std::uint64_t address) const {
   std::int64_t line = header.first_line;
   if (Holds(address)) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <set>
+#include <list>
 #include <string>
 
 #include "sampler/runtimes/python_build.h"
@@ -34,8 +33,17 @@ struct PythonCode {
   int minor = 0;  ///< The version of Python, which decides the format of `line_table`.
   std::string line_table;
 
-  /// Where it was seen to be called from. A null caller is native code.
-  std::map<const PythonCode*, std::set<std::uint32_t>> callers;
+  /// A chain of callers under which it has been seen, back to one that native code called.
+  struct Context {
+    const PythonCode* code = nullptr;
+    const Context* caller = nullptr;
+    std::uint32_t caller_line = 0;
+    const PythonCode* outside = nullptr;  ///< The Python function that called that native code.
+    std::int64_t sightings = 0;
+  };
+  /// Counts a sighting. Past a limit, as under recursion, the last context stands for new ones.
+  const Context* NoteContext(const Context& seen);
+  std::list<Context> contexts;
   std::uint64_t last_seen = 0;  ///< Counts the stacks that were read.
 };
 

@@ -123,15 +123,20 @@ std::optional<std::vector<PythonRun>> PythonProcess::TryReadStack(RemoteMemory& 
   std::ranges::reverse(*chain);
   std::vector<PythonRun> runs;
   ++stacks_read_;
+  PythonCode::Context next;
   for (const Link& link : *chain) {
     PythonCode* const code = CodeAt(memory, link.code);
     if (code == nullptr) return std::nullopt;
-    if (link.starts_run) runs.emplace_back();
-    const PythonFrame caller = runs.back().empty() ? PythonFrame{} : runs.back().back();
-    code->callers[caller.code].insert(caller.line);
+    if (link.starts_run) {
+      next = {.outside = runs.empty() ? nullptr : runs.back().back().code};
+      runs.emplace_back();
+    }
+    next.code = code;
+    next.caller = code->NoteContext(next);
     code->last_seen = stacks_read_;
     const std::uint64_t instruction = link.instruction + (layout_.minor < 11 ? code->start : 0);
-    runs.back().push_back({code, instruction, code->LineAt(instruction)});
+    next.caller_line = code->LineAt(instruction);
+    runs.back().push_back({code, instruction, next.caller_line});
   }
   return runs;
 }

@@ -173,6 +173,7 @@ struct ScriptFrames::State {
   // The unwinding thread's.
   std::unordered_map<std::string, std::string> short_files;
   std::array<std::int64_t, 3> samples_by_agreement{};
+  bool has_allocations = false;
 
   std::mutex mutex;  // For these, and for what a PythonProcess learns.
   std::set<const CodeModule*> judged;
@@ -252,6 +253,8 @@ void ScriptFrames::Weave(const RawSample& sample, std::span<const Registers> reg
   if (checked.runs.empty() && checked.outer.empty()) return;
   ++state_->samples_by_agreement.at(static_cast<std::size_t>(checked.agreement));
 
+  state_->has_allocations |= sample.block.has_value();
+
   std::vector<CodeLocation> woven;
   state_->Append(checked.outer, sample.pid, woven);
   auto run = checked.runs.begin();
@@ -279,11 +282,14 @@ std::vector<Diagnostic> ScriptFrames::Shortcomings() const {
   if (Percent(dropped, all) >= 1 || Percent(restored, all) >= 5) {
     found.push_back(
         {DiagnosticCode::kStaleFrames,
-         fmt::format("Python had moved on before its frames were read in {} of {}: {} were "
-                     "restored from the native stack, and {} dropped; --backend ptrace stops the "
-                     "thread, and is exact",
-                     FormatCount(restored + dropped), Plural(all, "sample"), FormatCount(restored),
-                     FormatCount(dropped)),
+         fmt::format(
+             "Python had moved on before its frames were read in {} of {}: {} were restored from "
+             "the native stack, and {} dropped{}",
+             FormatCount(restored + dropped), Plural(all, "sample"), FormatCount(restored),
+             FormatCount(dropped),
+             state_->has_allocations
+                 ? ". Large allocations wait for their frames, so these are mostly small ones"
+                 : "; --backend ptrace stops the thread, and is exact"),
          restored + dropped});
   }
   return found;

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/limits.h"
+#include "base/text.h"
 #include "symbols/elf/file_image.h"
 #include "symbols/unwind/eh_frame.h"
 
@@ -71,6 +72,28 @@ void JitDump::ReadLines(FieldReader fields) {
   std::ranges::stable_sort(next_.lines, {}, &Line::offset);
 }
 
+// V8 adds the size of the ELF header that `perf inject` puts before the code. That of Node 20
+// writes freed memory in place of the files' names, but a function's name ends in its own file's.
+void JitDump::RepairV8Lines(std::uint64_t code_size) {
+  constexpr std::uint64_t kInjectedHeader = 0x40;
+  Body& body = bodies_.back();
+  std::string_view own_file = body.name;
+  own_file.remove_prefix(std::min({own_file.find(" /"), own_file.find(" file:"),
+                                   own_file.find(" node:"), own_file.size() - 1}) +
+                         1);
+  for (int number = 0; number < 2; ++number) own_file = own_file.substr(0, own_file.rfind(':'));
+  ConsumePrefix(own_file, "file://");
+  const std::string* const own = &files_.emplace_back(own_file);
+  for (Line& line : body.lines) {
+    line.offset -= std::min(line.offset, kInjectedHeader);
+    const auto is_text = [](char c) { return c >= ' ' && c <= '~'; };
+    const bool is_path = Contains(*line.file, ".") && line.file->starts_with('/') &&
+                         std::ranges::all_of(*line.file, is_text);
+    if (!is_path && !line.file->starts_with("node:")) line.file = own;
+  }
+  std::erase_if(body.lines, [code_size](const Line& line) { return line.offset >= code_size; });
+}
+
 void JitDump::ReadRecord(std::uint32_t kind, std::int64_t time, FieldReader fields) {
   if (kind == kLineInfo) return ReadLines(fields);
   if (kind == kUnwindInfo) {
@@ -91,11 +114,7 @@ void JitDump::ReadRecord(std::uint32_t kind, std::int64_t time, FieldReader fiel
     placing.body = moved->second;
   }
   if (!fields.ok() || placing.body == nullptr) return;
-  // V8 adds the size of the ELF header that `perf inject` puts before the code.
-  constexpr std::uint64_t kInjectedHeader = 0x40;
-  if (kind == kCodeLoad && placing.body->name.starts_with("JS:")) {
-    for (Line& line : bodies_.back().lines) line.offset -= std::min(line.offset, kInjectedHeader);
-  }
+  if (kind == kCodeLoad && placing.body->name.starts_with("JS:")) RepairV8Lines(placing.size);
   Place(id, placing);
 }
 

@@ -62,6 +62,7 @@ class JitDump {
   void Refresh();
   void ReadRecord(std::uint32_t kind, std::int64_t time, FieldReader fields);
   void ReadLines(FieldReader fields);
+  void RepairV8Lines(std::uint64_t code_size);
   void Place(std::uint64_t id, const Placing& placing);
   std::optional<std::size_t> Find(std::uint64_t address, std::int64_t time);
   const Placing* PlacingOf(std::uint64_t place) const;
