@@ -9,6 +9,9 @@ declare -A CONDA_PACKAGES=(
   [glibc]="sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.17"
   [tools]="go-nocgo py-spy"
 )
+# The versions of Python that fg-record reads, besides Debian's. The bare interpreter is enough.
+OTHER_PYTHONS=(3.9 3.10 3.12 3.13 3.14)
+for version in "${OTHER_PYTHONS[@]}"; do CONDA_PACKAGES[python$version]="--no-deps python=$version"; done
 
 # need_conda NAME CONSEQUENCE: fills build-conda/NAME. Without micromamba it prints CONSEQUENCE and
 # returns 1, except in CI, which may leave nothing out.
