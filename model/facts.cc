@@ -41,13 +41,14 @@ bool IsRuntime(std::string_view module) {
 bool IsLibraryModule(std::string_view module) {
   if (module.empty()) return false;
   const std::string_view base = Basename(module);
-  if (StartsWithAny(base, {"libc.so",  "libc-2",      "libm.so",     "libm-2",      "ld-linux",
-                           "ld-2",     "ld-musl",     "ld.so",       "libpthread",  "libdl.so",
-                           "librt.so", "libstdc++",   "libc++",      "libgcc_s",    "libgomp",
-                           "libomp.",  "libtcmalloc", "libjemalloc", "libmimalloc", "libprofiler.",
-                           "libasan",  "libtsan",     "libjvm.",     "libpython",   "libnode.",
-                           "libruby",  "libsystem_",  "libdyld",     "vgpreload_",  "linux-vdso",
-                           "[vdso",    "[vsyscall",   "ntdll",       "kernel32",    "ucrtbase"})) {
+  if (StartsWithAny(
+          base,
+          {"libc.so",     "libc-2",       "libm.so",    "libm-2",     "ld-linux",    "ld-2",
+           "ld-musl",     "ld.so",        "libpthread", "libdl.so",   "librt.so",    "libstdc++",
+           "libc++",      "libgcc_s",     "libgomp",    "libomp.",    "libtcmalloc", "libjemalloc",
+           "libmimalloc", "libprofiler.", "libfgkit-",  "libasan",    "libtsan",     "libjvm.",
+           "libpython",   "libnode.",     "libruby",    "libsystem_", "libdyld",     "vgpreload_",
+           "linux-vdso",  "[vdso",        "[vsyscall",  "ntdll",      "kernel32",    "ucrtbase"})) {
     return true;
   }
   const bool is_installed =

@@ -20,6 +20,7 @@ class Unwinding {
       : ledger_(ledger), heap_(heap), scripts_(scripts) {}
 
   void operator()(const RawSample& raw) {
+    if (heap_ != nullptr && heap_->TakeRepeat(raw)) return;
     const ThreadCapture& capture = *raw.capture;
     stack_ = capture.known_frames;
     registers_.clear();

@@ -14,6 +14,7 @@
 #include "base/subprocess.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "model/heap_metrics.h"
 #include "model/units.h"
 
 namespace fg {
@@ -46,6 +47,7 @@ std::string RecordOnce(const DiffRequest& request, const std::string& command) {
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("fg-record");
   Arguments arguments = {recorder.string(), "-t", "native", "-o", "-"};
   for (const std::string_view flag : SplitWords(request.record_flags)) arguments.emplace_back(flag);
+  if (IsHeapMetricName(request.diff.transforms.event)) arguments.emplace_back("--heap");
   arguments.emplace_back("--");
   std::ranges::move(InShell(command), std::back_inserter(arguments));
   std::optional<ProcessResult> result = RunProcess(arguments);

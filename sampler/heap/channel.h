@@ -88,6 +88,9 @@ struct HeapChannel {
   // The writers'.
   alignas(64) pthread_mutex_t mutex;
   std::atomic<std::uint64_t> written;
+  /// Writers go back to the start of a ring that is empty, whose pages are then few and in the
+  /// cache. This is where they last did.
+  std::atomic<std::uint64_t> restart;
   std::atomic<std::int64_t> paid_until;        ///< See sampler/agent/heap/budget.h.
   std::atomic<std::int64_t> holds_paid_until;  ///< The same, for the time that threads are held.
   std::atomic<bool> is_sampled;                ///< Some allocation may have been passed over.

@@ -1,7 +1,7 @@
 #include "sampler/heap/channel_reader.h"
 
 #include <algorithm>
-#include <cmath>
+#include <array>
 #include <cstring>
 #include <new>
 #include <utility>
@@ -21,7 +21,7 @@ agent::HeapLayout ChooseHeapLayout(const RecordOptions& options) {
   constexpr std::size_t kUsualPayload = std::size_t{256} << 10;
   const std::size_t stack = options.stack_bytes != 0 ? options.stack_bytes : kUsualPayload;
   const std::size_t payload = std::max(stack, kUsualPayload);
-  return {.ring_bytes = std::max(std::size_t{8} << 20, 4 * payload),
+  return {.ring_bytes = std::max(std::size_t{16} << 20, 4 * payload),
           .stack_bytes = stack,
           .payload_bytes = payload + sizeof(HeapCapture)};
 }
@@ -37,6 +37,34 @@ void MakeRobust(pthread_mutex_t& mutex) {
     pthread_mutex_init(&mutex, &attributes);
   }
   pthread_mutexattr_destroy(&attributes);
+}
+
+/// Whether two captures differ only in data, and not in any address of code or of the stack.
+bool UnwindAlike(const ThreadCapture& a, const ThreadCapture& b, const AddressSpace& space) {
+  if (a.script != b.script || a.stack_address != b.stack_address ||
+      a.stack.size() != b.stack.size())
+    return false;
+  const std::uint64_t lowest_code = space.mappings().empty() ? 0 : space.mappings().front().start;
+  const auto steers = [&](std::uint64_t word) {
+    constexpr std::uint64_t kWithoutSignature = (std::uint64_t{1} << 48U) - 1;
+    const std::uint64_t address = word & kWithoutSignature;
+    return word - a.stack_address < a.stack.size() ||
+           (address >= lowest_code && space.Find(address) != nullptr);
+  };
+  const auto alike = [&](std::uint64_t x, std::uint64_t y) {
+    return x == y || (!steers(x) && !steers(y));
+  };
+  for (std::size_t at = 0; at + sizeof(std::uint64_t) <= a.stack.size();
+       at += sizeof(std::uint64_t)) {
+    std::uint64_t x = 0;
+    std::uint64_t y = 0;
+    std::memcpy(&x, &a.stack[at], sizeof x);
+    std::memcpy(&y, &b.stack[at], sizeof y);
+    if (!alike(x, y)) return false;
+  }
+  return std::ranges::all_of(agent::kSavedRegisters, [&](unsigned number) {
+    return alike(a.registers.Get(number), b.registers.Get(number));
+  });
 }
 
 }  // namespace
@@ -105,6 +133,7 @@ void HeapChannelReader::ReadBlock(const HeapRecord& record, std::string_view pay
 }
 
 void HeapChannelReader::Read(const HeapRecord& record, std::string_view payload) {
+  constexpr std::int64_t kMoment = 100'000;
   const auto hold = [&](HeapEvent::Kind kind) {
     held_.emplace_back(HeapEvent{kind, record.pid, record.time, record.address, record.bytes});
   };
@@ -130,6 +159,12 @@ void HeapChannelReader::Read(const HeapRecord& record, std::string_view payload)
     case HeapRecord::Kind::kFree:
       return hold(HeapEvent::Kind::kFree);
     case HeapRecord::Kind::kFreeTemporary:
+      if (auto* last = held_.empty() ? nullptr : std::get_if<RawSample>(&held_.back());
+          last != nullptr && last->pid == record.pid && last->block->address == record.address &&
+          record.time - last->time.count() < kMoment) {
+        last->block->is_freed_at_once = true;
+        return;
+      }
       return hold(HeapEvent::Kind::kFreeTemporary);
     case HeapRecord::Kind::kUnmap:
       return hold(HeapEvent::Kind::kUnmap);
@@ -143,7 +178,21 @@ void HeapChannelReader::Place(int pid) {
   const auto waiting = unplaced_.extract(pid);
   if (waiting.empty()) return;
   const std::shared_ptr<const AddressSpace> space = table_.Snapshot(pid);
-  for (const std::size_t place : waiting.mapped()) std::get<RawSample>(held_[place]).space = space;
+  // A loop's samples share one copy of the stack, or they would fill the queue in a moment.
+  std::array<std::shared_ptr<const ThreadCapture>, 4> recent;
+  std::size_t distinct = 0;
+  for (const std::size_t place : waiting.mapped()) {
+    auto& sample = std::get<RawSample>(held_[place]);
+    sample.space = space;
+    const auto* same = std::ranges::find_if(recent, [&](const auto& capture) {
+      return capture != nullptr && UnwindAlike(*capture, *sample.capture, *space);
+    });
+    if (same != recent.end()) {
+      sample.capture = *same;
+    } else {
+      recent[distinct++ % recent.size()] = sample.capture;
+    }
+  }
 }
 
 void HeapChannelReader::Release() {
@@ -164,9 +213,11 @@ void HeapChannelReader::Release() {
 }
 
 std::uint64_t HeapChannelReader::Drain() {
+  constexpr std::size_t kMostHeld = std::size_t{2} << 20;
   const std::int64_t lost_frees = channel_->lost_frees;
-  const std::uint64_t start = position_;
-  const std::uint64_t end = std::min(channel_->written.load(), start + layout_.ring_bytes);
+  const std::uint64_t written = channel_->written;
+  const std::uint64_t start = position_ = std::max(position_, channel_->restart.load());
+  const std::uint64_t end = std::min(written, start + layout_.ring_bytes);
   scripts_.clear();
   while (position_ < end) {
     HeapRecord record{};
@@ -175,8 +226,10 @@ std::uint64_t HeapChannelReader::Drain() {
     const std::size_t size = std::min(record.payload_size, layout_.payload_bytes);
     if (record.pid > 0) Read(record, {bytes + sizeof record, size});
     held_bytes_ += sizeof(Observation) + size;
+    bytes_used_ = std::max(bytes_used_, layout_.Offset(position_) + size);
     position_ = layout_.After(position_, size);
     channel_->read.store(position_, std::memory_order_release);
+    if (held_bytes_ >= kMostHeld) Release();
   }
   if (channel_->is_sampled && !std::exchange(is_sampled_, true)) {
     held_.emplace_back(HeapEvent{.kind = HeapEvent::Kind::kSampled});
@@ -189,15 +242,14 @@ std::uint64_t HeapChannelReader::Drain() {
 }
 
 nanoseconds HeapChannelReader::Collect() {
-  constexpr std::size_t kMostHeld = std::size_t{4} << 20;
   ++channel_->heartbeat;
   // The target waits meanwhile, once the ring is full.
   if (queue_.waiting_bytes() >= most_waiting_) return milliseconds(1);
   const bool is_first = position_ == 0;
-  const bool is_busy = Drain() > layout_.ring_bytes / 8;
+  const bool is_busy = Drain() > layout_.ring_bytes / 16;
   const nanoseconds now = MonotonicNow();
   if (is_first || is_busy) hurried_until_ = now + milliseconds(20);
-  if (now >= next_release_ || held_bytes_ >= kMostHeld) Release();
+  if (now >= next_release_) Release();
   channel_->holds_threads = queue_.is_in_a_hurry();
   if (is_busy) return {};
   if (queue_.is_in_a_hurry()) return std::chrono::microseconds(300);

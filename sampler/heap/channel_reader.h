@@ -35,6 +35,9 @@ class HeapChannelReader {
   /// Those that have started and are not forgotten.
   const std::set<int>& processes() const { return pids_; }
 
+  /// How much of the channel a process may have touched, and so have among its resident pages.
+  std::uint64_t bytes_used() const { return bytes_used_; }
+
   std::int64_t lost_allocations() const { return channel_->lost_allocations; }
   std::int64_t lost_frees() const { return lost_frees_; }
   /// The pids of programs that have an allocator of their own.
@@ -57,6 +60,7 @@ class HeapChannelReader {
   SharedMemory memory_;
   agent::HeapChannel* channel_;
   std::uint64_t position_ = 0;
+  std::uint64_t bytes_used_ = 0;
   ProcessTable table_;
   PolledMaps maps_;
   /// By thread. One reading serves all that a Drain finds, as a later one would only be staler.

@@ -11,6 +11,7 @@ struct HeapBlock {
   std::uint64_t bytes = 0;
   double scale = 1;  ///< How many such blocks it stands for.
   bool is_mapping = false;
+  bool is_freed_at_once = false;  ///< Stands for a kFreeTemporary right after it.
 };
 
 /// All else that concerns the heap. These and the allocations come in the order that they happened.

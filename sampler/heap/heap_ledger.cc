@@ -59,9 +59,8 @@ void HeapLedger::DropAll(Heap& heap) {
   for (const auto& [address, block] : std::exchange(heap.mappings, {})) Drop(heap, block);
 }
 
-void HeapLedger::Allocate(Heap& heap, const UnwoundSample& sample, const HeapBlock& block) {
-  if (heap.main_thread.name.empty()) heap.main_thread.name = sample.thread_name;
-  HeapSite& site = sites_.Find(sample, block.scale != 1);
+void HeapLedger::Allocate(Heap& heap, HeapSite& site, const HeapBlock& block) {
+  if (heap.main_thread.name.empty()) heap.main_thread.name = site.key->thread_name;
   if (site.owner == AllocatingCode::Owner::kRecorder) return;
   const HeapEstimate bytes = HeapEstimate::Of(static_cast<double>(block.bytes), block.scale);
   site.allocated.Add(bytes);
@@ -81,6 +80,9 @@ void HeapLedger::Allocate(Heap& heap, const UnwoundSample& sample, const HeapBlo
     Drop(heap, std::exchange(entry->second, kept));
   }
   Count(heap, kept, 1);
+  if (block.is_freed_at_once) {
+    Free(heap, {.kind = HeapEvent::Kind::kFreeTemporary, .address = block.address});
+  }
 }
 
 void HeapLedger::Free(Heap& heap, const HeapEvent& event) {
@@ -170,8 +172,26 @@ bool HeapLedger::Take(const RawSample& raw, const UnwoundSample& sample) {
   }
   Advance(sample.time);
   const auto heap = heaps_.find(sample.pid);
-  if (heap != heaps_.end()) Allocate(heap->second, sample, *raw.block);
+  if (heap == heaps_.end()) return true;
+  HeapSite& site = sites_.Find(sample, raw.block->scale != 1);
+  recent_[next_recent_++ % recent_.size()] = {raw.capture, &site};
+  Allocate(heap->second, site, *raw.block);
   return true;
+}
+
+bool HeapLedger::TakeRepeat(const RawSample& raw) {
+  const auto heap = heaps_.find(raw.pid);
+  if (!raw.block || heap == heaps_.end()) return false;
+  Advance(raw.time.count());
+  for (const auto& [capture, site] : recent_) {
+    if (capture != raw.capture || site->key->is_estimated != (raw.block->scale != 1) ||
+        site->key->tid != raw.tid || site->key->thread_name != raw.thread_name) {
+      continue;
+    }
+    Allocate(heap->second, *site, *raw.block);
+    return true;
+  }
+  return false;
 }
 
 void HeapLedger::Add(const HeapEvent& event) {
@@ -268,6 +288,7 @@ void HeapLedger::WriteNews() {
     Write(*site, HeapMetric::kAllocations, std::exchange(site->allocations, {}), site->last_time);
     Write(*site, HeapMetric::kTemporary, std::exchange(site->temporary, {}), site->last_time);
   }
+  recent_ = {};
   sites_.ForgetIdle(std::exchange(last_news_, now_));
 }
 
@@ -284,7 +305,7 @@ void HeapLedger::WriteSnapshot() {
     }
     // With nothing live, it must still be a profile that can be compared.
     if (writer.written() == 0) sink.Add({.time = now_, .count = 0});
-    RecordingEnd end{.elapsed = now_ - began_};
+    RecordingEnd end;
     if (totals_.is_sampled) end.shortcomings.push_back(SampledHeapNote());
     sink.Finish(end);
   });

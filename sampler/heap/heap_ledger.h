@@ -6,9 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "sampler/heap/heap_event.h"
 #include "sampler/heap/heap_sites.h"
@@ -40,6 +42,8 @@ class HeapLedger {
 
   /// Sees every sample. Returns true for an allocation, which is then not for anyone else.
   bool Take(const RawSample& raw, const UnwoundSample& sample);
+  /// The same without unwinding, for an allocation that shares its capture with a recent one.
+  bool TakeRepeat(const RawSample& raw);
   void Add(const HeapEvent& event);
   void Finish();
 
@@ -80,7 +84,7 @@ class HeapLedger {
   /// By the sites' numbers.
   using Unfreed = std::map<std::uint64_t, std::pair<const HeapSite*, HeapEstimate>>;
 
-  void Allocate(Heap& heap, const UnwoundSample& sample, const HeapBlock& block);
+  void Allocate(Heap& heap, HeapSite& site, const HeapBlock& block);
   void Count(Heap& heap, const Block& block, double sign);
   void Drop(Heap& heap, const Block& block);
   void DropAll(Heap& heap);
@@ -108,6 +112,9 @@ class HeapLedger {
   HeapSampleWriter writer_;
   HeapSites sites_;
   std::map<std::int32_t, Heap> heaps_;
+  /// Emptied when sites are forgotten.
+  std::array<std::pair<std::shared_ptr<const ThreadCapture>, HeapSite*>, 8> recent_;
+  std::size_t next_recent_ = 0;
   Level level_;
   Level peak_;
   NamedThread peak_thread_;

@@ -21,12 +21,16 @@ namespace {
 
 constexpr const char* kPageFaults = "page-faults";
 
-/// Zero once the process, or only its first thread, has ended.
-std::uint64_t ReadResidentBytes(int pid) {
-  const std::string text = ReadProcFile(pid, "statm");
-  std::string_view fields = text;
-  TakeWord(fields);
-  return static_cast<std::uint64_t>(ParseInteger(TakeWord(fields)).value_or(0) * getpagesize());
+/// Without up to `ours` of shared memory. Zero once the process, or its first thread, has ended.
+std::uint64_t ReadResidentBytes(int pid, std::uint64_t ours = 0) {
+  const std::string status = ReadProcFile(pid, "status");
+  const auto bytes = [&](std::string_view field) -> std::uint64_t {
+    const std::size_t at = status.find(field);
+    if (at == std::string::npos) return 0;
+    std::string_view rest = std::string_view(status).substr(at + field.size());
+    return static_cast<std::uint64_t>(ParseInteger(TakeWord(rest)).value_or(0)) << 10U;
+  };
+  return bytes("\nVmRSS:") - std::min(ours, bytes("\nRssShmem:"));
 }
 
 std::string SummarizeHeap(const HeapTotals& totals) {
@@ -157,7 +161,7 @@ void HeapRecording::WatchProcesses(const Target& target) {
   std::vector<int> ended;
   if (reader_) {
     for (const int pid : reader_->processes()) {
-      if (const std::uint64_t bytes = ReadResidentBytes(pid); bytes != 0) {
+      if (const std::uint64_t bytes = ReadResidentBytes(pid, reader_->bytes_used()); bytes != 0) {
         reader_->Insert({.kind = kResident, .pid = pid, .time = now.count(), .bytes = bytes});
       } else if (ListThreads(pid).size() <= 1) {
         ended.push_back(pid);

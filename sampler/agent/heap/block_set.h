@@ -24,6 +24,11 @@ inline void* MapZeros(std::size_t size) {
 /// It needs no lock and never has to be rebuilt.
 class BlockSet {
  public:
+  /// A quicker test, which few other addresses pass.
+  bool MayHave(const void* block) const {
+    return counts_[CountOf(block)].load(std::memory_order_relaxed) != 0;
+  }
+
   bool Has(const void* block) const {
     const auto address = reinterpret_cast<std::uintptr_t>(block);
     const Word* region = regions_[RegionOf(address)].load(std::memory_order_acquire);
@@ -45,14 +50,17 @@ class BlockSet {
         syscall(SYS_munmap, fresh, kWords * sizeof(Word));
       }
     }
-    region[WordOf(address)] |= std::uint64_t{1} << BitOf(address);
+    const std::uint64_t bit = std::uint64_t{1} << BitOf(address);
+    if ((region[WordOf(address)].fetch_or(bit) & bit) == 0) Count(block, 1);
     return true;
   }
 
   /// Only for a block that it has.
   void Remove(const void* block) {
     const auto address = reinterpret_cast<std::uintptr_t>(block);
-    regions_[RegionOf(address)].load()[WordOf(address)] &= ~(std::uint64_t{1} << BitOf(address));
+    const std::uint64_t bit = std::uint64_t{1} << BitOf(address);
+    Word& word = regions_[RegionOf(address)].load()[WordOf(address)];
+    if ((word.fetch_and(~bit) & bit) != 0) Count(block, -1);
   }
 
  private:
@@ -61,12 +69,27 @@ class BlockSet {
   static constexpr std::size_t kRegions = std::size_t{1} << (48 - kRegionBits);
   static constexpr std::size_t kWords = std::size_t{1} << (kRegionBits - 9);
 
+  static constexpr std::size_t kCounts = std::size_t{1} << 20U;
+
+  static std::size_t CountOf(const void* block) {
+    return (reinterpret_cast<std::uintptr_t>(block) >> 4U) % kCounts;
+  }
   static std::size_t RegionOf(std::uintptr_t address) {
     return (address >> kRegionBits) % kRegions;
   }
   static std::size_t WordOf(std::uintptr_t address) { return (address >> 9U) % kWords; }
   static unsigned BitOf(std::uintptr_t address) { return (address >> 3U) % 64; }
 
+  /// A count that reaches its limit stays there.
+  void Count(const void* block, int change) {
+    std::atomic<std::uint8_t>& count = counts_[CountOf(block)];
+    std::uint8_t old = count;
+    while (old != UINT8_MAX &&
+           !count.compare_exchange_weak(old, static_cast<std::uint8_t>(old + change))) {
+    }
+  }
+
+  std::array<std::atomic<std::uint8_t>, kCounts> counts_{};
   std::array<std::atomic<Word*>, kRegions> regions_{};
 };
 

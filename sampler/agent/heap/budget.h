@@ -10,10 +10,10 @@
 // Times are in nanoseconds.
 namespace fg::agent::budget {
 
-inline constexpr std::int64_t kTimePerCost = 150;
-inline constexpr std::int64_t kCredit = 22'000'000 * kTimePerCost;
+inline constexpr std::int64_t kTimePerCost = 200;
+inline constexpr std::int64_t kCredit = 18'000'000 * kTimePerCost;
 /// Each further debt of this size doubles the distance between samples.
-inline constexpr std::int64_t kDoubling = 1'000'000 * kTimePerCost;
+inline constexpr std::int64_t kDoubling = 600'000 * kTimePerCost;
 inline constexpr std::int64_t kMostDoublings = 12;
 
 /// Returns the new `paid_until`.

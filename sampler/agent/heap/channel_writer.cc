@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstring>
 #include <ctime>
@@ -30,9 +31,13 @@ struct WriterState {
   bool is_writing = false;
   std::int32_t pid = 0;  ///< The process in which `tid` was read.
   std::int32_t tid = 0;
+  std::array<char, 16> name{};
+  std::int64_t name_read_at = 0;
+  std::int64_t samples = 0;
   /// A part of the thread's own stack that is known to be readable, as of `protections`.
   std::uintptr_t stack_low = 0;
   std::uintptr_t stack_high = 0;
+  std::uintptr_t unreadable = 0;  ///< What lies below this is some other stack.
   std::uint64_t protections = 0;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local WriterState writer;
@@ -48,8 +53,22 @@ constexpr long kLockWait = 100'000'000;
 constexpr int kNapsWithoutHeartbeat = 10'000;
 constexpr long kNap = 200'000;
 
+void Relax() {
+#if defined(__x86_64__)
+  asm volatile("pause");
+#else
+  asm volatile("yield");
+#endif
+}
+
 bool Lock() {
-  int error = pthread_mutex_trylock(&channel->mutex);
+  // It is held for less time than a sleep would take.
+  constexpr int kSpins = 100;
+  int error = EBUSY;
+  for (int spin = 0; error == EBUSY && spin < kSpins; ++spin) {
+    if (spin > 0) Relax();
+    error = pthread_mutex_trylock(&channel->mutex);
+  }
   for (int attempt = 0; (error == EBUSY || error == ETIMEDOUT) && attempt < kLockAttempts &&
                         !channel->mutex_is_stuck;
        ++attempt) {
@@ -62,13 +81,24 @@ bool Lock() {
   return error == 0;
 }
 
+void RestartIfEmpty() {
+  constexpr std::uint64_t kWorthIt = std::uint64_t{64} << 10U;
+  const std::uint64_t written = channel->written;
+  const std::uint64_t offset = written % layout.ring_bytes;
+  if (offset < kWorthIt || written != channel->read) return;
+  channel->restart = written - offset + layout.ring_bytes;
+  channel->written = channel->restart.load();
+}
+
 /// Waits for as long as the recorder shows signs of life. The last part of the ring is kept for
 /// records with no payload, so that allocations are lost long before frees are.
 bool LockWithRoom(std::size_t payload_bytes) {
   const std::uint64_t usable = payload_bytes == 0 ? layout.ring_bytes : layout.ring_bytes / 8 * 7;
   std::uint64_t heartbeat = 0;
   for (int naps = 0; channel->state != HeapChannel::State::kClosed && Lock(); ++naps) {
-    if (layout.After(channel->written, payload_bytes) - channel->read <= usable) return true;
+    RestartIfEmpty();
+    const std::uint64_t read = std::max(channel->read.load(), channel->restart.load());
+    if (layout.After(channel->written, payload_bytes) - read <= usable) return true;
     pthread_mutex_unlock(&channel->mutex);
     if (heartbeat != channel->heartbeat) {
       heartbeat = channel->heartbeat;
@@ -161,6 +191,19 @@ void PostMaps(Kind kind) {
   }
 }
 
+/// Asking for the name costs as much as the rest of a sample, and most threads take theirs early.
+void IdentifyThread(std::int32_t pid, std::int64_t now) {
+  constexpr std::int64_t kEarlySamples = 100;
+  constexpr std::int64_t kNameLife = 50'000;
+  if (writer.pid != pid) {
+    writer.pid = pid;
+    writer.tid = static_cast<std::int32_t>(syscall(SYS_gettid));
+  }
+  if (++writer.samples > kEarlySamples && now - writer.name_read_at < kNameLife) return;
+  syscall(SYS_prctl, PR_GET_NAME, writer.name.data(), 0L, 0L, 0L);
+  writer.name_read_at = now;
+}
+
 /// How much of the thread's own stack lies above `sp`; zero if that is in some other stack.
 /// pthread_getattr_np would say, but it allocates while it holds the thread's lock.
 std::size_t OwnStackAbove(std::uintptr_t sp) {
@@ -176,11 +219,16 @@ std::size_t OwnStackAbove(std::uintptr_t sp) {
   if (state.protections != protections) {
     state.protections = protections;
     state.stack_low = state.stack_high;
+    state.unreadable = 0;
   }
-  if (sp >= state.stack_high) return 0;
+  if (sp >= state.stack_high || sp < state.unreadable) return 0;
   if (sp < state.stack_low) {
     const std::size_t step = state.stack_low - sp;
-    if (step > kLargestStep || ReadableBytes(sp, step) != step) return 0;
+    if (step > kLargestStep) return 0;
+    if (const std::size_t readable = ReadableBytes(sp, step); readable != step) {
+      state.unreadable = sp + readable;
+      return 0;
+    }
     state.stack_low = sp;
   }
   return state.stack_high - sp;
@@ -224,6 +272,8 @@ bool OpenChannel() {
   syscall(SYS_madvise, process, sizeof *process, kWipeOnFork);
   channel = found;
   layout = found->layout;
+  // The first thread is on its own stack now, which it may not be at its first sample.
+  OwnStackAbove(reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0)));
   return true;
 }
 
@@ -246,12 +296,8 @@ bool PostBlock(Kind kind, const void* block, std::size_t size, double scale, std
   constexpr std::size_t kMostOfOtherStacks = std::size_t{32} << 10U;
   if (process->pid == 0) PostMaps(Kind::kStart);
   const std::int32_t pid = process->pid;
-  if (writer.pid != pid) {
-    writer.pid = pid;
-    writer.tid = static_cast<std::int32_t>(syscall(SYS_gettid));
-  }
-  HeapCapture capture{.scale = scale, .tid = writer.tid};
-  syscall(SYS_prctl, PR_GET_NAME, capture.thread_name.data(), 0L, 0L, 0L);
+  IdentifyThread(pid, now);
+  HeapCapture capture{.scale = scale, .thread_name = writer.name, .tid = writer.tid};
   SaveRegisters(capture);
   const std::size_t own = OwnStackAbove(capture.sp);
   std::size_t bytes =

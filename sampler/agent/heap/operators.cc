@@ -125,8 +125,8 @@ template <typename... Rest>
 }
 
 template <typename... Rest>
-[[gnu::noinline]] void DeleteSlowly(std::size_t index, const void* caller, void* block,
-                                    Rest... rest) {
+[[gnu::noinline]] void DeleteSlowly(void* block, Rest... rest, std::size_t index,
+                                    const void* caller) {
   void* function = IsDirect() ? nullptr : FindHidden(index, caller);
   if (function == nullptr) return Free(block);
   if (sampled_blocks.Has(block) && IsInAllocator(function)) NoteFree(block);
@@ -138,7 +138,7 @@ template <typename... Rest>
   if (route.load(std::memory_order_acquire) == Route::kDirect) [[likely]] {
     return Free(block);
   }
-  DeleteSlowly<Rest...>(index, __builtin_return_address(0), block, rest...);
+  DeleteSlowly<Rest...>(block, rest..., index, __builtin_return_address(0));
 }
 
 }  // namespace

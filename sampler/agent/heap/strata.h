@@ -15,21 +15,21 @@ namespace fg::agent {
 /// fixed before its byte is drawn, and a stratum's total is never off by more than a window.
 class Strata {
  public:
-  static constexpr unsigned kBits = 10;
+  static constexpr std::uint32_t kCount = 1024;
 
   /// The stack's depth and the size's order of magnitude tell apart most callers of a wrapper such
   /// as xmalloc.
   static std::size_t IndexOf(std::uintptr_t return_address, std::uintptr_t stack_pointer,
                              std::size_t size) {
-    const auto place = static_cast<std::uint32_t>(return_address + (stack_pointer << 14U));
-    return (place * 0x9E3779B1U >> (32 - kBits)) ^ (63U ^ __builtin_clzll(Extent(size)));
+    return (static_cast<std::uint32_t>(return_address) * 0x1E3779B1U +
+            static_cast<std::uint32_t>(stack_pointer + Magnitude(Extent(size)))) %
+           kCount;
   }
 
   /// The fast path: true if a block is not sampled. If not, nothing is written.
   bool PassOver(std::size_t index, std::size_t size) {
-    std::uint64_t left = 0;
-    if (__builtin_sub_overflow(std::uint64_t{left_[index]}, Extent(size), &left)) return false;
-    left_[index] = static_cast<std::uint32_t>(left);
+    if (Extent(size) > left_[index]) return false;
+    left_[index] -= Extent(size);
     return true;
   }
 
@@ -67,7 +67,19 @@ class Strata {
   };
 
   /// An empty block must have a chance too.
-  static std::uint64_t Extent(std::size_t size) { return size | 15U; }
+  static std::uint64_t Extent(std::size_t size) { return size + 16; }
+
+  /// A small number that differs from one power of two to the next.
+  static std::uint64_t Magnitude(std::uint64_t extent) {
+#if defined(__x86_64__)
+    // bsr is slow on AMD's processors. One that lacks lzcnt runs it as bsr, which serves as well.
+    std::uint64_t magnitude = 0;
+    asm("lzcnt %1, %0" : "=r"(magnitude) : "r"(extent) : "cc");
+    return magnitude;
+#else
+    return static_cast<std::uint64_t>(__builtin_clzll(extent | 1U));
+#endif
+  }
 
   std::uint32_t Draw(std::uint32_t limit) {
     random_ = random_ * 6364136223846793005U + 1442695040888963407U;
@@ -75,7 +87,7 @@ class Strata {
   }
 
   /// Moves past a block, and returns the bytes that it stands for.
-  std::uint64_t Cross(std::uint32_t& left, Stratum& stratum, std::uint64_t extent,
+  std::uint64_t Cross(std::uint64_t& left, Stratum& stratum, std::uint64_t extent,
                       std::uint32_t width) {
     std::uint64_t weight = stratum.width;
     std::uint64_t window_end = left + (stratum.width == 0 ? 0 : std::uint64_t{1} + stratum.rest);
@@ -85,7 +97,7 @@ class Strata {
       window_end = extent;
     }
     if (extent >= width) {
-      left = static_cast<std::uint32_t>(window_end - extent);
+      left = window_end - extent;
       stratum.reach = left == 0 ? 0 : static_cast<std::uint32_t>(slack);
       stratum.width = stratum.rest = 0;
       return weight;
@@ -97,15 +109,15 @@ class Strata {
       slack = width;
       draw = Draw(width);
     }
-    left = static_cast<std::uint32_t>(window_end + draw - extent);
+    left = window_end + draw - extent;
     stratum.width = width;
     stratum.rest = width - 1 - draw;
     stratum.reach = static_cast<std::uint32_t>(slack) + width;
     return weight;
   }
 
-  std::array<std::uint32_t, std::size_t{1} << kBits> left_;  ///< Bytes before the next chosen one.
-  std::array<Stratum, std::size_t{1} << kBits> strata_;
+  std::array<std::uint64_t, kCount> left_;  ///< Bytes before the next chosen one.
+  std::array<Stratum, kCount> strata_;
   std::uint64_t random_;
 };
 

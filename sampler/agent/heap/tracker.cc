@@ -250,8 +250,8 @@ void NoteUnmap(const void* start, std::size_t size) {
   PostRelease(Kind::kUnmap, start, size);
 }
 
-void FreeSampled(void* block) {
-  NoteFree(block);
+void FreeSlowly(void* block) {
+  if (sampled_blocks.Has(block)) NoteFree(block);
   next.free(block);
 }
 

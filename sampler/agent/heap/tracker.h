@@ -9,7 +9,7 @@
 #include "sampler/agent/heap/strata.h"
 
 // What stands between a program and its allocator. An allocation that is not sampled costs a hash
-// and a subtraction, and its free two loads; then each jumps to the allocator's own function.
+// and a subtraction, and its free one load; then each jumps to the allocator's own function.
 #pragma GCC visibility push(hidden)
 namespace fg::agent {
 
@@ -92,11 +92,11 @@ template <typename Call>
   return AllocateSlowly(size, stratum, call);
 }
 
-void FreeSampled(void* block);
+[[gnu::noinline]] void FreeSlowly(void* block);
 
 [[gnu::always_inline]] inline void Free(void* block) {
-  if (sampled_blocks.Has(block)) [[unlikely]] {
-    FreeSampled(block);
+  if (sampled_blocks.MayHave(block)) [[unlikely]] {
+    FreeSlowly(block);
   } else {
     next.free(block);
   }
