@@ -238,12 +238,12 @@ TEST_F(Heap, SaysSoWhenFreesAreLost) {
     #include <signal.h>
     #include <stdlib.h>
     #include <unistd.h>
-    static void* blocks[40000];
+    static void* blocks[80000];
     int main(void) {
-      for (int i = 0; i < 40000; ++i) blocks[i] = malloc(8);
+      for (int i = 0; i < 80000; ++i) blocks[i] = malloc(8);
       kill(getppid(), SIGSTOP);
       for (int i = 0; i < 40000; ++i) free(malloc(8));
-      for (int i = 0; i < 40000; ++i) free(blocks[i]);
+      for (int i = 0; i < 80000; ++i) free(blocks[i]);
       return kill(getppid(), SIGCONT);
     })");
   const Profile profile =

@@ -26,7 +26,7 @@ class BlockSet {
  public:
   /// A quicker test, which few other addresses pass.
   bool MayHave(const void* block) const {
-    return counts_[CountOf(block)].load(std::memory_order_relaxed) != 0;
+    return __atomic_load_n(&counts_[CountOf(block)], __ATOMIC_RELAXED) != 0;
   }
 
   bool Has(const void* block) const {
@@ -82,14 +82,16 @@ class BlockSet {
 
   /// A count that reaches its limit stays there.
   void Count(const void* block, int change) {
-    std::atomic<std::uint8_t>& count = counts_[CountOf(block)];
-    std::uint8_t old = count;
+    std::uint8_t* count = &counts_[CountOf(block)];
+    std::uint8_t old = __atomic_load_n(count, __ATOMIC_RELAXED);
     while (old != UINT8_MAX &&
-           !count.compare_exchange_weak(old, static_cast<std::uint8_t>(old + change))) {
+           !__atomic_compare_exchange_n(count, &old, static_cast<std::uint8_t>(old + change), true,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED)) {
     }
   }
 
-  std::array<std::atomic<std::uint8_t>, kCounts> counts_{};
+  /// Not of std::atomic, of which clang cannot initialise so many at compile time.
+  std::array<std::uint8_t, kCounts> counts_{};
   std::array<std::atomic<Word*>, kRegions> regions_{};
 };
 
