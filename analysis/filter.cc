@@ -7,6 +7,7 @@
 
 #include "analysis/advice.h"
 #include "analysis/filters/body_filters.h"
+#include "analysis/filters/idle.h"
 #include "analysis/filters/match.h"
 #include "analysis/filters/owners.h"
 #include "analysis/filters/rename.h"
@@ -178,6 +179,7 @@ View MakeView(Profile profile, const Transforms& transforms) {
     history.advice.push_back(diagnostic);
     std::erase(profile.notes, diagnostic.message);
   }
+  LeaveOutIdleTime(profile, metric, transforms, history);
   const bool selects = SelectsSamples(transforms);
   if (selects && !transforms.relative) {
     for (const MetricId id : profile.metrics.ids()) history.wholes.Add(TotalOf(profile, id));

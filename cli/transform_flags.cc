@@ -91,6 +91,7 @@ void AddSampleFilters(Flags& flags, Transforms& transforms) {
   add_tags("--tagfocus", "Keep the samples with a label that matches, or is in LOW:HIGH",
            transforms.tag_focus);
   add_tags("--tagignore", "Drop those samples", transforms.tag_ignore);
+  flags.Switch("--idle", "Keep the time of threads that were parked for work", transforms.idle);
   flags.Value("--from", "TIME", "Start at 1.5 (seconds), 200ms, 25%, or @812.3 on the clock",
               [&](const std::string& text) { transforms.from = ParseTimeBound(text, "--from"); });
   flags.Value("--to", "TIME", "End before this time",

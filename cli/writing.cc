@@ -70,7 +70,10 @@ void WritePlan::Write(Profile profile) const {
     RefuseOverwritingBinaries(destination, profile);
   }
   ShowProgress("analysing");
-  const View view = MakeView(std::move(profile), request_.transforms);
+  Transforms transforms = request_.transforms;
+  // An .fgs file holds all, and whoever reads it chooses.
+  transforms.idle |= std::ranges::all_of(emitters_, [](auto* to) { return to->name == "native"; });
+  const View view = MakeView(std::move(profile), transforms);
   for (const Diagnostic& diagnostic : DiagnosticsOf(view)) PrintNote(diagnostic.message);
   WriteDestinations(destinations_, [&](std::size_t index, Output& out) {
     Render(view, *emitters_[index], OptionsFor(destinations_[index], request_.emit), out);

@@ -5,6 +5,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <map>
 #include <set>
 
 #include "analysis/timeline.h"
@@ -102,23 +103,76 @@ class TraceWriter {
     out_.Print(R"({{"displayTimeUnit":"ms","otherData":{{"caption":{},"synthetic":{},)"
                R"("estimated":{}}},"traceEvents":[)",
                JsonText(caption), timeline_.synthetic(), profile_.info.estimated);
-    TrackIds ids;
-    std::set<std::int64_t> named_processes;
+    const StateTracks states = StatesByThread();
     for (const Track& track : timeline_.tracks()) {
       const Thread& thread = profile_.threads[track.thread];
-      const auto [pid, tid] = ids.Take(thread);
-      const std::string place = fmt::format(R"(,"pid":{},"tid":{}}})", pid, tid);
-      if (named_processes.insert(pid).second) {
-        WriteMetadata("process_name", "name", ProcessName(thread), place);
-        WriteMetadata("process_labels", "labels", caption, place);
-      }
-      WriteMetadata("thread_name", "name", ThreadName(thread), place);
+      const std::string place = StartTrack(thread, ThreadName(thread), caption);
+      if (!states.empty()) WriteOrder(thread, 1, place);
       timeline_.ForEachSlice(track, [&](const Slice& slice) { WriteSlice(slice, place); });
+    }
+    for (const auto& [tid, spans] : states) {
+      const Thread& thread = profile_.threads[spans.back()->thread];
+      const std::string place =
+          StartTrack(thread, fmt::format("{} {}: state", ThreadName(thread), tid), caption);
+      WriteOrder(thread, 0, place);
+      for (const StateSpan* span : spans) WriteState(*span, place);
     }
     out_.Write("\n]}\n");
   }
 
  private:
+  using StateTracks = std::map<std::int64_t, std::vector<const StateSpan*>>;
+
+  /// States go with a metric of time off the CPU, on a true timeline.
+  StateTracks StatesByThread() const {
+    const MetricKind kind = profile_.metrics[view_.metric].kind;
+    StateTracks tracks;
+    if (timeline_.synthetic() || (kind != MetricKind::kWall && kind != MetricKind::kWait))
+      return tracks;
+    for (const StateSpan& span : profile_.activity.states) {
+      if (span.duration > 0) tracks[profile_.threads[span.thread].tid.value_or(0)].push_back(&span);
+    }
+    return tracks;
+  }
+
+  /// Returns how the track's events end.
+  std::string StartTrack(const Thread& thread, std::string_view name, std::string_view caption) {
+    const auto [pid, tid] = ids_.Take(thread);
+    std::string place = fmt::format(R"(,"pid":{},"tid":{}}})", pid, tid);
+    if (named_processes_.insert(pid).second) {
+      WriteMetadata("process_name", "name", ProcessName(thread), place);
+      WriteMetadata("process_labels", "labels", caption, place);
+    }
+    WriteMetadata("thread_name", "name", name, place);
+    return place;
+  }
+
+  /// Puts a thread's two tracks together.
+  void WriteOrder(const Thread& thread, int row, std::string_view place) {
+    StartEvent();
+    out_.Print(R"({{"name":"thread_sort_index","cat":"__metadata","ph":"M","ts":0,)"
+               R"("args":{{"sort_index":{}}}{})",
+               2 * std::int64_t{static_cast<std::int32_t>(thread.tid.value_or(0))} + row, place);
+  }
+
+  void WriteState(const StateSpan& span, std::string_view place) {
+    // These are the names of chrome://tracing's own colours.
+    const std::string_view color = span.idle                              ? "grey"
+                                   : span.state == ThreadState::kRunning  ? "thread_state_running"
+                                   : span.state == ThreadState::kRunnable ? "thread_state_runnable"
+                                   : span.state == ThreadState::kLock     ? "terrible"
+                                                                          : "thread_state_iowait";
+    const std::int64_t since_origin = CheckedSubtract(span.time, timeline_.origin());
+    const std::int64_t start = clock_.Ticks(since_origin);
+    StartEvent();
+    out_.Print(R"({{"name":"{}{}","cat":"thread-state","cname":"{}","ph":"X","ts":)",
+               StateName(span.state), span.idle ? " (idle)" : "", color);
+    Clock::Write(start, out_);
+    out_.Write(R"(,"dur":)");
+    Clock::Write(clock_.Ticks(CheckedAdd(since_origin, span.duration)) - start, out_);
+    out_.Write(place);
+  }
+
   std::vector<std::string> Phrases() const {
     std::vector<std::string> phrases = Caption(view_);
     phrases.push_back(timeline_.Describe());
@@ -189,6 +243,8 @@ class TraceWriter {
   const Timeline timeline_;
   const Clock clock_;
   Table<FunctionId, std::string> event_heads_;
+  TrackIds ids_;
+  std::set<std::int64_t> named_processes_;
   std::string_view separator_ = "\n";
 };
 

@@ -33,6 +33,7 @@ View RootedAtMatches(const View& view, const TopOptions& top, bool callers) {
   Transforms transforms{.demangle = false, .advise = false};
   (callers ? transforms.focus : transforms.show_from).push_back(*top.peek);
   if (callers) transforms.prune_from = {*top.peek};
+  transforms.idle = true;  // The view has what was asked for.
   Profile profile = *view.profile;
   profile.info.default_metric = view.metric;
   View::History history = *view.history;

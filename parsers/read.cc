@@ -13,6 +13,7 @@
 #include "parsers/native/later_names.h"
 #include "parsers/native/native.h"
 #include "parsers/unused_options.h"
+#include "parsers/waits/off_cpu.h"
 
 namespace fg {
 namespace {
@@ -86,6 +87,7 @@ Profile ReadProfile(Input& input, const ReadOptions& options) {
   ReportUnusedOptions(parser, options, profile);
   MergeHybridMetrics(profile);
   if (!options.keep_marks) TakeMarksFromNames(profile);
+  ExplainWaits(profile, parser.name);
   return profile;
 }
 

@@ -12,9 +12,6 @@ namespace {
 
 std::unique_ptr<Backend> MakeBackend(BackendKind kind, const BackendContext& context) {
   const RecordOptions& options = context.options;
-  if (options.wall && kind != BackendKind::kPtrace) {
-    throw Unavailable({"it sees only threads that are running", "--wall needs ptrace"});
-  }
   if (!options.events.empty() && kind != BackendKind::kPerf) {
     throw Unavailable({"it counts no events", "-e needs perf"});
   }

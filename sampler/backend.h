@@ -10,6 +10,7 @@
 #include "sampler/record_options.h"
 #include "sampler/sample.h"
 #include "sampler/target.h"
+#include "sampler/thread_switch.h"
 #include "sampler/unwind_queue.h"
 #include "symbols/process/process_table.h"
 
@@ -23,11 +24,11 @@ struct BackendContext {
   UnwindQueue& queue;
 };
 
-/// The event of a back end that samples CPU time or, with --wall, elapsed time.
+/// The event of a back end that samples CPU time.
 inline SampledEvent TimeEvent(std::string name, const RecordOptions& options) {
   return {.name = std::move(name),
           .is_time = true,
-          .kind = options.wall ? MetricKind::kWall : MetricKind::kCpu,
+          .kind = MetricKind::kCpu,
           .period = options.period().count()};
 }
 
@@ -45,6 +46,9 @@ class Backend {
   virtual void Attach(Target& target) = 0;
 
   virtual std::vector<SampledEvent> events() const = 0;
+
+  /// Has Collect append every switch of a thread to `log` from now on, if it knows of them.
+  virtual bool LogSwitches(std::vector<ThreadSwitch>& /*log*/) { return false; }
 
   /// Whether time in system calls is sampled.
   virtual bool sees_system_time() const { return true; }

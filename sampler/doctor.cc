@@ -11,6 +11,7 @@
 #include "sampler/perf/events.h"
 #include "sampler/perf/ring.h"
 #include "sampler/program.h"
+#include "sampler/waits/watch/wait_backend.h"
 
 namespace fg {
 namespace {
@@ -27,7 +28,7 @@ Finding Blocked(std::string topic, Verdict verdict, const Obstacle& obstacle) {
 
 std::string DescribeBackend(BackendKind kind) {
   if (kind == BackendKind::kPerf) return "perf_event_open is allowed";
-  if (kind == BackendKind::kPtrace) return "commands can be traced, also for --wall";
+  if (kind == BackendKind::kPtrace) return "commands can be traced";
   return fmt::format("CPU timers work, at up to {:.0f} Hz", 1e9 / KernelTick().count());
 }
 
@@ -88,11 +89,24 @@ Finding CheckAttaching(const Restrictions& restrictions) {
   constexpr const char* kTopic = "ptrace_scope";
   const std::int64_t scope = restrictions.ptrace_scope.value_or(0);
   if (scope == 0 || (geteuid() == 0 && scope < 3)) {
-    return Works(kTopic, "it does not keep ptrace from running processes (-p)");
+    return Works(kTopic, "it does not keep ptrace or --waits from running processes (-p)");
   }
   Obstacle obstacle = ExplainPtraceRefusal(EPERM, {.ptrace_scope = scope});
-  obstacle.cause += ", so ptrace cannot join a running process (-p)";
+  obstacle.cause += ", so ptrace and --waits cannot join a running process (-p)";
   return Blocked(kTopic, Verdict::kLimited, obstacle);
+}
+
+Finding CheckWaits(const RecordOptions& options, const Restrictions& restrictions,
+                   std::optional<BackendKind> choice) {
+  const SignalQueue signals;
+  const auto target = options.pid != 0
+                          ? std::make_unique<Target>(options.pid)
+                          : std::make_unique<Target>(options.command, Environment(), signals);
+  if (const std::optional<Obstacle> obstacle = FindWaitsObstacle(*target, restrictions)) {
+    return Blocked("waits", Verdict::kFails, *obstacle);
+  }
+  if (choice == BackendKind::kPerf) return Works("waits", "the kernel tells of each wait");
+  return Works("waits", "threads are polled through /proc, so their states' times are approximate");
 }
 
 Finding CheckSymbols(const std::string& path, const std::string& cure, const SymbolPaths& paths) {
@@ -144,6 +158,7 @@ Diagnosis Diagnose(RecordOptions options) {
     findings.push_back(CheckHardwareEvents());
     findings.push_back(CheckLockedMemory(restrictions));
   }
+  findings.push_back(CheckWaits(options, restrictions, diagnosis.choice));
   findings.push_back(CheckAttaching(restrictions));
   findings.insert(findings.end(), symbols.begin(), symbols.end());
   return diagnosis;

@@ -18,6 +18,9 @@
 namespace fg {
 
 struct ScriptStack;
+namespace waits {
+struct News;
+}
 
 /// A thread's state at one moment.
 struct ThreadCapture {
@@ -65,7 +68,7 @@ struct BlankPeriods {
 };
 
 /// Those about one thread come in time order. A Process tells of an exec.
-using Observation =
-    std::variant<RawSample, ThreadStart, ThreadEnd, BlankPeriods, Process, TimeInState, HeapEvent>;
+using Observation = std::variant<RawSample, ThreadStart, ThreadEnd, BlankPeriods, Process,
+                                 TimeInState, HeapEvent, std::shared_ptr<const waits::News>>;
 
 }  // namespace fg

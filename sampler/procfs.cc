@@ -2,9 +2,11 @@
 
 #include <fmt/format.h>
 #include <sys/resource.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <ctime>
 #include <filesystem>
 
@@ -72,6 +74,12 @@ std::optional<std::int64_t> ReadStatusField(int pid, std::string_view field) {
 
 std::optional<std::int64_t> ReadSysctl(std::string_view name) {
   return ParseInteger(Trim(ReadProcFile(fmt::format("/proc/sys/{}", name))));
+}
+
+std::string ReadSocketProtocol(const std::string& path) {
+  std::array<char, 33> name{};
+  getxattr(path.c_str(), "system.sockprotoname", name.data(), name.size() - 1);
+  return name.data();
 }
 
 std::vector<int> ListThreads(int pid) {

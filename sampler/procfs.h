@@ -26,6 +26,9 @@ std::optional<std::int64_t> ReadStatusField(int pid, std::string_view field);
 /// A number under /proc/sys, such as "kernel/perf_event_paranoid".
 std::optional<std::int64_t> ReadSysctl(std::string_view name);
 
+/// "TCP", "UDPv6", "UNIX-STREAM" and so on, for a path that leads to a socket.
+std::string ReadSocketProtocol(const std::string& path);
+
 std::vector<int> ListThreads(int pid);
 
 /// `pid` and its living descendants, parents first, without the calling process.

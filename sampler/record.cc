@@ -16,12 +16,14 @@
 
 #include "sampler/attachment.h"
 #include "sampler/clock.h"
+#include "sampler/cpu_limits.h"
 #include "sampler/ending.h"
 #include "sampler/heap/heap_recording.h"
 #include "sampler/late_names.h"
 #include "sampler/priority.h"
 #include "sampler/region_listener.h"
 #include "sampler/summary.h"
+#include "sampler/waits/watch/wait_backend.h"
 
 namespace fg {
 namespace {
@@ -46,8 +48,10 @@ class Session {
         queue_(context.queue),
         signals_(signals),
         note_(note),
-        attachment_(AttachBest(context, signals,
-                               heap.AddTo(Merged(std::move(environment), regions_.environment())))),
+        attachment_(WithWaits(
+            AttachBest(context, signals,
+                       heap.AddTo(Merged(std::move(environment), regions_.environment()))),
+            context, note)),
         backend_(*attachment_.backend),
         target_(*attachment_.target),
         result_{.backend = attachment_.kind,
@@ -95,9 +99,13 @@ class Session {
 RecordingStart Session::DescribeStart() const {
   utsname system{};
   uname(&system);
-  return {.events = result_.events,
-          .host = system.nodename,
-          .date = nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count()};
+  const auto wall = std::ranges::find(result_.events, MetricKind::kWall, &SampledEvent::kind);
+  return {
+      .events = result_.events,
+      .host = system.nodename,
+      .date = nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count(),
+      .default_event = options_.waits ? static_cast<std::size_t>(wall - result_.events.begin()) : 0,
+      .cpus = CountUsableCpus(target_.pid())};
 }
 
 void Session::Account() {

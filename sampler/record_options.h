@@ -53,6 +53,8 @@ struct RecordOptions {
 
   SymbolPaths symbol_paths;
 
+  bool watches_waits() const { return waits || wall; }
+
   std::chrono::nanoseconds period() const {
     return std::chrono::nanoseconds(std::chrono::seconds(1)) / frequency;
   }

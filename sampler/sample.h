@@ -33,6 +33,7 @@ struct RecordingStart {
   std::string host;
   std::int64_t date = 0;  ///< In nanoseconds since 1970.
   std::size_t default_event = 0;
+  std::int64_t cpus = 0;  ///< As in ProfileInfo.
 };
 
 /// As Thread::labels, shared by the samples that have them. Null for none.

@@ -17,6 +17,7 @@ SampleTranslator::SampleTranslator(ProfileBuilder& builder, ProfileSettings sett
 void SampleTranslator::Start(const RecordingStart& start) {
   builder_.info().host = start.host;
   builder_.info().start_time = start.date;
+  builder_.info().cpus = start.cpus;
   for (const SampledEvent& event : start.events) {
     Metric metric = PerfEventMetric(event.name, true);
     if (event.is_time) metric.unit = "nanoseconds";

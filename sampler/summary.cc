@@ -23,7 +23,7 @@ std::string FormatTime(std::chrono::nanoseconds time) {
 }
 
 bool MeasuresCpuTime(const RecordResult& result, const RecordOptions& options) {
-  return !options.wall && result.events.front().is_time;
+  return !options.watches_waits() && result.events.front().is_time;
 }
 
 /// Samples for each second of a thread's time.
@@ -43,8 +43,7 @@ std::string AdviseOnShortRun(const RecordResult& result, const RecordOptions& op
     return "there are no samples, because recording was paused all the time; send the toggle "
            "signal, or call fg_record_start()";
   }
-  const double cpu_seconds =
-      (options.wall ? result.wall_time : result.cpu_time.total).count() / 1e9;
+  const double cpu_seconds = result.cpu_time.total.count() / 1e9;
   const double needed = std::ceil(kWantedSamples / std::max(cpu_seconds, 1e-3) / 100) * 100;
   const int rate = static_cast<int>(std::min<double>(needed, kHighestSuggestedRate));
 
@@ -59,8 +58,8 @@ std::string AdviseOnShortRun(const RecordResult& result, const RecordOptions& op
   }
   const bool mostly_waited = result.wall_time > std::chrono::milliseconds(100) &&
                              result.cpu_time.total * 4 < result.wall_time;
-  if (!options.wall && mostly_waited)
-    advice += ". It was mostly off the CPU, and --wall shows where";
+  if (!options.watches_waits() && mostly_waited)
+    advice += ". It was mostly off the CPU, and --waits shows where";
   return advice;
 }
 
@@ -148,9 +147,22 @@ std::string ExplainCutStacks(const RecordResult& result, const RecordOptions& op
       FormatPercent(counts.stuck, counts.samples));
 }
 
+std::string SummarizeWaits(const RecordResult& result) {
+  const WaitTotals& totals = result.counts.waits;
+  const auto time = [](std::int64_t length) {
+    return FormatTime(std::chrono::nanoseconds(length));
+  };
+  return fmt::format("{} back end, {} over {}; threads ran {}, were runnable {} and blocked {}{}",
+                     BackendName(result.backend), Plural(result.counts.samples, "sample"),
+                     FormatTime(result.wall_time), time(totals.running), time(totals.runnable),
+                     time(totals.blocked),
+                     totals.idle > 0 ? ", and idle " + time(totals.idle) : "");
+}
+
 }  // namespace
 
 std::string Summarize(const RecordResult& result, const RecordOptions& options) {
+  if (options.watches_waits()) return SummarizeWaits(result);
   const std::int64_t lost = result.counts.lost;
   const std::string line =
       fmt::format("{} back end, {} at {:.0f} Hz{}", BackendName(result.backend),
@@ -161,15 +173,13 @@ std::string Summarize(const RecordResult& result, const RecordOptions& options) 
     return fmt::format("{}, {:.0f}% of {} of CPU time sampled", line, SampledPercent(result),
                        cpu_time);
   }
-  if (!options.wall) return fmt::format("{}, over {} of CPU time", line, cpu_time);
-  return fmt::format("{}, over {} of wall time and {} of CPU time", line,
-                     FormatTime(result.wall_time), cpu_time);
+  return fmt::format("{}, over {} of CPU time", line, cpu_time);
 }
 
 std::vector<Diagnostic> FindShortcomings(const RecordResult& result, const RecordOptions& options) {
   using enum DiagnosticCode;
-  std::vector<Diagnostic> found;
   const SampleCounts& counts = result.counts;
+  std::vector<Diagnostic> found = counts.waits.findings;
   if (counts.lost > 0) found.push_back({kLostSamples, ExplainLoss(result), counts.lost});
   const bool ran_long_enough = result.cpu_time.total > std::chrono::milliseconds(200);
   if (MeasuresCpuTime(result, options) && ran_long_enough &&
@@ -177,11 +187,13 @@ std::vector<Diagnostic> FindShortcomings(const RecordResult& result, const Recor
     found.push_back({kUnsampledTime, ExplainLowShare(result, options)});
   }
   const double in_short_threads = Percent(counts.pooled_weight, counts.first_event_weight);
-  if (counts.samples < kEnoughSamples) {
+  // Waits are timed exactly, so only running time needs many samples.
+  const bool mostly_waited = counts.waits.running * 4 < counts.waits.busy() + counts.waits.idle;
+  if (counts.samples < kEnoughSamples && !mostly_waited) {
     found.push_back({kFewSamples, AdviseOnShortRun(result, options)});
-  } else if (in_short_threads >= kManyShortPercent) {
+  } else if (in_short_threads >= kManyShortPercent && !mostly_waited) {
     found.push_back({kBiasedSampling, ExplainShortThreads(in_short_threads)});
-  } else if (result.borrowed_percent >= kManyShortPercent) {
+  } else if (result.borrowed_percent >= kManyShortPercent && !mostly_waited) {
     found.push_back(
         {kBiasedSampling,
          fmt::format("{:.0f}% of the time is in threads or processes too short for timers, which "

@@ -26,15 +26,18 @@ ThreadLedger::Account& ThreadLedger::Show(std::int32_t pid, std::int32_t tid,
   if (!account.is_shown || account.life.thread.name != name) {
     account.life.thread = {pid, tid, std::string(name)};
   }
-  if (std::exchange(account.is_shown, true)) return account;
+  if (!std::exchange(account.is_shown, true)) ShowProgram(pid);
+  return account;
+}
+
+void ThreadLedger::ShowProgram(std::int32_t pid) {
   const auto program = programs_.find(pid);
   if (program != programs_.end() && !std::exchange(program->second.is_shown, true)) {
     sink_.AddActivity(Process{pid, program->second.command});
   }
-  return account;
 }
 
-void ThreadLedger::Pass(const UnwoundSample& sample) {
+void ThreadLedger::Count(const UnwoundSample& sample) {
   ++counts_.samples;
   if (sample.end == StackEnd::kCut) ++counts_.cut;
   if (sample.end == StackEnd::kBroken) {
@@ -44,6 +47,10 @@ void ThreadLedger::Pass(const UnwoundSample& sample) {
     ++counts_.first_event_samples;
     counts_.first_event_weight += sample.weight;
   }
+}
+
+void ThreadLedger::Pass(const UnwoundSample& sample) {
+  Count(sample);
   sink_.Add(sample);
 }
 
@@ -63,7 +70,17 @@ void ThreadLedger::Hold(Account& account, Look look) {
   account.held.push_back(std::move(look));
 }
 
+void ThreadLedger::Add(const std::shared_ptr<const waits::News>& news) {
+  if (!waits_) waits_.emplace(sink_, *news);
+  waits_->Add(*news);
+}
+
 void ThreadLedger::Add(const UnwoundSample& sample) {
+  if (waits_ && waits_->Absorb(sample)) {
+    ShowProgram(sample.pid);
+    if (sample.event == 0) Count(sample);
+    return;
+  }
   Account& account = Show(sample.pid, sample.tid, sample.thread_name);
   if (account.is_timed) {
     Hold(account, Look::At(sample));
@@ -73,6 +90,7 @@ void ThreadLedger::Add(const UnwoundSample& sample) {
 }
 
 void ThreadLedger::Add(const BlankPeriods& blanks) {
+  if (waits_) waits_->AddBlankTime(blanks.tid, blanks.count * blanks.period.count());
   const auto found = threads_.find(blanks.tid);
   if (found == threads_.end() || !found->second.is_timed) return;
   Account& account = found->second;
@@ -100,6 +118,7 @@ void ThreadLedger::Add(const Process& process) {
 }
 
 void ThreadLedger::Add(const TimeInState& span) {
+  if (waits_) return;
   Show(span.thread.pid, span.thread.tid, span.thread.name);
   sink_.AddActivity(span);
 }
@@ -127,7 +146,7 @@ void ThreadLedger::Add(const ThreadEnd& end) {
   Account& account = entry.mapped();
   if (account.is_timed) Settle(account, end);
   account.life.end = end.time.count();
-  if (account.is_shown) sink_.AddActivity(account.life);
+  if (account.is_shown && !waits_) sink_.AddActivity(account.life);
 }
 
 void ThreadLedger::ReleaseCohorts(std::int64_t ended_before) {
@@ -159,18 +178,23 @@ void ThreadLedger::Age(std::chrono::nanoseconds now) {
     account.is_long = true;
   }
   ReleaseCohorts(limit);
+  if (waits_) waits_->Age(now.count());
 }
 
 SampleCounts ThreadLedger::Finish(const std::optional<ThreadEnd>& last_end) {
   for (auto& [tid, account] : threads_) {
     Release(account.held);
-    if (!account.is_shown) continue;
+    if (!account.is_shown || waits_) continue;
     if (last_end && last_end->thread.pid == account.life.thread.pid) {
       account.life.end = last_end->time.count();
     }
     sink_.AddActivity(account.life);
   }
   ReleaseCohorts(INT64_MAX);
+  if (waits_) {
+    counts_.waits = waits_->Finish();
+    counts_.samples += counts_.waits.glimpses;
+  }
   return counts_;
 }
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -12,6 +13,7 @@
 #include "sampler/cohort.h"
 #include "sampler/observation.h"
 #include "sampler/sample.h"
+#include "sampler/waits/account/wait_ledger.h"
 
 namespace fg {
 
@@ -28,6 +30,7 @@ struct SampleCounts {
   std::int64_t cut = 0;
   std::int64_t stuck = 0;
   std::int64_t astray = 0;
+  WaitTotals waits;
 };
 
 /// Follows threads and processes from start to end, and passes their samples on to a sink.
@@ -45,6 +48,8 @@ class ThreadLedger {
   void Add(const BlankPeriods& blanks);
   void Add(const Process& process);
   void Add(const TimeInState& span);
+  /// From the first on, threads' states and lifetimes are a WaitLedger's to tell.
+  void Add(const std::shared_ptr<const waits::News>& news);
 
   /// Passes on what has waited long enough.
   void Age(std::chrono::nanoseconds now);
@@ -67,6 +72,8 @@ class ThreadLedger {
   };
 
   Account& Show(std::int32_t pid, std::int32_t tid, std::string_view name);
+  void ShowProgram(std::int32_t pid);
+  void Count(const UnwoundSample& sample);
   void Pass(const UnwoundSample& sample);
   void Release(std::vector<Look>& looks);
   void Hold(Account& account, Look look);
@@ -75,6 +82,7 @@ class ThreadLedger {
 
   SampleSink& sink_;
   SampleCounts counts_;
+  std::optional<waits::WaitLedger> waits_;
   std::unordered_map<std::int32_t, Account> threads_;
   std::unordered_map<std::int32_t, Program> programs_;
   /// By name, and by the order of magnitude of the threads' lengths.

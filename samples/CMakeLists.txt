@@ -46,3 +46,10 @@ add_dependencies(memory memory_plugin)
 add_executable(touch_static programs/touch.c)
 fg_sample_settings(touch_static)
 target_link_options(touch_static PRIVATE -static)
+
+# The wait recorder has no frame pointer to start from, so it is tried on code that keeps one too.
+foreach(sample waits waits_fp)
+  add_executable(${sample} programs/waits.cc)
+  fg_sample_settings(${sample})
+endforeach()
+target_compile_options(waits_fp PRIVATE -fno-omit-frame-pointer)

@@ -10,8 +10,8 @@ CROSS_PACKAGES=(qemu-user)
 [[ $(uname -m) == aarch64 ]] || CROSS_PACKAGES+=(g++-aarch64-linux-gnu)
 TEST_PACKAGES=(binutils bubblewrap clang default-jdk-headless dwz elfutils fonts-dejavu-core
   fonts-liberation gdb google-perftools groff-base heaptrack libc6-dbg libgoogle-perftools-dev
-  libjemalloc-dev libmimalloc-dev librsvg2-bin mold nodejs python3 strace tmux uftrace valgrind zsh
-  zstd "${CROSS_PACKAGES[@]}")
+  libjemalloc-dev libmimalloc-dev librsvg2-bin mold nodejs python3 redis-server strace tmux uftrace
+  valgrind zsh zstd "${CROSS_PACKAGES[@]}")
 PACKAGING_PACKAGES=(dpkg-dev file)
 LINT_PACKAGES=(clang-format clang-tidy git shellcheck)
 SANITIZER_PACKAGES=(clang llvm)

@@ -194,6 +194,10 @@ std::optional<std::uint64_t> ObjectFile::FindSymbolValue(std::string_view name) 
   return FindElfSymbol(state_->NamesFile(), name);
 }
 
+std::optional<Symbol> ObjectFile::VariableAt(std::uint64_t address) const {
+  return FindElfVariable(state_->NamesFile(), address);
+}
+
 Exports ObjectFile::FindExports(std::string_view name) const {
   return FindElfExports(*state_->program, name);
 }

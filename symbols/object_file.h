@@ -127,7 +127,8 @@ class ObjectFile {
   const SymbolTable& symbols() const;
   /// The value of any symbol, such as "etext". A linear search.
   std::optional<std::uint64_t> FindSymbolValue(std::string_view name) const;
-  /// A linear search too.
+  /// These two are linear searches too.
+  std::optional<Symbol> VariableAt(std::uint64_t address) const;
   Exports FindExports(std::string_view name) const;
   /// The file names of the libraries that it was linked with.
   std::vector<std::string_view> NeededLibraries() const;

@@ -7,6 +7,7 @@
 #include <limits>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "analysis/filters/owners.h"
 #include "analysis/filters/stacks.h"
@@ -104,7 +105,8 @@ ThreadTest ByLabel(const std::string& filter, std::string_view flag) {
 /// Keeps the samples whose thread passes one of the tests, or none of them. Says whether any
 /// thread passed.
 bool KeepThreads(Profile& profile, const Transforms::Patterns& patterns, bool wanted,
-                 const std::function<ThreadTest(const std::string&)>& make_test) {
+                 const std::function<ThreadTest(const std::string&)>& make_test,
+                 bool also_states = false) {
   if (patterns.empty()) return true;
   if (!profile.has_stacks()) return false;
   Table<ThreadId, bool> passes(profile.threads.size());
@@ -114,6 +116,10 @@ bool KeepThreads(Profile& profile, const Transforms::Patterns& patterns, bool wa
   }
   KeepSamples(profile.stacks(),
               [&](const Sample& sample) { return passes[sample.thread] == wanted; });
+  if (also_states) {
+    std::erase_if(profile.activity.states,
+                  [&](const StateSpan& span) { return !passes[span.thread]; });
+  }
   return std::find(passes.begin(), passes.end(), true) != passes.end();
 }
 
@@ -154,10 +160,10 @@ void SelectThreads(Profile& profile, const Transforms& transforms) {
   const bool must_match = !transforms.allow_no_match || !profile.has_stacks();
 
   if (!transforms.processes.empty()) NoteMissingPids(profile, "--process acts as --thread");
-  if (!KeepThreads(profile, transforms.processes, true, by_process) && must_match) {
+  if (!KeepThreads(profile, transforms.processes, true, by_process, true) && must_match) {
     throw Error(no_match("--process", transforms.processes, ThreadChoices(profile, true)));
   }
-  if (!KeepThreads(profile, transforms.threads, true, ByThread) && must_match) {
+  if (!KeepThreads(profile, transforms.threads, true, ByThread, true) && must_match) {
     throw Error(no_match("--thread", transforms.threads, ThreadChoices(profile, false)));
   }
   if (!KeepThreads(profile, transforms.tag_focus, true, by_focus) && must_match) {
@@ -195,6 +201,12 @@ void SelectTime(Profile& profile, const Transforms& transforms) {
                     static_cast<double>(last - first) / 1e9, static_cast<double>(first) / 1e9));
   }
   stacks.timeline = std::move(inside);
+  for (const StateSpan& span : std::exchange(profile.activity.states, {})) {
+    Moment part{.time = span.time, .duration = span.duration};
+    if (!Clip(part, from, to)) continue;
+    profile.activity.states.push_back(
+        {span.thread, span.state, part.time, part.duration, span.idle});
+  }
   ChangeSamples(stacks, [](Sample&) {});
 }
 

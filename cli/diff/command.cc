@@ -52,7 +52,7 @@ int CheckGate(const Diff& diff, double limit, const EmitOptions& options) {
   if (elapsed.verdict == Verdict::kMore && rise > limit) {
     PrintNote(
         fmt::format("the elapsed time rose by {:.0f}%, but --fail-over is about {}; record "
-                    "with --wall to judge waiting too",
+                    "with --waits to judge waiting too",
                     rise, diff.metric().name));
   }
   return 0;

@@ -26,7 +26,8 @@ CommandInfo Describe() {
           .examples = {{"fg-record -o out.svg -- ./app args", "Draw a flame graph of one run."},
                        {"fg-record -p 1234 --duration 10 -o app.fgs",
                         "Record a service for ten seconds, for fg-convert and fg-diff."},
-                       {"fg-record --wall -o out.svg -- ./app", "Show where threads wait, too."},
+                       {"fg-record --waits -o slow.html -- ./app",
+                        "Show where threads block, and who held the lock."},
                        {"fg-record --heap -o mem.html -- ./app",
                         "Show what uses the memory, and what leaks."},
                        {"fg-record --doctor",
@@ -111,7 +112,9 @@ void AddSamplingFlags(Flags& flags, RecordRequest& request) {
                    if (BackendName(kind) == name) options.backend = kind;
                  }
                });
-  flags.Switch("--wall", "Sample elapsed time, which also shows where threads wait", options.wall);
+  flags.Switch("--waits", "Record where threads block and why, and who holds contended locks",
+               options.waits);
+  flags.Switch("--wall", "Record only elapsed time, idle threads included", options.wall);
   flags.Value("-e,--sample-event", "NAME",
               "Sample a perf event, such as cycles or page-faults; may be repeated",
               [&](const std::string& list) { AddEvents(list, options.events); });
@@ -187,9 +190,9 @@ void Check(const RecordRequest& request) {
   if (options.pid == 0 && options.command.empty() && !request.doctor) {
     throw UsageError("there is nothing to record; try `fg-record -o out.svg -- ./app`, or --help");
   }
-  if (options.wall && !options.events.empty()) throw UsageError("--wall and -e do not go together");
-  if (options.wall && options.backend.value_or(BackendKind::kPtrace) != BackendKind::kPtrace) {
-    throw UsageError("--wall needs the ptrace back end");
+  if (options.watches_waits() && !options.events.empty()) {
+    throw UsageError(
+        fmt::format("{} and -e do not go together", options.wall ? "--wall" : "--waits"));
   }
   if (!options.events.empty() &&
       options.backend.value_or(BackendKind::kPerf) != BackendKind::kPerf) {
@@ -213,12 +216,13 @@ std::optional<RecordRequest> ParseRecordRequest(const Arguments& arguments) {
   // In perf record, --event is -e; here it also chooses among the events that were recorded.
   const std::string& shown = request.write.transforms.event;
   const bool shows_heap = SettleHeapOptions(options, shown);
-  if (!shows_heap && options.events.empty() && !options.wall && !shown.empty() &&
+  options.waits |=
+      shown == "wait" || shown == "lock-held" || (shown == "wall-clock" && !options.wall);
+  if (!shows_heap && options.events.empty() && !options.watches_waits() && !shown.empty() &&
       shown != "cpu-clock") {
     AddEvents(shown, options.events);
   }
   Check(request);
-  if (options.wall) options.backend = BackendKind::kPtrace;
   if (!options.events.empty()) options.backend = BackendKind::kPerf;
   if (options.paused && options.toggle_signal == 0) options.toggle_signal = SIGUSR2;
   return request;
@@ -236,10 +240,11 @@ void NoteUnusedFlags(const RecordRequest& request, const WritePlan* plan) {
   for (const FlagSpec* flag : request.flags->given()) {
     const std::string name = LastName(flag->names);
     const bool is_heeded =
-        request.doctor ? is_any(name, "--doctor --pid --sample-event --event --wall --quiet")
-                       : is_any(flag->section, "Sampling Memory Services") ||
-                             is_any(name, "--output --type --quiet --rules") ||
-                             (name == "--event" && request.record.events.size() == 1);
+        request.doctor
+            ? is_any(name, "--doctor --pid --sample-event --event --wall --waits --quiet")
+            : is_any(flag->section, "Sampling Memory Services") ||
+                  is_any(name, "--output --type --quiet --rules") ||
+                  (name == "--event" && request.record.events.size() == 1);
     if (is_heeded || !told.insert(name).second) continue;
     PrintNote(name + (request.doctor ? " has no effect with --doctor"
                                      : " has no effect on an .fgs file, which holds the whole "

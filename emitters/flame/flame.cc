@@ -11,6 +11,7 @@
 #include "emitters/flame/flame_script.h"
 #include "emitters/flame/flame_svg.h"
 #include "emitters/flame/grow_tree.h"
+#include "emitters/flame/state_tree.h"
 #include "emitters/svg/assets.h"
 #include "emitters/svg/document.h"
 #include "emitters/svg/raster.h"
@@ -122,6 +123,9 @@ void WriteFlame(const FlameTree& tree, const EmitOptions& options, Output& out) 
 }
 
 void EmitFlame(const View& view, const EmitOptions& options, Output& out) {
+  if (const auto by_state = MakeStateFlameTree(view, options.flame)) {
+    return WriteFlame(*by_state, options, out);
+  }
   const auto [tree, trimmed_self] = MakeTrimmedFlameTree(view, options.flame, kMostFlameFrames);
   WriteTrimmedFlame(tree, trimmed_self, options, out);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,7 +17,9 @@ struct FlameName {
   CodeKind kind = CodeKind::kOwn;
   bool is_code = true;  ///< False for the root, a process or a thread.
   bool bottleneck = false;
-  bool is_waker = false;  ///< Of the thread that ended a wait, in an off-CPU profile.
+  bool is_waker = false;             ///< Of the thread that ended a wait, in an off-CPU profile.
+  bool has_states = false;           ///< Its colour tells of its state, and not of its kind.
+  std::optional<ThreadState> state;  ///< Absent if its time is in several.
   bool inlined = false;
 };
 

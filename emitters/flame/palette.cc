@@ -132,6 +132,27 @@ Color ClassicColor(std::string_view palette, const FlameName& name, bool hash_co
 
 }  // namespace
 
+// Warm for a thread that wants a CPU, red to purple for one that waits for another thread, and
+// green to blue for one that waits for the world outside.
+Color StateColor(ThreadState state) {
+  constexpr std::array<Color, kStateNames.size()> kColors{{
+      {0xffab5e, 0xa1500f},  // running
+      {0xf7e05e, 0x776508},  // runnable
+      {0xb9b2a6, 0x655f55},  // other
+      {0xff7f7f, 0xb3261e},  // lock
+      {0xf5a9d8, 0x97356f},  // condition
+      {0x84d184, 0x24722f},  // file
+      {0x7ab4f7, 0x1d5fb8},  // network
+      {0x62d3c4, 0x0d6f66},  // pipe
+      {0xb2e6f7, 0x24667f},  // poll
+      {0xb4bcea, 0x4a5290},  // sleep
+      {0xd6b693, 0x71502e},  // child
+      {0xc6de78, 0x566b14},  // page fault
+      {0xcb9cf2, 0x7140ad},  // GIL
+  }};
+  return kColors.at(static_cast<std::size_t>(state));
+}
+
 std::vector<std::string_view> PaletteNames() {
   std::vector<std::string_view> names(kMixedPalettes.begin(), kMixedPalettes.end());
   for (const Hue& hue : kHues) names.push_back(hue.name);
@@ -166,6 +187,12 @@ std::uint32_t Palette::SwatchOf(const FlameName& name) {
     return Intern(is_fixed() ? Swatch{{light, light}, kBottleneck.dashes} : kBottleneck);
   }
   if (is_fixed()) return Intern({ClassicColor(name_, name, hash_colors_)});
+  if (name.has_states) {
+    has_mixed_states_ |= !name.state;
+    if (!name.state) return 0;
+    states_seen_.insert(*name.state);
+    return Intern({StateColor(*name.state)});
+  }
   kinds_seen_.insert(name.kind);
   if (name.inlined) first_inlined_ = std::min(first_inlined_.value_or(name.kind), name.kind);
   const Color color = Shade(RampOf(name.kind), ShareOf(name.text, kShades, hash_colors_));
@@ -209,6 +236,10 @@ std::vector<LegendEntry> Palette::Legend() {
   if (first_inlined_) {
     legend.push_back({"fainter: inlined", Intern({Faded(Shade(RampOf(*first_inlined_), 0.4))})});
   }
+  for (const ThreadState state : states_seen_) {
+    legend.push_back({std::string(StateName(state)), Intern({StateColor(state)})});
+  }
+  if (has_mixed_states_) legend.push_back({"mixed", 0});
   if (has_bottleneck_) legend.push_back({"bottleneck", SwatchOf(FlameName{.bottleneck = true})});
   return legend;
 }

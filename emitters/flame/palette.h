@@ -31,6 +31,9 @@ struct LegendEntry {
   std::uint32_t swatch = 0;
 };
 
+/// The colour of a thread's state, in every picture.
+Color StateColor(ThreadState state);
+
 /// FlameGraph's palettes, and inferno's.
 std::vector<std::string_view> PaletteNames();
 
@@ -63,6 +66,8 @@ class Palette {
   VerdictWords words_;  ///< Of the changes seen.
   bool has_bottleneck_ = false;
   std::set<CodeKind> kinds_seen_;
+  std::set<ThreadState> states_seen_;
+  bool has_mixed_states_ = false;
   std::optional<CodeKind> first_inlined_;  ///< Of the kinds that were seen inlined.
   std::map<std::pair<Rgb, std::string_view>, std::uint32_t> indexes_;
   std::vector<Swatch> swatches_;

@@ -43,11 +43,11 @@ struct EmbeddedProfile {
 
 /// Spans that sum up others, and would count their time again: clang's "Total Frontend", the one
 /// that PyTorch draws over its whole recording, and the copies of the host's waits that it lays
-/// over the device's work.
+/// over the device's work. Our own traces have threads' states beside their stacks.
 bool IsSummary(const TraceEvent& event) {
   return (event.has_average && event.name.starts_with("Total ")) ||
          (event.category == "Trace" && event.name.starts_with("PyTorch Profiler")) ||
-         event.category == "cuda_sync";
+         event.category == "cuda_sync" || event.category == "thread-state";
 }
 
 /// clang 19 and later write the time in each header as two asynchronous events.

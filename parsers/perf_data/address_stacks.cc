@@ -78,6 +78,10 @@ void AddressStacks::Add(const PendingSample& sample, std::span<const CodeLocatio
   Sample& sum = SumLike(one);
   Accumulate(sum.value, one.value);
   ++sum.count;
+  if (!sample.scheduling_event.empty()) {
+    scheduling_.AddRaw(sample.scheduling_event, sample.sample.raw, one,
+                       static_cast<std::int64_t>(sample.sample.time));
+  }
   if (options_.detail.timeline) {
     // --off-cpu stamps its sums with a time past any clock's.
     const std::uint64_t time = sample.sample.time <= INT64_MAX ? sample.sample.time : 0;
@@ -162,6 +166,8 @@ void AddressStacks::Finish(const std::vector<Event>& events, ProfileBuilder& out
   };
   for (const Sample& sample : samples_) out.AddSample(rename(sample));
   for (const Moment& moment : timeline_) out.AddMoment({rename(moment.sample), moment.time});
+  for (SchedulingLog::Entry& entry : scheduling_.entries()) entry.sample = rename(entry.sample);
+  scheduling_.AddWaits(options_.detail, out);
 }
 
 }  // namespace fg::perf_data

@@ -13,6 +13,7 @@
 #include "parsers/perf_data/early_lookups.h"
 #include "parsers/perf_data/recording.h"
 #include "parsers/perf_data/sample_reader.h"
+#include "parsers/waits/scheduling.h"
 #include "symbols/code_module.h"
 
 namespace fg::perf_data {
@@ -29,6 +30,8 @@ class AddressStacks {
   /// Queues the new addresses in lookups(), for other threads to get on with.
   void LookUpEarly(const PerfLayout& layout);
   EarlyLookups& lookups() { return lookups_; }
+
+  SchedulingLog& scheduling() { return scheduling_; }
 
   /// Names the addresses, and adds the metrics and samples to `out`.
   void Finish(const std::vector<Event>& events, ProfileBuilder& out) &&;
@@ -51,6 +54,7 @@ class AddressStacks {
   absl::flat_hash_map<std::tuple<StackId, ThreadId, MetricId, bool>, std::uint32_t> sample_ids_;
   Table<StackId, std::uint32_t> last_sums_;  // A guess at each stack's row in samples_.
   std::vector<Moment> timeline_;
+  SchedulingLog scheduling_;
   EarlyLookups lookups_;
   bool dwarf_skipped_ = false;  // By some early lookup.
 };

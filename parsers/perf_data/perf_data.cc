@@ -64,6 +64,8 @@ void ParsePerfData(Input& input, const ParseOptions& options, ProfileBuilder& ou
   perf_data::AddressStacks sums(options);
   perf_data::SumSamples(reader, options.jobs, sums);
   reader.Finish();
+  for (const auto& entry : reader.switches_in())
+    sums.scheduling().AddSwitchIn(entry.tid, entry.time);
   modules.DisownReplacedFiles();
   NoteUnusedBinary(options.binary, sums.locations(), out);
   NoteNewerBinaries(modules, sums.locations(), out);

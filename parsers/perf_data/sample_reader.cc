@@ -109,7 +109,7 @@ bool SampleReader::Play(const TimedRecord& timed, SampleBatch& batch) {
       return FollowTask(timed);
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-      if (detail_.timeline) FollowSwitch(timed);
+      FollowSwitch(timed);
       return true;
     case kDeferredCallchainRecord:
       recording_.Refuse("a recording with deferred call chains (--call-graph fp,defer)");
@@ -169,7 +169,11 @@ void SampleReader::FollowSwitch(const TimedRecord& timed) {
     const bool preempted = (misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
     state = preempted ? ThreadState::kRunnable : ThreadState::kBlocked;
   }
-  threads_.Switch({pid, tid}, TimeOf(timed), state);
+  if (detail_.timeline) threads_.Switch({pid, tid}, TimeOf(timed), state);
+  const auto is_switch = [](const Event& event) { return event.name.starts_with(kSwitchEvent); };
+  if (state == ThreadState::kRunning && std::ranges::any_of(recording_.events(), is_switch)) {
+    switches_in_.push_back({TimeOf(timed), tid});
+  }
 }
 
 // The sample itself is of whatever ran before the task that waited. Its payload has the task, the
@@ -223,6 +227,7 @@ bool SampleReader::AddSample(const TimedRecord& timed, SampleBatch& batch) {
                            .thread = context.thread,
                            .kernel = context.kernel,
                            .user = context.user});
+  if (!sample->raw.empty()) batch.samples.back().scheduling_event = SchedulingEventOf(event.name);
   if (!sample->counters.empty() && (event.attr.read_format & PERF_FORMAT_ID) != 0) {
     const PendingSample leader = batch.samples.back();
     batch.samples.pop_back();

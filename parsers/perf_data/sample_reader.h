@@ -17,6 +17,7 @@
 #include "parsers/perf_data/recording.h"
 #include "parsers/perf_data/thread_history.h"
 #include "parsers/perf_data/time_order.h"
+#include "parsers/waits/scheduling.h"
 #include "symbols/process/perf_event.h"
 #include "symbols/process/process_table.h"
 
@@ -31,6 +32,7 @@ struct PendingSample {
   ThreadId thread = kNoThread;
   const AddressSpace* kernel = nullptr;
   const AddressSpace* user = nullptr;
+  std::string_view scheduling_event;  ///< Its event, if that is one of SchedulingLog's.
 };
 
 struct SampleBatch {
@@ -52,6 +54,8 @@ class SampleReader {
   void Finish();
 
   const Recording& recording() const { return recording_; }
+  /// From the records of switches, in a recording of sched:sched_switch.
+  const std::vector<SchedulingLog::Entry>& switches_in() const { return switches_in_; }
 
  private:
   // What a run of samples from one thread shares.
@@ -85,6 +89,7 @@ class SampleReader {
   TimeOrder order_;
   ProcessTable processes_;
   ThreadHistory threads_;
+  std::vector<SchedulingLog::Entry> switches_in_;
 
   std::optional<Context> context_;
   bool sampling_ = false;  // From then on, other threads use the modules.

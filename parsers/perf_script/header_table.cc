@@ -58,6 +58,10 @@ const ParsedHeader& HeaderTable::Add(const HeaderParts& parts) {
 
 void HeaderTable::ForgetText() { state_->last_who = state_->last_what = std::nullopt; }
 
+std::optional<std::int64_t> HeaderTable::TidOf(ThreadId thread) const {
+  return state_->own.profile().threads[thread].tid;
+}
+
 ThreadId HeaderTable::Export(ThreadId thread, ProfileBuilder& out) {
   auto& exported = state_->exported_threads;
   if (!exported.has(thread)) exported.resize(Index(thread) + 1);

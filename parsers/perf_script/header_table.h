@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 
 #include "model/builder.h"
@@ -27,6 +28,8 @@ class HeaderTable {
 
   /// Must be called before the text given to Add goes away.
   void ForgetText();
+
+  std::optional<std::int64_t> TidOf(ThreadId thread) const;
 
   ThreadId Export(ThreadId thread, ProfileBuilder& out);
   MetricId Export(MetricId metric, ProfileBuilder& out);

@@ -13,6 +13,7 @@
 #include "model/shared_stack_tree.h"
 #include "parsers/common/whole_tree.h"
 #include "parsers/perf_script/scanner.h"
+#include "parsers/waits/scheduling.h"
 
 namespace fg {
 namespace perf_script {
@@ -57,15 +58,21 @@ class Collector {
                           .value = record.weight,
                           .count = 1};
       out_.AddSample(sample);
-      if (detail_.timeline) AddMoment(sample, record.time);
+      if (detail_.timeline) out_.AddMoment({.sample = sample, .time = TimeOf(record.time)});
+      if (IsScheduling(sample.metric)) AddScheduling(chunk, record, sample);
       deepest_ = std::max(deepest_, record.depth);
       has_samples_ = true;
+    }
+    for (const ScannedChunk::Record& record : chunk.switches_in) {
+      const std::optional<std::int64_t> tid = scanner.headers().TidOf(record.thread);
+      if (tid && !scheduling_.entries().empty()) scheduling_.AddSwitchIn(*tid, TimeOf(record.time));
     }
     tree_.Publish();
   }
 
   void Finish() {
     out_.SetStacks(std::move(tree_).TakeNodes());
+    scheduling_.AddWaits(detail_, out_);
     out_.info().thread_roots = true;
     if (has_samples_ && deepest_ <= 1) {
       out_.Report(
@@ -84,10 +91,24 @@ class Collector {
  private:
   static constexpr std::int64_t kQuotedMessages = 4;
 
-  void AddMoment(const Sample& sample, std::string_view seconds) {
+  static std::int64_t TimeOf(std::string_view seconds) {
     constexpr int kNanosecondDecimals = 9;
-    out_.AddMoment(
-        {.sample = sample, .time = ParseFixed(seconds, kNanosecondDecimals).value_or(0)});
+    return ParseFixed(seconds, kNanosecondDecimals).value_or(0);
+  }
+
+  bool IsScheduling(MetricId metric) {
+    while (!is_scheduling_.has(metric)) {
+      const Metric& next = out_.profile().metrics[static_cast<MetricId>(is_scheduling_.size())];
+      is_scheduling_.Add(SchedulingEventOf(next.name).empty() ? 0 : 1);
+    }
+    return is_scheduling_[metric] != 0;
+  }
+
+  void AddScheduling(const ScannedChunk& chunk, const ScannedChunk::Record& record,
+                     const Sample& sample) {
+    if (record.time.empty()) return;
+    std::string_view rest = chunk.text.substr(record.time.data() - chunk.text.data());
+    scheduling_.AddText(TakeLine(rest), sample, TimeOf(record.time));
   }
 
   void Tell(const ScannedChunk::Remark& remark, std::uint64_t line) {
@@ -118,6 +139,8 @@ class Collector {
   const Input& input_;
   Detail detail_;
   ProfileBuilder& out_;
+  SchedulingLog scheduling_;
+  Table<MetricId, char> is_scheduling_;
   std::int64_t messages_ = 0;
   std::uint32_t deepest_ = 0;
   bool has_samples_ = false;

@@ -28,6 +28,8 @@ ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
   chunk_.records.clear();
   chunk_.frames.clear();
   chunk_.remarks.clear();
+  chunk_.switches_in.clear();
+  chunk_.text = text;
   chunk_.command = {};
   chunk_.lost = 0;
   chunk_.lines = 0;
@@ -165,6 +167,9 @@ void Scanner::StartSample(const HeaderParts& parts, std::string_view line) {
   const ParsedHeader& header = headers_.Add(parts);
   if (header.what.is_side_record || header.what.period_overflows) {
     Accumulate(chunk_.lost, std::max<std::int64_t>(header.what.lost, 0));
+    if (Contains(parts.what, "_SWITCH") && Contains(parts.what, " IN")) {
+      chunk_.switches_in.push_back({.thread = header.thread, .time = parts.time});
+    }
     if (header.what.period_overflows) Report(Kind::kDamage, line, "a period past 63 bits");
     state_ = State::kIgnoring;
     return;

@@ -38,6 +38,8 @@ struct ScannedChunk {
   std::vector<Record> records;
   std::vector<FrameId> frames;  ///< Each record's, from the root to the leaf.
   std::vector<Remark> remarks;
+  std::vector<Record> switches_in;  ///< From --show-switch-events; each has a thread and a time.
+  std::string_view text;
   std::string_view command;  ///< From perf's --header.
   std::int64_t lost = 0;
   std::uint32_t lines = 0;

@@ -17,6 +17,7 @@ EventPlan PlanEvents(std::span<const PerfEventSpec> events, const RecordOptions&
   // A sampler reports nothing while it is off, or on a kind of core that cannot count it.
   plan.has_tracker = plan.takes_turns || options.paused || options.toggle_signal != 0 ||
                      events.front().type != PERF_TYPE_SOFTWARE;
+  plan.reports_switches = plan.is_timed || options.watches_waits();
   return plan;
 }
 
@@ -37,7 +38,7 @@ perf_event_attr EventSet::SharedAttributes(bool tracks) const {
   if (tracks) {
     attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = 1;
     attributes.task = 1;
-    attributes.context_switch = settings_.plan.is_timed;
+    attributes.context_switch = settings_.plan.reports_switches;
   }
   return attributes;
 }

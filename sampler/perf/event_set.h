@@ -25,6 +25,7 @@ struct EventPlan {
   bool takes_turns = false;
   /// Mappings and threads are reported by an event of their own, and not by the first sampler.
   bool has_tracker = false;
+  bool reports_switches = false;
 };
 
 /// `threads` is how many the target has at first.

@@ -38,6 +38,10 @@ class PerfBackend final : public Backend {
 
   void Attach(Target& target) override;
   std::vector<SampledEvent> events() const override;
+  bool LogSwitches(std::vector<ThreadSwitch>& log) override {
+    reader_->LogSwitches(log);
+    return true;
+  }
   bool sees_system_time() const override { return with_kernel_ && !events_.front().user_only; }
   std::vector<std::string> cautions() const override {
     return {cautions_.begin(), cautions_.end()};

@@ -122,9 +122,31 @@ void RecordReader::ReadSample(std::size_t cpu, PerfRecord record) {
   pending_.push_back(std::move(pending));
 }
 
+void RecordReader::LogSwitch(std::size_t cpu, PerfRecord record, std::uint64_t time) {
+  using enum ThreadSwitch::Kind;
+  const perf_event_header header = HeaderOf(record);
+  ThreadSwitch entry{.time = static_cast<std::int64_t>(time),
+                     .pid = FieldAt<ThreadIds>(record, 0).pid,
+                     .tid = FieldAt<ThreadIds>(record, 0).tid,
+                     .cpu = static_cast<std::uint32_t>(cpu),
+                     .kind = kExec};
+  if (header.type == PERF_RECORD_SWITCH) {
+    entry.kind = (header.misc & PERF_RECORD_MISC_SWITCH_OUT) == 0           ? kIn
+                 : (header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0 ? kPreempted
+                                                                            : kBlocked;
+  } else if (header.type == PERF_RECORD_FORK || header.type == PERF_RECORD_EXIT) {
+    entry.tid = FieldAt<TaskIds>(record, 0).tid;
+    entry.kind = header.type == PERF_RECORD_FORK ? kBorn : kExit;
+  } else if (!IsExec(record)) {
+    return;
+  }
+  switches_->push_back(entry);
+}
+
 void RecordReader::ReadRecord(std::size_t cpu, PerfRecord record) {
   const std::uint64_t time = PerfRecordTime(layout_, record);
   latest_time_ = std::max(latest_time_, time);
+  if (switches_ != nullptr) LogSwitch(cpu, record, time);
   const perf_event_header header = HeaderOf(record);
   if (header.type == PERF_RECORD_SAMPLE) {
     ReadSample(cpu, record);

@@ -37,6 +37,7 @@ class RecordReader {
 
   /// Whether threads owe samples for the time from now on.
   void SetCounting(bool on);
+  void LogSwitches(std::vector<ThreadSwitch>& log) { switches_ = &log; }
   ThreadTimes& times() { return times_; }
 
   /// Tells of a process that was forked before the events were opened, and will call exec.
@@ -62,6 +63,7 @@ class RecordReader {
 
   void Drain();
   void ReadRecord(std::size_t cpu, PerfRecord record);
+  void LogSwitch(std::size_t cpu, PerfRecord record, std::uint64_t time);
   void ReadSample(std::size_t cpu, PerfRecord record);
   void DeliverSample(Pending& pending);
   void DeliverSideRecord(Pending& pending);
@@ -74,6 +76,7 @@ class RecordReader {
   Cadence& cadence_;
   bool is_timed_;
   BeatCheck* beat_check_;
+  std::vector<ThreadSwitch>* switches_ = nullptr;
   PerfLayout layout_;
   ThreadTimes times_;
   ChurnDetector churn_;

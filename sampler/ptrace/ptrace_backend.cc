@@ -1,9 +1,7 @@
 #include "sampler/ptrace/ptrace_backend.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/ptrace.h>
-#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,7 +15,7 @@
 #include "sampler/clock.h"
 #include "sampler/polled_maps.h"
 #include "sampler/ptrace/stopped_thread.h"
-#include "sampler/ptrace/thread_monitor.h"
+#include "sampler/thread_monitor.h"
 
 namespace fg {
 namespace {
@@ -28,7 +26,16 @@ using std::chrono::nanoseconds;
 
 constexpr std::size_t kDefaultStackBytes = std::size_t{256} << 10;
 constexpr long kTraceOptions = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK |
-                               PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT;
+                               PTRACE_O_TRACEEXEC | PTRACE_O_TRACEEXIT | PTRACE_O_TRACESYSGOOD;
+constexpr int kCallStop = SIGTRAP | 0x80;
+
+/// The rest of a call that one of our stops cut short, while the thread is made to do it.
+struct Completion {
+  StoppedThread stopped;  ///< As the first call left it.
+  ShortCall rest;
+  std::shared_ptr<const ThreadCapture> capture;
+  bool is_in_call = false;
+};
 
 struct Tracee {
   Tracee(int process, int thread) : pid(process), tid(thread), monitor(process, thread) {}
@@ -43,11 +50,9 @@ struct Tracee {
 
   std::optional<ThreadActivity> last_seen;
   nanoseconds accounted_cpu_time{};
-  nanoseconds accounted_wall_time = MonotonicNow();
-
-  /// For --wall: where the thread was last found, and whether we woke it from a wait to find out.
-  std::shared_ptr<const ThreadCapture> capture;
-  bool woken = false;
+  nanoseconds quiet_since = MonotonicNow();
+  nanoseconds next_visit{};
+  std::optional<Completion> completion;
 };
 
 class PtraceBackend final : public Backend {
@@ -56,7 +61,7 @@ class PtraceBackend final : public Backend {
 
   void Attach(Target& target) override;
   std::vector<SampledEvent> events() const override {
-    return {TimeEvent(wall_ ? "wall-clock" : "cpu-clock", context_.options)};
+    return {TimeEvent("cpu-clock", context_.options)};
   }
   std::vector<std::string> cautions() const override { return cautions_; }
   void SetSampling(bool on) override;
@@ -71,22 +76,22 @@ class PtraceBackend final : public Backend {
 
   void HandleEvents(Target& target);
   void HandleStop(int tid, int status);
+  void HandleCallStop(Tracee& thread);
+  void MendCall(Tracee& thread, StoppedThread& stopped, int signal);
   void HandleExec(int pid);
   void HandleExit(Tracee& thread);
 
   /// With no `state`, ends the thread's present one.
   void NoteState(Tracee& thread, std::optional<ThreadState> state);
-  void Visit(Tracee& thread);
-  void VisitSleeper(Tracee& thread, const std::optional<ThreadActivity>& activity);
-  void SampleStopped(Tracee& thread, const StoppedThread& stopped);
+  void Visit(Tracee& thread, nanoseconds now);
   nanoseconds TakeCpuTime(Tracee& thread);
   std::shared_ptr<const ThreadCapture> Capture(const Tracee& thread, const Registers& registers);
   void Emit(Tracee& thread, std::shared_ptr<const ThreadCapture> capture);
 
   BackendContext context_;
-  bool wall_;
   nanoseconds period_;
   bool sampling_ = false;
+  bool leaving_ = false;
   std::vector<std::string> cautions_;
   std::map<int, Tracee> threads_;
   PolledMaps maps_;
@@ -98,12 +103,10 @@ class PtraceBackend final : public Backend {
 
 PtraceBackend::PtraceBackend(const BackendContext& context)
     : context_(context),
-      wall_(context.options.wall),
       period_(context.options.period()),
       cautions_{
-          "ptrace stops threads for a moment at each sample: the program runs slower, a "
-          "blocking write may return short, time-outs may run long, and debuggers and "
-          "set-user-ID programs will not work in it"},
+          "ptrace stops running threads for a moment at each sample: the program runs slower, and "
+          "debuggers and set-user-ID programs will not work in it"},
       maps_(context.processes, context.queue),
       stack_buffer_(context.options.stack_bytes != 0 ? context.options.stack_bytes
                                                      : kDefaultStackBytes) {
@@ -160,7 +163,7 @@ Tracee& PtraceBackend::Find(int tid) {
 
 void PtraceBackend::NoteStart(int pid, int tid) {
   const auto parent = static_cast<int>(pid == tid ? ReadStatusField(pid, "PPid").value_or(0) : 0);
-  maps_.Relay(pid, ThreadStart{pid, tid, parent, MonotonicNow(), !wall_});
+  maps_.Relay(pid, ThreadStart{pid, tid, parent, MonotonicNow(), true});
 }
 
 void PtraceBackend::NoteState(Tracee& thread, std::optional<ThreadState> state) {
@@ -178,26 +181,17 @@ void PtraceBackend::SetSampling(bool on) {
   for (auto& [tid, thread] : threads_) {
     NoteState(thread, std::nullopt);
     thread.accounted_cpu_time = thread.monitor.ReadActivity().value_or(ThreadActivity{}).cpu_time;
-    thread.accounted_wall_time = MonotonicNow();
   }
 }
 
 std::shared_ptr<const ThreadCapture> PtraceBackend::Capture(const Tracee& thread,
                                                             const Registers& registers) {
-  // Either way, the read ends where the stack's mapping does.
-  const iovec local{stack_buffer_.data(), stack_buffer_.size()};
-  const iovec remote{reinterpret_cast<void*>(registers.sp()), stack_buffer_.size()};
-  ssize_t size = process_vm_readv(thread.tid, &local, 1, &remote, 1, 0);
-  if (size < 0) {
-    const Descriptor memory(
-        open(fmt::format("/proc/{}/mem", thread.tid).c_str(), O_RDONLY | O_CLOEXEC));
-    size = pread(memory.get(), local.iov_base, local.iov_len, static_cast<off_t>(registers.sp()));
-  }
+  const std::size_t size = thread.monitor.ReadMemory(registers.sp(), stack_buffer_);
   if (!maps_.Knows(thread.pid, registers.pc())) maps_.Refresh(thread.pid, thread.tid);
   return std::make_shared<ThreadCapture>(ThreadCapture{
       .registers = registers,
       .stack_address = registers.sp(),
-      .stack = {stack_buffer_.begin(), stack_buffer_.begin() + std::max<ssize_t>(size, 0)},
+      .stack = {stack_buffer_.data(), stack_buffer_.data() + size},
       .script = context_.queue.ReadScript(thread.pid, thread.tid, /*stands_still=*/true)});
 }
 
@@ -215,9 +209,7 @@ nanoseconds PtraceBackend::TakeCpuTime(Tracee& thread) {
 
 void PtraceBackend::Emit(Tracee& thread, std::shared_ptr<const ThreadCapture> capture) {
   const nanoseconds now = MonotonicNow();
-  const nanoseconds weight =
-      wall_ ? now - std::exchange(thread.accounted_wall_time, now) : TakeCpuTime(thread);
-  if (wall_) thread.capture = capture;
+  const nanoseconds weight = TakeCpuTime(thread);
   if (weight <= nanoseconds(0)) return;
   maps_.Hold({.pid = thread.pid,
               .tid = thread.tid,
@@ -225,12 +217,6 @@ void PtraceBackend::Emit(Tracee& thread, std::shared_ptr<const ThreadCapture> ca
               .time = now,
               .weight = weight.count(),
               .capture = std::move(capture)});
-}
-
-void PtraceBackend::SampleStopped(Tracee& thread, const StoppedThread& stopped) {
-  thread.woken = stopped.WasWaiting();
-  // The CPU time of a thread that fell asleep just now was not spent in that wait.
-  if (wall_ || !thread.woken) Emit(thread, Capture(thread, stopped.registers()));
 }
 
 void PtraceBackend::HandleExec(int pid) {
@@ -248,7 +234,7 @@ void PtraceBackend::HandleExec(int pid) {
 
 void PtraceBackend::HandleExit(Tracee& thread) {
   NoteState(thread, std::nullopt);
-  thread.monitor.IsRunnable();  // For its name.
+  thread.monitor.ReadState();  // For its name.
   const bool owes_time = sampling_ && thread.last_seen;
   maps_.Relay(thread.pid, ThreadEnd{.thread = {thread.pid, thread.tid, thread.monitor.name()},
                                     .time = MonotonicNow(),
@@ -259,32 +245,68 @@ void PtraceBackend::HandleExit(Tracee& thread) {
   thread.watched = false;
 }
 
+void PtraceBackend::MendCall(Tracee& thread, StoppedThread& stopped, int signal) {
+  stopped.HideInterruption();
+  const std::optional<SystemCall> call = leaving_ ? std::nullopt : stopped.FinishedCall();
+  std::optional<ShortCall> rest =
+      call ? ShortCall::Find(thread.monitor, *call, stopped.result()) : std::nullopt;
+  if (!rest || (signal != 0 && IsNoticed(thread.tid, signal))) return;
+  stopped.Redo(rest->Next());
+  thread.completion = {stopped, *std::move(rest), Capture(thread, stopped.registers())};
+}
+
+void PtraceBackend::HandleCallStop(Tracee& thread) {
+  Completion& completion = *thread.completion;
+  completion.is_in_call = !completion.is_in_call;
+  if (completion.is_in_call) return;
+  const std::optional<StoppedThread> returned = StoppedThread::Read(thread.tid);
+  if (returned && completion.rest.Advance(returned->result()) && !leaving_) {
+    return completion.stopped.Redo(completion.rest.Next());
+  }
+  // If a signal ended it, that stop comes next, and finds a short call again.
+  completion.stopped.Restore(completion.rest.done());
+  thread.completion.reset();
+}
+
 void PtraceBackend::HandleStop(int tid, int status) {
   const int event = status >> 16;
   const int signal = WSTOPSIG(status);
   if (event == PTRACE_EVENT_EXEC) HandleExec(tid);
   Tracee& thread = Find(tid);
   const bool requested = std::exchange(thread.interrupted, false);  // Any stop answers a request.
+  const auto resume = [&thread](long with_signal) {
+    ptrace(thread.completion ? PTRACE_SYSCALL : PTRACE_CONT, thread.tid, nullptr, with_signal);
+  };
+  if (signal == kCallStop) {
+    if (thread.completion) HandleCallStop(thread);
+    return resume(0);
+  }
+  // It was stopped on its way back into the call, and a signal's handler must not find it there.
+  if (const std::optional<Completion> undone = std::exchange(thread.completion, std::nullopt)) {
+    undone->stopped.Restore(undone->rest.done());
+  }
 
-  if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {  // Job control: stay stopped.
-    thread.suspended = true;
+  thread.suspended = event == PTRACE_EVENT_STOP && signal != SIGTRAP;
+  if (thread.suspended) {  // Job control: stay stopped.
     NoteState(thread, std::nullopt);
     ptrace(PTRACE_LISTEN, tid, nullptr, nullptr);
     return;
   }
-  if (std::exchange(thread.suspended, false)) thread.accounted_wall_time = MonotonicNow();
 
   // Until the thread runs again, there is no point in another stop.
   thread.last_seen = thread.monitor.ReadActivity();
-  thread.capture.reset();
+  const int delivered = event == 0 ? signal : 0;
   if (event == PTRACE_EVENT_EXIT) {
     HandleExit(thread);
   } else if (std::optional<StoppedThread> stopped = StoppedThread::Read(tid)) {
-    if (requested && sampling_) SampleStopped(thread, *stopped);
+    // The CPU time of a thread that fell asleep just now was not spent in that wait.
+    if (requested && sampling_ && !stopped->WasWaiting()) {
+      Emit(thread, Capture(thread, stopped->registers()));
+    }
     // A traced thread is also woken by signals that it ignores.
-    if (event == 0 || event == PTRACE_EVENT_STOP) stopped->HideInterruption();
+    if (event == 0 || event == PTRACE_EVENT_STOP) MendCall(thread, *stopped, delivered);
   }
-  ptrace(PTRACE_CONT, tid, nullptr, static_cast<long>(event == 0 ? signal : 0));
+  resume(delivered);
 }
 
 void PtraceBackend::HandleEvents(Target& target) {
@@ -305,58 +327,37 @@ void PtraceBackend::HandleEvents(Target& target) {
   kill(getpid(), SIGCHLD);  // There may be more.
 }
 
-/// Whether a thread that we woke has done nothing since but go back to the same wait.
-bool IsBackAsleep(const Tracee& thread, const std::optional<ThreadActivity>& activity,
-                  const std::optional<BlockedCall>& call) {
-  constexpr microseconds kCostOfRestart{300};
-  if (!thread.woken || !thread.capture) return false;
-  if (call && call->sp != thread.capture->registers.sp()) return false;
-  if (!activity || !thread.last_seen) return call.has_value();
-  return activity->times_run <= thread.last_seen->times_run + 1 &&
-         activity->cpu_time - thread.last_seen->cpu_time < kCostOfRestart;
-}
-
 void Interrupt(Tracee& thread) {
   thread.interrupted = ptrace(PTRACE_INTERRUPT, thread.tid, nullptr, nullptr) == 0;
 }
 
-/// A wait is interrupted once at most, since a restarted time-out may begin again from zero.
-void PtraceBackend::VisitSleeper(Tracee& thread, const std::optional<ThreadActivity>& activity) {
-  const std::optional<BlockedCall> call = thread.monitor.ReadBlockedCall();
-  if (IsBackAsleep(thread, activity, call)) {
-    Emit(thread, thread.capture);
-  } else if (call && StopDisturbs(call->number)) {
-    // These two registers are enough, unless a caller keeps a frame pointer.
-    Registers registers(kHostArch, call->pc);
-    registers.Set(registers.sp_number(), call->sp);
-    Emit(thread, Capture(thread, registers));
-  } else {
-    Interrupt(thread);
-    return;
-  }
-  thread.last_seen = activity;
-  if (activity) thread.woken = false;
-}
-
-void PtraceBackend::Visit(Tracee& thread) {
-  if (!thread.watched || thread.suspended) return;
+void PtraceBackend::Visit(Tracee& thread, nanoseconds now) {
+  constexpr std::int64_t kFewThreads = 32;
+  if (!thread.watched || thread.suspended || now < thread.next_visit) return;
   const auto activity = thread.interrupted ? std::nullopt : thread.monitor.ReadActivity();
   // If it has not answered our request or has not run at all, it is where it was.
   if (thread.interrupted || (activity && activity == thread.last_seen)) {
     if (thread.state && thread.state->state == ThreadState::kRunning) {
       NoteState(thread, ThreadState::kRunnable);
     }
-    if (thread.capture && !thread.interrupted) Emit(thread, thread.capture);
-  } else if (thread.monitor.IsRunnable()) {
+  } else if (thread.monitor.ReadState() == 'R') {
     NoteState(thread, ThreadState::kRunning);
-    Interrupt(thread);
+    thread.quiet_since = now;
+    if (thread.completion) {
+      thread.last_seen = activity;
+      Emit(thread, thread.completion->capture);
+    } else {
+      Interrupt(thread);
+    }
   } else {
     NoteState(thread, ThreadState::kBlocked);
-    if (wall_) {
-      VisitSleeper(thread, activity);
-    } else {
-      thread.last_seen = activity;
-    }
+    thread.last_seen = activity;
+  }
+  // In a crowd, those that have long been asleep are visited seldom.
+  const std::int64_t crowd = std::ssize(threads_);
+  if (crowd > kFewThreads && thread.state && thread.state->state == ThreadState::kBlocked) {
+    thread.next_visit =
+        now + std::min<nanoseconds>((now - thread.quiet_since) / 2, crowd * microseconds(500));
   }
 }
 
@@ -367,7 +368,7 @@ nanoseconds PtraceBackend::Collect(Target& target) {
 
   maps_.RefreshDue();
   if (!sampling_) return milliseconds(100);
-  for (auto& [tid, thread] : threads_) Visit(thread);
+  for (auto& [tid, thread] : threads_) Visit(thread, start);
 
   // Uneven steps keep the rounds from locking on to a loop in the program. With very many threads
   // the rate drops, so that there is time left to let them go again.
@@ -378,13 +379,22 @@ nanoseconds PtraceBackend::Collect(Target& target) {
 }
 
 void PtraceBackend::Finish(Target& target) {
+  const auto await = [&](auto is_pending) {
+    const nanoseconds deadline = MonotonicNow() + milliseconds(200);
+    const auto test = [&](const auto& entry) { return is_pending(entry.second); };
+    while (std::ranges::any_of(threads_, test) && MonotonicNow() < deadline) {
+      std::this_thread::sleep_for(microseconds(200));
+      HandleEvents(target);
+    }
+  };
   // A request that outlived us would still wake its thread, with nobody to hide that.
-  const auto unanswered = [](const auto& entry) { return entry.second.interrupted; };
-  const nanoseconds deadline = MonotonicNow() + milliseconds(200);
-  while (std::any_of(threads_.begin(), threads_.end(), unanswered) && MonotonicNow() < deadline) {
-    std::this_thread::sleep_for(microseconds(200));
-    HandleEvents(target);
+  await([](const Tracee& thread) { return thread.interrupted || thread.completion; });
+  // A call that is still not whole must at least return all that it has done.
+  leaving_ = true;
+  for (auto& [tid, thread] : threads_) {
+    if (thread.completion) Interrupt(thread);
   }
+  await([](const Tracee& thread) { return thread.completion.has_value(); });
   SetSampling(false);
   maps_.Finish();
 }

@@ -10,37 +10,9 @@
 #include <bit>
 #include <cerrno>
 #include <cstdint>
+#include <tuple>
 
 namespace fg {
-namespace {
-
-/// Calls that return EINTR after a stop (see signal(7)), and that can safely be made again.
-bool FailsWhenStopped(long number) {
-  constexpr auto kCalls = std::to_array<long>({
-#ifdef SYS_epoll_wait
-      SYS_epoll_wait,
-#endif
-#ifdef SYS_epoll_pwait2
-      SYS_epoll_pwait2,
-#endif
-#ifdef SYS_io_uring_enter
-      SYS_io_uring_enter,
-#endif
-      SYS_epoll_pwait, SYS_rt_sigtimedwait, SYS_semop, SYS_semtimedop, SYS_io_getevents,
-      // These only on sockets with a time-out.
-      SYS_accept, SYS_accept4, SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg,
-      SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg});
-  return std::find(kCalls.begin(), kCalls.end(), number) != kCalls.end();
-}
-
-/// Calls that a stop ends half done.
-bool EndsEarlyWhenStopped(long number) {
-  constexpr auto kCalls = std::to_array<long>(
-      {SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendfile, SYS_splice, SYS_connect});
-  return std::find(kCalls.begin(), kCalls.end(), number) != kCalls.end();
-}
-
-}  // namespace
 
 std::optional<StoppedThread> StoppedThread::Read(int tid) {
   StoppedThread thread(tid);
@@ -57,6 +29,27 @@ Registers StoppedThread::registers() const {
 
 #if defined(__x86_64__)
 
+namespace {
+
+/// Calls that return EINTR after a stop (see signal(7)), and that can safely be made again.
+bool FailsWhenStopped(long number) {
+  constexpr long kIoUringEnter = 426, kEpollPwait2 = 441;  // Newer than some kernel headers.
+  constexpr auto kCalls = std::to_array<long>(
+      {SYS_epoll_wait, SYS_epoll_pwait, kEpollPwait2, kIoUringEnter, SYS_rt_sigtimedwait, SYS_semop,
+       SYS_semtimedop, SYS_io_getevents,
+       // These only on sockets with a time-out.
+       SYS_accept, SYS_accept4, SYS_read, SYS_readv, SYS_recvfrom, SYS_recvmsg, SYS_recvmmsg,
+       SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg, SYS_sendmmsg, SYS_sendfile, SYS_connect});
+  return std::find(kCalls.begin(), kCalls.end(), number) != kCalls.end();
+}
+
+void WriteRegisters(int tid, user_regs_struct words) {
+  iovec buffer{&words, sizeof words};
+  ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS, &buffer);
+}
+
+}  // namespace
+
 // The kernel's own results for "interrupted; to be restarted", which no header exports.
 constexpr long kRestartSys = 512;
 constexpr long kRestartUnlessHandled = 514;
@@ -72,11 +65,33 @@ void StoppedThread::HideInterruption() {
   if (static_cast<long>(words_.rax) != -EINTR) return;
   if (!FailsWhenStopped(static_cast<long>(words_.orig_rax))) return;
   words_.rax = -kRestartUnlessHandled;
-  iovec buffer{&words_, sizeof words_};
-  ptrace(PTRACE_SETREGSET, tid_, NT_PRSTATUS, &buffer);
+  WriteRegisters(tid_, words_);
 }
 
-bool StopDisturbs(long number) { return EndsEarlyWhenStopped(number); }
+std::optional<SystemCall> StoppedThread::FinishedCall() const {
+  const auto number = static_cast<long>(words_.orig_rax);
+  if (number < 0) return std::nullopt;
+  return SystemCall{number, {words_.rdi, words_.rsi, words_.rdx, words_.r10, words_.r8, words_.r9}};
+}
+
+std::int64_t StoppedThread::result() const { return static_cast<std::int64_t>(words_.rax); }
+
+void StoppedThread::Redo(const SystemCall& call) const {
+  constexpr int kInstructionSize = 2;
+  user_regs_struct words = words_;
+  words.rip -= kInstructionSize;
+  words.orig_rax = UINT64_MAX;  // Else the kernel would take the number for a result.
+  words.rax = call.number;
+  std::tie(words.rdi, words.rsi, words.rdx, words.r10, words.r8, words.r9) =
+      std::tuple_cat(call.arguments);
+  WriteRegisters(tid_, words);
+}
+
+void StoppedThread::Restore(std::int64_t result) const {
+  user_regs_struct words = words_;
+  words.rax = result;
+  WriteRegisters(tid_, words);
+}
 
 #elif defined(__aarch64__)
 
@@ -90,11 +105,13 @@ bool StoppedThread::WasWaiting() const {
          (static_cast<long>(words_.regs[0]) == -EINTR && instruction_at(words_.pc - 4) == kSvc);
 }
 
-// The result has overwritten the call's first argument, so the call cannot be made again. Instead,
-// threads that are seen asleep in such calls are never stopped.
+// The result has overwritten the call's first argument, so the call cannot be made again.
 void StoppedThread::HideInterruption() {}
 
-bool StopDisturbs(long number) { return EndsEarlyWhenStopped(number) || FailsWhenStopped(number); }
+std::optional<SystemCall> StoppedThread::FinishedCall() const { return std::nullopt; }
+std::int64_t StoppedThread::result() const { return static_cast<std::int64_t>(words_.regs[0]); }
+void StoppedThread::Redo(const SystemCall& /*call*/) const {}
+void StoppedThread::Restore(std::int64_t /*result*/) const {}
 
 #else
 #error "The ptrace back end supports x86-64 and aarch64."

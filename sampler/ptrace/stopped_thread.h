@@ -2,8 +2,10 @@
 
 #include <sys/user.h>
 
+#include <cstdint>
 #include <optional>
 
+#include "sampler/ptrace/short_call.h"
 #include "symbols/unwind/registers.h"
 
 namespace fg {
@@ -24,14 +26,20 @@ class StoppedThread {
   /// with EINTR. This restarts those too, unless a signal handler runs first.
   void HideInterruption();
 
+  /// The call that has just returned result(). Nothing on aarch64, where that overwrites an
+  /// argument.
+  std::optional<SystemCall> FinishedCall() const;
+  std::int64_t result() const;
+  /// Has the thread make `call` from the same instruction, when it goes on.
+  void Redo(const SystemCall& call) const;
+  /// Puts back the registers that were read, but for the call's result.
+  void Restore(std::int64_t result) const;
+
  private:
   explicit StoppedThread(int tid) : tid_(tid) {}
 
   int tid_;
   user_regs_struct words_{};
 };
-
-/// Whether stopping a thread that is asleep in system call `number` would change the result.
-bool StopDisturbs(long number);
 
 }  // namespace fg

@@ -228,6 +228,20 @@ std::optional<std::uint64_t> FindElfSymbol(const ElfFile& file, std::string_view
   return std::nullopt;
 }
 
+std::optional<Symbol> FindElfVariable(const ElfFile& file, std::uint64_t address) {
+  const std::scoped_lock lock(file.mutex());
+  for (const std::string_view section : {".symtab", ".dynsym"}) {
+    const SymbolSection table(file, section);
+    GElf_Sym entry{};
+    for (int i = 0; table.Get(i, entry); ++i) {
+      if (GELF_ST_TYPE(entry.st_info) == STT_OBJECT && address - entry.st_value < entry.st_size) {
+        return Symbol{entry.st_value, entry.st_value + entry.st_size, table.Name(entry)};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 Exports FindElfExports(const ElfFile& file, std::string_view name) {
   const std::scoped_lock lock(file.mutex());
   const SymbolSection table(file, ".dynsym");

@@ -41,6 +41,9 @@ class ElfSymbols {
 /// The value of a defined symbol of any type.
 std::optional<std::uint64_t> FindElfSymbol(const ElfFile& file, std::string_view name);
 
+/// The variable that covers `address`.
+std::optional<Symbol> FindElfVariable(const ElfFile& file, std::uint64_t address);
+
 Exports FindElfExports(const ElfFile& file, std::string_view name);
 
 /// As DT_NEEDED names them.

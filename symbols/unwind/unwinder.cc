@@ -12,6 +12,7 @@
 #include "symbols/runtimes/go_table.h"
 #include "symbols/runtimes/jit_dump.h"
 #include "symbols/unwind/cfi_table.h"
+#include "symbols/unwind/frame_search.h"
 #include "symbols/unwind/unwind_step.h"
 
 namespace fg {
@@ -78,6 +79,13 @@ std::uint64_t CodeMask(const AddressSpace& space, const Registers& registers) {
   return UINT64_MAX >> std::countl_zero(used);
 }
 
+// Whether a rule needs no register that is unknown.
+bool FindsCaller(const FrameRule& rule, const Registers& registers) {
+  return rule.cfa_expression.empty() && registers.Has(rule.cfa_register) &&
+         (registers.Has(rule.return_register) ||
+          std::ranges::count(rule.saved, rule.return_register, &FrameRule::Saved::number) > 0);
+}
+
 }  // namespace
 
 // A big program has a few hundred distinct rules, which stay in the processor's cache.
@@ -121,11 +129,20 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
   if (extras.registers != nullptr) extras.registers->push_back(frame);
   if (frame.arch() == Arch::kOther) return StackEnd::kBroken;
   const std::uint64_t code_mask = CodeMask(space, frame);
+  const bool may_search = !frame.Has(frame.fp_number());
+  const auto leads_out = [&](Registers caller) {
+    caller.set_pc(caller.pc() - 1);
+    std::vector<CodeLocation> rest;
+    return caller.Has(caller.fp_number()) &&
+           Unwind(space, caller, memory, rest) != StackEnd::kBroken;
+  };
 
   for (std::size_t depth = 1; depth < kMaxFrames; ++depth) {
     const FrameRule* const rule = rules_->Find(location, frame.arch(), extras.time);
     bool interrupted = rule != nullptr && rule->signal_frame;
     std::optional<StackEnd> end;
+    std::optional<Registers> without_fp;
+    if (may_search && !frame.Has(frame.fp_number())) without_fp = frame;
     if ((rule == nullptr || interrupted) && AtSignalReturn(space, frame, memory)) {
       interrupted = true;
       stack.back() = space.Locate(frame.pc());  // Nothing called it.
@@ -136,6 +153,13 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
       end = StackEnd::kComplete;
     } else if (depth != 1 || !StepOutOfStub(space, memory, frame)) {
       end = StepByFramePointer(memory, code_mask, frame);
+    }
+    if (without_fp && end && end != StackEnd::kComplete && !interrupted &&
+        (rule == nullptr || !FindsCaller(*rule, *without_fp))) {
+      const auto caller =
+          SearchForCaller(space, memory, location, rule, code_mask, *without_fp, leads_out);
+      if (caller) frame = *caller;
+      if (caller) end.reset();
     }
 
     if (!end) {

@@ -58,7 +58,7 @@ TEST_F(CommandTest, WallShowsWhereThreadsWaitWithoutWakingThem) {
 TEST_F(CommandTest, ATracedProgramCanBeStoppedAndContinued) {
   if (const auto why = Refusal("ptrace"); !why.empty()) GTEST_SKIP() << why;
   const ProcessResult result = Run(R"sh(
-    fg-record --wall -- sh -c 'echo $$ >pid; kill -STOP $$; echo resumed' &
+    fg-record --wall --backend ptrace -- sh -c 'echo $$ >pid; kill -STOP $$; echo resumed' &
     await test -s pid; sleep 0.3; echo continuing
     resume() { ! kill -CONT "$(cat pid)"; }
     await resume; wait $!)sh");
@@ -121,7 +121,7 @@ TEST_F(CommandTest, MistakesShowBeforeTheCommandRuns) {
       {"-F 0", 2, "from 1 to"},
       {"-e cylces", 2, "unknown event"},
       {"-e 0.5", 2, "--edge-thres"},
-      {"--wall --backend timer", 2, "ptrace"},
+      {"--waits -e page-faults", 2, "do not go together"},
       {"--duration soon", 2, "500ms"},
       {"--toggle-signal KILL", 2, "USR1"},
       {"-p 4194305", 2, "not both"}};

@@ -107,7 +107,8 @@ TEST_F(StatesTest, WallKeepsWhenAThreadRanAndWaited) {
     last_end = span.time + span.duration;
     times[span.state] += span.duration;
   }
-  EXPECT_GT(times[ThreadState::kBlocked], 400'000'000);
+  EXPECT_GT(times[ThreadState::kSleep], 200'000'000);
+  EXPECT_GT(times[ThreadState::kPoll], 200'000'000);
   EXPECT_GT(times[ThreadState::kRunning], 0);
 }
 
