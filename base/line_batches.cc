@@ -45,7 +45,8 @@ template <std::uint64_t (*LineFeedsIn)(const char*)>
     do {
 #pragma GCC unroll 2
       for (int i = 0; i < 2; ++i) {
-        *next++ = at + 1 + std::countr_zero(feeds);
+        // The top bit keeps GCC from adding a branch for zero.
+        *next++ = at + 1 + std::countr_zero(feeds | std::uint64_t{1} << 63);
         feeds &= feeds - 1;
       }
     } while (feeds != 0);

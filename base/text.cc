@@ -11,11 +11,11 @@
 namespace fg {
 namespace {
 
-template <typename Number, typename... Base>
-std::optional<Number> ParseWhole(std::string_view text, Base... base) {
+template <typename Number>
+std::optional<Number> ParseWhole(std::string_view text) {
   Number value{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value, base...);
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return value;
 }
@@ -81,7 +81,14 @@ std::optional<std::int64_t> ParseInteger(std::string_view text) {
 
 std::optional<std::uint64_t> ParseHex(std::string_view text) {
   if (!ConsumePrefix(text, "0x")) ConsumePrefix(text, "0X");
-  return ParseWhole<std::uint64_t>(text, 16);
+  // from_chars takes several times as long, and profiles have an address on every line.
+  if (text.empty()) return std::nullopt;
+  std::uint64_t value = 0;
+  for (const char c : text) {
+    if (!IsHexDigit(c) || value >> 60 != 0) return std::nullopt;
+    value = value << 4 | ((c & 0xF) + (c >> 6) * 9);
+  }
+  return value;
 }
 
 std::optional<double> ParseDouble(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "parsers/perf_script/frame_table.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <xxhash.h>
 
 #include <utility>
 
@@ -28,6 +29,16 @@ struct FrameTable::State {
   Table<FrameId, FrameId> exported;
   absl::flat_hash_map<FrameId, std::vector<FrameId>> java_chains;
   absl::flat_hash_map<std::pair<FrameId, ModuleId>, FrameId> hosted;
+
+  /// By a hash of the names, as in LineCache: comparing them would wait for memory three times.
+  absl::flat_hash_map<std::uint64_t, FunctionId> functions;
+
+  FunctionId FunctionOf(const FrameLine& line) {
+    const auto hash = [](std::string_view text) { return XXH3_64bits(text.data(), text.size()); };
+    const auto [entry, added] = functions.try_emplace(hash(line.symbol) + 3 * hash(line.module));
+    if (added) entry->second = own.AddFunction(line.symbol, own.AddModule(line.module));
+    return entry->second;
+  }
 
   ModuleId ModuleOf(FrameId frame) const {
     return own.profile().functions[own.profile().frames[frame].function].module;
@@ -65,10 +76,11 @@ FrameTable::~FrameTable() = default;
 
 ParsedFrame FrameTable::Add(const FrameLine& line) {
   ProfileBuilder& own = state_->own;
-  const ModuleId module = own.AddModule(line.module);
-  Frame frame{.function = own.AddFunction(line.symbol, module)};
+  Frame frame{.function = state_->FunctionOf(line)};
   if (state_->detail.addresses) SetAddress(line, frame);
-  ParsedFrame parsed{.frame = own.AddFrame(frame), .address = line.address};
+  ParsedFrame parsed{.frame = own.AddFrame(frame),
+                     .kind = ParsedFrame::Kind::kPlain,
+                     .address = static_cast<std::uint32_t>(line.address)};
   if (line.address == UINT64_MAX && line.symbol.empty()) {
     parsed.kind = ParsedFrame::Kind::kEndOfCopy;
   } else if (line.inlined) {
@@ -77,6 +89,7 @@ ParsedFrame FrameTable::Add(const FrameLine& line) {
     parsed.kind = ParsedFrame::Kind::kJavaChain;
     std::vector<FrameId>& chain = state_->java_chains[parsed.frame];
     chain.clear();
+    const ModuleId module = own.AddModule(line.module);
     for (const std::string_view method : methods) {
       chain.push_back(
           own.AddFrame({.function = own.AddFunction(method, module), .inlined = !chain.empty()}));
@@ -106,14 +119,14 @@ ParsedFrame FrameTable::WithSource(ParsedFrame frame, const SourceLine& source) 
 bool FrameTable::Resolve(std::span<const ParsedFrame> lines, std::vector<FrameId>& frames) {
   // Nearly always, each line is a frame and no more.
   const std::size_t first = frames.size();
-  frames.resize(first + lines.size());
-  FrameId* next = frames.data() + frames.size();
-  std::uint32_t kinds = 0;
-  for (const ParsedFrame& line : lines) {
-    *--next = line.frame;
-    kinds |= static_cast<std::uint32_t>(line.kind);
+  std::vector<FrameId> local = std::move(frames);  // Which stays in registers.
+  bool all_plain = true;
+  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
+    local.push_back(line->frame);
+    all_plain &= line->kind == ParsedFrame::Kind::kPlain;
   }
-  if (ParsedFrame::Kind{kinds} == ParsedFrame::Kind::kPlain) return false;
+  frames = std::move(local);
+  if (all_plain) return false;
 
   frames.resize(first);
   bool cut = false;

@@ -13,15 +13,16 @@ namespace fg::perf_script {
 /// What one frame line means.
 struct ParsedFrame {
   enum class Kind : std::uint32_t {
-    kPlain,
-    kInlined,    ///< Its module is that of the frame it was inlined into.
-    kJavaChain,  ///< Stands for several frames.
-    kEndOfCopy,  ///< The all-ones address, where perf's copy of the stack ran out.
+    kNotKnown = 0,
+    kPlain = 1,
+    kInlined = 2,    ///< Its module is that of the frame it was inlined into.
+    kJavaChain = 3,  ///< Stands for several frames.
+    kEndOfCopy = 4,  ///< The all-ones address, where perf's copy of the stack ran out.
   };
 
-  FrameId frame{};  ///< In the FrameTable that parsed it.
-  Kind kind = Kind::kPlain;
-  std::uint64_t address = 0;
+  FrameId frame;  ///< In the FrameTable that parsed it.
+  Kind kind : 3;
+  std::uint32_t address : 29;  ///< Its low bits, which tell apart the places in one module.
 };
 
 /// One thread's own table of frames, which it can fill without a lock. A frame moves to the shared

@@ -1,10 +1,10 @@
 #include "parsers/perf_script/line_cache.h"
 
+#include <xxhash.h>
+
 #include <algorithm>
-#include <array>
 #include <bit>
-#include <cstring>
-#include <new>
+#include <utility>
 
 #include "base/chunk_pipeline.h"
 #include "base/cpu.h"
@@ -16,163 +16,133 @@
 namespace fg::perf_script {
 namespace {
 
-/// A search gives up after so many slots, so lines whose hashes collide are merely parsed again.
-constexpr std::size_t kMostProbes = 8;
+constexpr std::size_t kFewestBuckets = 256;
 
-constexpr std::size_t kShortestLine = 17;  // A tab and an address.
+std::uint64_t HashPortable(std::string_view line) { return XXH3_64bits(line.data(), line.size()); }
 
-std::uint64_t Load(const char* bytes) {
-  std::uint64_t word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
+#ifdef FG_AVX2
+constexpr std::size_t kStripeBytes = 128;
+static_assert(kChunkPadding >= kStripeBytes);
+
+/// A stripe's worth of keys, then one vector that changes them for the next stripe.
+constexpr auto kKeys = [] {
+  std::array<std::uint64_t, kStripeBytes / 8 + 4> keys{};
+  std::uint64_t state = 0;
+  for (std::uint64_t& key : keys) {  // SplitMix64
+    key = state += 0x9E3779B97F4A7C15;
+    key = (key ^ key >> 30) * 0xBF58476D1CE4E5B9;
+    key = (key ^ key >> 27) * 0x94D049BB133111EB;
+    key ^= key >> 31;
+  }
+  return keys;
+}();
+
+/// Any window into this keeps the first so many bytes of a stripe.
+constexpr auto kWindows = [] {
+  std::array<std::uint8_t, 2 * kStripeBytes> bytes{};
+  std::fill_n(bytes.begin(), kStripeBytes, 0xFF);
+  return bytes;
+}();
+
+FG_AVX2 inline __m256i LoadVector(const void* bytes) {
+  return _mm256_loadu_si256(static_cast<const __m256i*>(bytes));
 }
 
-/// The low half of the address and the length nearly always tell lines apart; a word from the
-/// middle separates the frames inlined at one address. Of a line under kShortestLine it reads
-/// padding, and means nothing.
-inline std::uint64_t HashLine(std::string_view line) {
-  const std::uint64_t address = Load(line.data() + 9) ^ 0x9E3779B97F4A7C15;
-  const std::uint64_t rest =
-      (Load(line.data() + line.size() / 2) + line.size()) ^ 0xD6E8FEB86659FD93;
-  const __uint128_t product = __uint128_t{address} * rest;
+std::uint64_t FoldProduct(std::uint64_t a, std::uint64_t b) {
+  const __uint128_t product = __uint128_t{a} * b;
   return static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
 }
 
-std::uint32_t TagOf(std::uint64_t hash) { return hash >> 32; }
+/// Sums keyed products, as XXH3 does for long inputs. For short ones XXH3 branches on their length,
+/// which no CPU predicts here.
+FG_AVX2 inline std::uint64_t HashAvx2(std::string_view line) {
+  __m256i products = _mm256_setzero_si256();
+  __m256i words = products;
+  __m256i turn = products;
+  for (std::size_t done = 0;; done += kStripeBytes) {
+    const std::size_t left = line.size() - done;
+    const std::uint8_t* const window = &kWindows[kStripeBytes - std::min(left, kStripeBytes)];
+#pragma GCC unroll 4
+    for (std::size_t at = 0; at < kStripeBytes; at += sizeof(__m256i)) {
+      const __m256i bytes = LoadVector(line.data() + done + at) & LoadVector(window + at);
+      const __m256i keyed = bytes ^ LoadVector(&kKeys[at / 8]) ^ turn;
+      products = _mm256_add_epi64(products, _mm256_mul_epu32(keyed, _mm256_srli_epi64(keyed, 32)));
+      words = _mm256_add_epi64(words, bytes);
+    }
+    if (left <= kStripeBytes) break;
+    turn = _mm256_add_epi64(turn, LoadVector(&kKeys[kStripeBytes / 8]));
+  }
+  constexpr int kSwapNeighbours = 0b01'00'11'10;
+  const __m256i sums = _mm256_add_epi64(products, _mm256_shuffle_epi32(words, kSwapNeighbours));
+  return FoldProduct(sums[0], sums[1]) + FoldProduct(sums[2], sums[3] + line.size());
+}
+#endif
 
-#ifdef FG_AVX2
-constexpr std::size_t kVectorBytes = 32;
-
-FG_AVX2 inline __m256i Difference32(const char* a, const char* b, std::size_t at) {
-  return _mm256_xor_si256(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(a + at)),
-                          _mm256_loadu_si256(reinterpret_cast<const __m256i*>(b + at)));
+/// Hashes a batch, and starts fetching each line's bucket.
+template <std::uint64_t (*Hash)(std::string_view)>
+[[gnu::always_inline]] inline void HashAll(const LineBatches& lines, std::uint64_t* hashes,
+                                           const char* buckets, int shift) {
+  constexpr std::size_t kBucketBytes = 64;
+  for (std::size_t i = 0, count = lines.size(); i < count; ++i) {
+    const std::uint64_t hash = Hash(lines[i]) | 1;
+    hashes[i] = hash;
+    __builtin_prefetch(buckets + (hash >> shift) * kBucketBytes);
+  }
 }
 
-/// For kVectorBytes or more. Blocks overlap rather than branch on the size, which no CPU predicts.
-FG_AVX2 inline bool EqualAvx2(const char* a, const char* b, std::size_t size) {
-  const std::size_t last = size - kVectorBytes;
-  __m256i difference = _mm256_or_si256(Difference32(a, b, 0), Difference32(a, b, last));
-  std::size_t at = kVectorBytes;
-  do {
-    difference |= Difference32(a, b, std::min(at, last));
-    difference |= Difference32(a, b, std::min(at + kVectorBytes, last));
-    difference |= Difference32(a, b, std::min(at + 2 * kVectorBytes, last));
-    at += 3 * kVectorBytes;
-  } while (at < last);
-  return _mm256_testz_si256(difference, difference) != 0;
+#ifdef FG_AVX2
+[[gnu::flatten]] FG_AVX2 void HashAllAvx2(const LineBatches& lines, std::uint64_t* hashes,
+                                          const char* buckets, int shift) {
+  HashAll<HashAvx2>(lines, hashes, buckets, shift);
 }
 #endif
 
 }  // namespace
 
-/// The stages of FindAll. Each prefetches what the next one reads.
-struct LineCacheSearch {
-  using Entry = LineCache::Entry;
-  using Candidates = std::array<const Entry*, LineBatches::kMostLines>;
+LineCache::LineCache(std::size_t most_bytes)
+    : buckets_(kFewestBuckets),
+      shift_(64 - std::countr_zero(kFewestBuckets)),
+      most_buckets_(most_bytes / sizeof(Bucket)) {}
 
-  static void FindCandidates(const LineCache& cache, const LineBatches& lines, Candidates& out) {
-    const LineCache::Slot* const slots = cache.slots_;
-    const char* const entries = cache.entries_;
-    const std::size_t mask = cache.slot_count_ - 1;
-    const std::size_t count = lines.size();
-    std::array<std::uint64_t, LineBatches::kMostLines> hashes;
-    for (std::size_t i = 0; i < count; ++i) {
-      hashes[i] = HashLine(lines[i]);
-      __builtin_prefetch(&slots[hashes[i] & mask]);
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      // The first two slots are enough for nearly all lines, and need no branch.
-      const LineCache::Slot* slot = &slots[hashes[i] & mask];
-      slot += slot->tag != TagOf(hashes[i]) ? 1 : 0;
-      const char* entry = entries + slot->entry;
-      __builtin_prefetch(entry);
-      __builtin_prefetch(entry + 64);
-      __builtin_prefetch(entry + 128);
-      out[i] = reinterpret_cast<const Entry*>(entry);
-    }
-  }
+ParsedFrame LineCache::Find(std::size_t line) const {
+  const std::uint64_t hash = hashes_[line];
+  const Bucket& bucket = buckets_[HomeOf(hash)];
+  const auto is_at = [&](std::size_t way) { return std::size_t{bucket.hashes[way] == hash}; };
+  const std::size_t way = is_at(1) + 2 * is_at(2) + 3 * is_at(3);
+  // No branch, for the same reason. All zeros are a frame that is not known.
+  return std::bit_cast<ParsedFrame>(std::bit_cast<std::uint64_t>(bucket.frames[way]) & -is_at(way));
+}
 
-  static void ComparePortable(const LineBatches& lines, const Candidates& candidates,
-                              std::span<const ParsedFrame*> found) {
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      const Entry& entry = *candidates[i];
-      const bool equal = entry.size != 0 && lines[i] == std::string_view(entry.text(), entry.size);
-      found[i] = equal ? &entry.frame : nullptr;
-    }
-  }
-
+[[gnu::flatten]] void LineCache::FindAll(const LineBatches& lines, std::span<ParsedFrame> found) {
+  auto* hash_all = HashAll<HashPortable>;
 #ifdef FG_AVX2
-  FG_AVX2 static void CompareAvx2(const LineBatches& lines, const Candidates& candidates,
-                                  std::span<const ParsedFrame*> found) {
-    static_assert(kChunkPadding >= kVectorBytes);
-    const std::size_t count = lines.size();
-    for (std::size_t i = 0; i < count; ++i) {
-      const Entry& entry = *candidates[i];
-      const std::string_view line = lines[i];
-      // A line under kVectorBytes is left to Find.
-      const std::size_t size = std::max(std::min(line.size(), entry.size), kVectorBytes);
-      const bool same_bytes = EqualAvx2(line.data(), entry.text(), size);
-      const bool same_size = ((size ^ line.size()) | (size ^ entry.size)) == 0;
-      const auto mask = -static_cast<std::uintptr_t>(int{same_bytes} & int{same_size});
-      found[i] = reinterpret_cast<const ParsedFrame*>(
-          reinterpret_cast<std::uintptr_t>(&entry.frame) & mask);
+  if (UseVectors()) hash_all = HashAllAvx2;
+#endif
+  hash_all(lines, hashes_.data(), reinterpret_cast<const char*>(buckets_.data()), shift_);
+  for (std::size_t i = 0, count = lines.size(); i < count; ++i) found[i] = Find(i);
+}
+
+void LineCache::Add(std::size_t line, ParsedFrame frame) {
+  if (++added_ > buckets_.size() * kWays / 2 && buckets_.size() * 4 <= most_buckets_) Grow();
+  Insert(hashes_[line], frame);
+}
+
+void LineCache::Insert(std::uint64_t hash, ParsedFrame frame) {
+  Bucket& bucket = buckets_[HomeOf(hash)];
+  for (std::size_t way = 0; way < kWays; ++way) {
+    std::swap(bucket.hashes[way], hash);
+    std::swap(bucket.frames[way], frame);
+  }
+}
+
+void LineCache::Grow() {
+  const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(buckets_.size() * 4));
+  shift_ -= 2;
+  for (const Bucket& bucket : old) {
+    for (std::size_t way = kWays; way-- > 0;) {
+      if (bucket.hashes[way] != 0) Insert(bucket.hashes[way], bucket.frames[way]);
     }
   }
-#endif
-};
-
-LineCache::LineCache(std::size_t bytes)
-    : slot_count_(std::bit_floor(bytes / 64)),
-      capacity_(bytes - (slot_count_ + kMostProbes) * sizeof(Slot) - kChunkPadding),
-      memory_(bytes),
-      slots_(reinterpret_cast<Slot*>(memory_.data())),
-      entries_(reinterpret_cast<char*>(slots_ + slot_count_ + kMostProbes)) {}
-
-const ParsedFrame* LineCache::Find(std::string_view line) const {
-  if (line.size() < kShortestLine) return nullptr;
-  const std::uint64_t hash = HashLine(line);
-  for (const Slot& slot : std::span(slots_ + (hash & (slot_count_ - 1)), kMostProbes)) {
-    if (slot.entry == 0) break;
-    if (slot.tag != TagOf(hash)) continue;
-    const Entry& entry = EntryAt(slot.entry);
-    if (line == std::string_view(entry.text(), entry.size)) return &entry.frame;
-  }
-  return nullptr;
-}
-
-void LineCache::FindAll(const LineBatches& lines, std::span<const ParsedFrame*> found) const {
-  auto* compare = LineCacheSearch::ComparePortable;
-#ifdef FG_AVX2
-  if (UseVectors()) compare = LineCacheSearch::CompareAvx2;
-#endif
-  LineCacheSearch::Candidates candidates;
-  LineCacheSearch::FindCandidates(*this, lines, candidates);
-  compare(lines, candidates, found);
-}
-
-void LineCache::Add(std::string_view line, const ParsedFrame& frame) {
-  const std::size_t size = (sizeof(Entry) + line.size() + alignof(Entry) - 1) & -alignof(Entry);
-  if (line.size() < kShortestLine || size > capacity_ / 64) return;
-  full_ |= used_ + size > capacity_ || lines_ * 4 > slot_count_ * 3;
-  if (full_) return;
-  const std::uint64_t hash = HashLine(line);
-  for (Slot& slot : std::span(slots_ + (hash & (slot_count_ - 1)), kMostProbes)) {
-    if (slot.entry != 0) continue;
-    slot = {TagOf(hash), static_cast<std::uint32_t>(used_)};
-    new (entries_ + used_) Entry{frame, line.size()};
-    line.copy(entries_ + used_ + sizeof(Entry), line.size());
-    used_ += size;
-    ++lines_;
-    return;
-  }
-}
-
-void LineCache::ClearIfFull() {
-  if (!full_) return;
-  std::fill_n(slots_, slot_count_ + kMostProbes, Slot{});
-  used_ = sizeof(Entry);
-  lines_ = 0;
-  full_ = false;
 }
 
 }  // namespace fg::perf_script

@@ -1,64 +1,51 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/line_batches.h"
-#include "base/page_buffer.h"
 #include "parsers/perf_script/frame_table.h"
 
 namespace fg::perf_script {
 
-/// Remembers what each frame line meant, by its bytes. A recording repeats each line dozens of
-/// times, so nearly all are compared and few are parsed. Its size is fixed.
+/// Remembers what each frame line meant. A recording repeats each line dozens of times, so nearly
+/// all are looked up and few are parsed.
 ///
-/// Every line passed in has kChunkPadding readable bytes after it.
+/// A line is known by a 64-bit hash of all its bytes: their text would not fit the processor's
+/// cache. Every line passed in has kChunkPadding readable bytes after it.
 class LineCache {
  public:
-  explicit LineCache(std::size_t bytes);
+  /// Past `most_bytes`, a new line takes the place of an old one.
+  explicit LineCache(std::size_t most_bytes);
 
-  /// Null if the line is not there.
-  const ParsedFrame* Find(std::string_view line) const;
+  /// Looks up a whole batch, with the cache misses of all its lines overlapping.
+  void FindAll(const LineBatches& lines, std::span<ParsedFrame> found);
 
-  /// Does Find on a whole batch, with the cache misses of all its lines overlapping. It may give
-  /// null for a line that Find would find.
-  void FindAll(const LineBatches& lines, std::span<const ParsedFrame*> found) const;
-
-  /// Does nothing if there is no room.
-  void Add(std::string_view line, const ParsedFrame& frame);
-
-  /// Forgets all lines if Add has run out of room. Ends the life of what Find gave.
-  void ClearIfFull();
+  /// These two are about a line of that batch. One that is not there has the kind kNotKnown.
+  ParsedFrame Find(std::size_t line) const;
+  void Add(std::size_t line, ParsedFrame frame);
 
  private:
-  friend struct LineCacheSearch;
+  static constexpr std::size_t kWays = 4;
 
-  struct Slot {
-    std::uint32_t tag;
-    std::uint32_t entry;  ///< Offset in `entries_`; zero in a free slot.
+  struct alignas(64) Bucket {
+    std::array<std::uint64_t, kWays> hashes{};  ///< The newest first; zero where there is none.
+    std::array<ParsedFrame, kWays> frames{};
   };
 
-  /// The line's bytes follow.
-  struct Entry {
-    ParsedFrame frame;
-    std::uint64_t size;
-    const char* text() const { return reinterpret_cast<const char*>(this + 1); }
-  };
+  std::size_t HomeOf(std::uint64_t hash) const { return hash >> shift_; }
+  void Insert(std::uint64_t hash, ParsedFrame frame);
+  void Grow();
 
-  const Entry& EntryAt(std::uint32_t offset) const {
-    return *reinterpret_cast<const Entry*>(entries_ + offset);
-  }
-
-  std::size_t slot_count_;
-  std::size_t capacity_;
-  PageBuffer memory_;
-  Slot* slots_;
-  char* entries_;
-  std::size_t used_ = sizeof(Entry);
-  std::size_t lines_ = 0;
-  bool full_ = false;
+  std::vector<Bucket> buckets_;
+  int shift_;
+  std::size_t most_buckets_;
+  std::size_t added_ = 0;
+  std::array<std::uint64_t, LineBatches::kMostLines> hashes_{};
 };
 
 }  // namespace fg::perf_script

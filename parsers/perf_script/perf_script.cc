@@ -22,8 +22,7 @@ namespace {
 using Descent = SharedStackTree::Descent;
 
 /// Shared by the threads' line caches, so that memory does not grow with their number.
-constexpr std::size_t kCacheBytes = std::size_t{24} << 20;
-constexpr std::size_t kLeastCacheBytes = std::size_t{16} << 10;
+constexpr std::size_t kCacheBytes = std::size_t{32} << 20;
 
 /// Adds scanned chunks to the profile, one at a time and in order.
 class Collector {
@@ -192,9 +191,7 @@ void ParsePerfScript(Input& input, const ParseOptions& options, ProfileBuilder& 
   const std::string_view head = input.Peek(kHeadBytes);
   const perf_script::SampleShape shape(head);
   const int threads = std::clamp(ResolveJobs(options.jobs), 2, kMostChunkThreads);
-  const std::size_t cache_bytes = head.size() < kHeadBytes
-                                      ? 2 * head.size() + perf_script::kLeastCacheBytes
-                                      : perf_script::kCacheBytes / threads;
+  const std::size_t cache_bytes = perf_script::kCacheBytes / threads;
 
   if (!shape.ambiguity().empty()) {
     out.Report(DiagnosticCode::kAmbiguousInput,

@@ -63,13 +63,21 @@ bool IsDataAddress(const What& what) {
   return rest.data() - (what.event.data() + what.event.size()) == kColonSpaceAndAddress;
 }
 
+/// Whether the lines so far are perf's usual output and nothing else, so that more would tell no
+/// more.
+bool IsBeyondDoubt(const Census& census) {
+  constexpr int kEnoughLines = 32;
+  return census.lines >= kEnoughLines && census.timed > 0 && census.modules == census.frames &&
+         census.timed + census.frames == census.lines && census.data_addresses == 0;
+}
+
 Census TakeCensus(std::string_view head) {
   constexpr int kLinesToJudge = 300;
   enum class Last { kBlank, kHeader, kFrame, kNumbers, kOther };
   Census census;
   Last last = Last::kBlank;
   bool in_sample = false;
-  while (!head.empty() && census.lines < kLinesToJudge) {
+  while (!head.empty() && census.lines < kLinesToJudge && !IsBeyondDoubt(census)) {
     const std::string_view line = TakeLine(head);
     if (Trim(line).empty()) {
       // Text may be double-spaced, so a blank line does not part a header from its frames.

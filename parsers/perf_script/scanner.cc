@@ -23,7 +23,6 @@ std::string_view RecordedCommand(std::string_view comment) {
 }  // namespace
 
 ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
-  cache_.ClearIfFull();
   headers_.ForgetText();
   chunk_.records.clear();
   chunk_.frames.clear();
@@ -34,12 +33,13 @@ ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
   chunk_.lost = 0;
   chunk_.lines = 0;
   header_damaged_ = false;
+  last_header_ = {};
 
-  std::array<const ParsedFrame*, LineBatches::kMostLines + 1> known;
+  std::array<ParsedFrame, LineBatches::kMostLines + 1> known;
   for (LineBatches lines(text); lines.Next();) {
     cache_.FindAll(lines, known);
     const std::size_t count = lines.size();
-    known[count] = nullptr;
+    known[count] = {};
     const std::uint32_t first_line = chunk_.lines;
     for (std::size_t i = 0; i < count; ++i) {
       if (state_ == State::kInSample) {
@@ -51,7 +51,8 @@ ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
         }
       }
       chunk_.lines = first_line + i;
-      ScanLine(lines[i]);
+      line_in_batch_ = i;
+      if (!StartIfLikeLastHeader(lines[i])) ScanLine(lines[i]);
     }
     chunk_.lines = first_line + lines.size();
   }
@@ -60,13 +61,36 @@ ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
   return chunk_;
 }
 
-inline std::size_t Scanner::AddKnownFrames(const ParsedFrame* const* known) {
+inline std::size_t Scanner::AddKnownFrames(const ParsedFrame* known) {
   // A local vector stays in registers.
   std::vector<ParsedFrame> stack = std::move(stack_);
   std::size_t count = 0;
-  for (; known[count] != nullptr; ++count) stack.push_back(*known[count]);
+  for (; known[count].kind != ParsedFrame::Kind::kNotKnown; ++count) stack.push_back(known[count]);
   stack_ = std::move(stack);
   return count;
+}
+
+/// Most headers differ from the one before in the digits of their time alone.
+inline bool Scanner::StartIfLikeLastHeader(std::string_view line) {
+  if (line.size() != last_header_.size() || line.empty()) return false;
+  const std::string_view old_time = record_.time;
+  const auto start = static_cast<std::size_t>(old_time.data() - last_header_.data());
+  const std::size_t end = start + old_time.size();
+  if (line.substr(0, start) != last_header_.substr(0, start) ||
+      line.substr(end) != last_header_.substr(end)) {
+    return false;
+  }
+  bool is_time = true;
+  for (std::size_t i = start; i < end; ++i) {
+    is_time &= last_header_[i] == '.' ? line[i] == '.' : IsDigit(line[i]);
+  }
+  if (!is_time) return false;
+  EndSample();
+  header_damaged_ = false;
+  last_header_ = line;
+  record_.time = line.substr(start, old_time.size());
+  state_ = State::kInSample;
+  return true;
 }
 
 void Scanner::ScanLine(std::string_view line) {
@@ -83,31 +107,32 @@ void Scanner::ScanLine(std::string_view line) {
       return;
     }
   }
-  const ParsedFrame* frame = FindOrParseFrame(line);
-  if (frame == nullptr) {
+  const ParsedFrame frame = FindOrParseFrame(line);
+  if (frame.kind == ParsedFrame::Kind::kNotKnown) {
     ScanOtherLine(line);
   } else if (state_ == State::kInSample) {
-    stack_.push_back(*frame);
+    stack_.push_back(frame);
   } else {
-    AddFrameOutOfPlace(*frame, line);
+    AddFrameOutOfPlace(frame, line);
   }
 }
 
-const ParsedFrame* Scanner::FindOrParseFrame(std::string_view line) {
-  if (const ParsedFrame* known = cache_.Find(line)) return known;
+ParsedFrame Scanner::FindOrParseFrame(std::string_view line) {
+  const ParsedFrame known = cache_.Find(line_in_batch_);
+  if (known.kind != ParsedFrame::Kind::kNotKnown) return known;
   const std::optional<FrameLine> frame = ParseFrameLine(line);
-  if (!frame || (!frame->complete && IsTrailingLine(line))) return nullptr;
+  if (!frame || (!frame->complete && IsTrailingLine(line))) return {};
   if (!line.starts_with('\t') && !frame->complete) {
     // Prose can start with a word such as "add" or "1", and -F phys_addr prints a bare number.
     const bool has_symbol = !frame->symbol.empty() || Contains(line, "[unknown]");
     if (!line.starts_with(' ') || !has_symbol || ParseSourceLine(line)) {
-      return nullptr;
+      return {};
     }
   }
-  if (!line.starts_with('\t') && SplitAtTime(line)) return nullptr;
-  uncached_ = frames_.Add(*frame);
-  cache_.Add(line, uncached_);
-  return &uncached_;
+  if (!line.starts_with('\t') && SplitAtTime(line)) return {};
+  const ParsedFrame parsed = frames_.Add(*frame);
+  cache_.Add(line_in_batch_, parsed);
+  return parsed;
 }
 
 void Scanner::AddFrameOutOfPlace(const ParsedFrame& frame, std::string_view line) {
@@ -178,6 +203,7 @@ void Scanner::StartSample(const HeaderParts& parts, std::string_view line) {
              .metric = header.metric,
              .weight = header.what.period.value_or(1),
              .time = parts.time};
+  last_header_ = parts.time.empty() ? std::string_view() : line;
   header_frame_.reset();
   if (!header.what.frame.empty()) header_frame_ = frames_.Add(*ParseFrameLine(header.what.frame));
   state_ = State::kInSample;

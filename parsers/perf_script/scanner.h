@@ -66,11 +66,12 @@ class Scanner {
     kIgnoring,    ///< Until the next header, after a side record or damage that was reported.
   };
 
-  /// Takes frames up to the first null, and returns how many.
-  std::size_t AddKnownFrames(const ParsedFrame* const* known);
+  /// Takes frames up to the first that is not known, and returns how many.
+  std::size_t AddKnownFrames(const ParsedFrame* known);
+  bool StartIfLikeLastHeader(std::string_view line);
   void ScanLine(std::string_view line);
   void ScanOtherLine(std::string_view line);
-  const ParsedFrame* FindOrParseFrame(std::string_view line);
+  ParsedFrame FindOrParseFrame(std::string_view line);
   void AddFrameOutOfPlace(const ParsedFrame& frame, std::string_view line);
   void StartSample(const HeaderParts& parts, std::string_view line);
   void EndSample();
@@ -83,13 +84,15 @@ class Scanner {
   HeaderTable headers_;
   LineCache cache_;
   ScannedChunk chunk_;
-  ParsedFrame uncached_;
+  std::size_t line_in_batch_ = 0;
 
   State state_ = State::kBetweenSamples;
   ScannedChunk::Record record_;
   std::vector<ParsedFrame> stack_;  ///< From the leaf up.
   /// The frame on the header's own line, which counts if no call chain follows.
   std::optional<ParsedFrame> header_frame_;
+  /// The line that `record_` came from, if that is in this chunk and has a time.
+  std::string_view last_header_;
   /// Set after a line that was not understood where a header should be.
   bool header_damaged_ = false;
 };
