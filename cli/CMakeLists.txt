@@ -4,6 +4,9 @@ set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS
                                                 FGKIT_VERSION="${PROJECT_VERSION}")
 
 add_custom_target(commands)
+if(FGKIT_STATIC AND NOT FGKIT_SANITIZE)
+  fg_static_libraries(archives cli emitters parsers symbols analysis model base)
+endif()
 
 # The program fg-<name>, with the man page and completion scripts that it writes itself.
 function(fg_command name)
@@ -11,6 +14,12 @@ function(fg_command name)
   add_executable(${command} ${ARGN})
   fg_configure(${command})
   fg_unite(${command})
+  if(archives AND name MATCHES "convert|diff")
+    # The shared libraries that follow these are then not needed, and are dropped.
+    target_link_libraries(${command} PRIVATE ${archives})
+    target_link_options(${command} PRIVATE -static-libstdc++ -static-libgcc)
+    add_dependencies(${command} fg_static_fmt)
+  endif()
   target_link_libraries(${command} PRIVATE fg_cli)
   add_dependencies(commands ${command})
   install(TARGETS ${command})

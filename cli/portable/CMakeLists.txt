@@ -5,24 +5,21 @@ set(folder ${PROJECT_BINARY_DIR}/portable)
 set(old_glibc --sysroot=${FGKIT_OLD_SYSROOT} -B${FGKIT_OLD_SYSROOT}/usr/lib64
               -L${FGKIT_OLD_SYSROOT}/usr/lib64)
 
-pkg_check_modules(FG_PORTABLE REQUIRED absl_flat_hash_map absl_flat_hash_set libdw libxxhash libzstd
-                  pugixml re2 zlib)
-set(archives ${FG_PORTABLE_STATIC_LIBRARIES} deflate iberty)
-list(TRANSFORM archives PREPEND -l)
-foreach(library cli sampler emitters parsers symbols analysis model base)
-  list(APPEND archives $<TARGET_FILE:fg_${library}>)
-endforeach()
+fg_static_libraries(archives cli sampler emitters parsers symbols analysis model base)
+if(NOT archives)
+  message(FATAL_ERROR "The portable fg-record needs fmt 9, and its other libraries as archives")
+endif()
 
 # One file is compiled again, to look for the agents beside the program.
-add_executable(portable_record $<TARGET_OBJECTS:fg-record> static_fmt.cc without_graphviz.cc
+add_executable(portable_record $<TARGET_OBJECTS:fg-record> without_graphviz.cc
                                ${PROJECT_SOURCE_DIR}/sampler/preload.cc)
 fg_configure(portable_record)
 target_compile_definitions(portable_record PRIVATE FG_LIBRARIES_FROM_BIN=".")
 target_include_directories(portable_record PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(portable_record PRIVATE -Wl,--start-group ${archives} -Wl,--end-group)
+target_link_libraries(portable_record PRIVATE ${archives})
 target_link_options(portable_record PRIVATE -static -s LINKER:--gc-sections)
 set_target_properties(portable_record PROPERTIES OUTPUT_NAME fg-record RUNTIME_OUTPUT_DIRECTORY ${folder})
-add_dependencies(portable_record fg-record)
+add_dependencies(portable_record fg-record fg_static_fmt)
 
 foreach(name agent heap)
   add_library(portable_${name} MODULE $<TARGET_OBJECTS:fg_${name}>)
