@@ -11,23 +11,21 @@ namespace {
 
 constexpr std::uint32_t kNone = UINT32_MAX;
 
-/// A stack that has samples in or below it. In depth-first order, its subtree follows it directly.
-struct Visit {
-  std::int64_t cost = 0;   // Of the subtree.
-  std::uint32_t end = 0;   // The position after the subtree.
-  std::uint32_t node = 0;  // In the graph.
-  std::uint32_t caller = kNone;
+/// A stack with all that it calls. Positions count the stacks that have samples, depth first.
+struct Subtree {
+  std::int64_t cost = 0;
+  std::uint32_t size = 0;  // In positions.
+  std::uint32_t end = 0;   // The position after it.
 };
 
-/// A cost that is credited only by its outermost occurrence on a stack. Takes visits in order.
+/// A cost that is credited only by its outermost occurrence on a stack. Takes subtrees depth first.
 struct OncePerStack {
   std::int64_t cost = 0;
   std::uint32_t end = 0;
 
-  void Add(std::uint32_t position, const Visit& visit) {
-    if (position < end) return;
-    cost += visit.cost;
-    end = visit.end;
+  void Add(const Subtree& subtree) {
+    cost += subtree.end > end ? subtree.cost : 0;
+    end = std::max(end, subtree.end);
   }
 };
 
@@ -47,37 +45,38 @@ class StackGraphAssembler {
   CallGraph Run(double least_for_calls) && {
     SumSubtrees();
     AddNodes();
-    const std::vector<Visit> visits = DepthFirstOrder();
+    const std::vector<StackId> order = DepthFirstOrder();
     std::vector<OncePerStack> inclusive(graph_.nodes.size());
-    for (std::uint32_t i = 0; i < visits.size(); ++i) inclusive[visits[i].node].Add(i, visits[i]);
-    std::vector<bool> has_calls(inclusive.size());
+    for (std::size_t i = 0; i < order.size(); ++i) {
+      const StackId coming = order[std::min(i + kLookAhead, order.size() - 1)];
+      __builtin_prefetch(&subtrees_[coming]);
+      __builtin_prefetch(&stacks_.nodes[coming]);
+      inclusive[NodeOf(order[i])].Add(subtrees_[order[i]]);
+    }
+    std::vector<char> has_calls(inclusive.size());
     for (std::size_t i = 0; i < inclusive.size(); ++i) {
       graph_.nodes[i].inclusive = inclusive[i].cost;
       has_calls[i] = std::abs(static_cast<double>(inclusive[i].cost)) >= least_for_calls;
     }
-    AddCalls(visits, has_calls);
+    AddCalls(order, has_calls);
     return std::move(graph_);
   }
 
  private:
-  struct Subtree {
-    std::int64_t cost = 0;
-    std::uint32_t visits = 0;         // Zero if it has no samples.
-    std::uint32_t next_position = 0;  // For its next child.
-  };
+  static constexpr std::size_t kLookAhead = 16;
 
   void SumSubtrees() {
     for (const Sample& sample : samples_) {
       if (sample.metric != metric_) continue;
       subtrees_[sample.stack].cost += sample.value;
-      subtrees_[sample.stack].visits = 1;
+      subtrees_[sample.stack].size = 1;
     }
     for (auto i = static_cast<std::uint32_t>(subtrees_.size() - 1); i > 0; --i) {
       const Subtree& subtree = subtrees_[StackId{i}];
-      if (subtree.visits == 0) continue;
+      if (subtree.size == 0) continue;
       Subtree& parent = subtrees_[stacks_.nodes[StackId{i}].parent];
       parent.cost += subtree.cost;
-      parent.visits = std::max(parent.visits, 1U) + subtree.visits;
+      parent.size = std::max(parent.size, 1U) + subtree.size;
     }
     graph_.total = subtrees_[kRootStack].cost;
   }
@@ -86,7 +85,7 @@ class StackGraphAssembler {
   void AddNodes() {
     Table<FrameId, std::uint8_t> used(profile_.frames.size());
     for (const StackId id : subtrees_.ids()) {
-      if (id != kRootStack && subtrees_[id].visits != 0) used[stacks_.nodes[id].frame] = 1;
+      if (id != kRootStack && subtrees_[id].size != 0) used[stacks_.nodes[id].frame] = 1;
     }
     Table<FunctionId, std::uint32_t> index(profile_.functions.size(), kNone);
     for (const FrameId frame : used.ids()) {
@@ -112,43 +111,47 @@ class StackGraphAssembler {
 
   std::uint32_t NodeOf(StackId stack) const { return node_of_[stacks_.nodes[stack].frame]; }
 
-  std::vector<Visit> DepthFirstOrder() {
-    std::vector<Visit> visits(std::max(subtrees_[kRootStack].visits, 1U) - 1);
+  /// Also sets each subtree's end, which until its children are placed is where the next one goes.
+  std::vector<StackId> DepthFirstOrder() {
+    std::vector<StackId> order(std::max(subtrees_[kRootStack].size, 1U) - 1);
     for (const StackId id : subtrees_.ids()) {
       Subtree& subtree = subtrees_[id];
-      if (id == kRootStack || subtree.visits == 0) continue;
-      const StackId parent = stacks_.nodes[id].parent;
-      const std::uint32_t position = subtrees_[parent].next_position;
-      subtrees_[parent].next_position += subtree.visits;
-      subtree.next_position = position + 1;
-      visits[position] = {subtree.cost, position + subtree.visits, NodeOf(id),
-                          parent == kRootStack ? kNone : NodeOf(parent)};
+      if (id == kRootStack || subtree.size == 0) continue;
+      std::uint32_t& next = subtrees_[stacks_.nodes[id].parent].end;
+      order[next] = id;
+      subtree.end = next + 1;
+      next += subtree.size;
     }
-    return visits;
+    return order;
   }
 
-  void AddCalls(const std::vector<Visit>& visits, const std::vector<bool>& has_calls) {
-    const auto is_wanted = [&](const Visit& visit) {
-      return visit.caller != kNone && has_calls[visit.caller] && has_calls[visit.node];
+  void AddCalls(const std::vector<StackId>& order, const std::vector<char>& has_calls) {
+    struct Call {
+      StackId stack;
+      std::uint32_t caller;
     };
+    std::vector<Call> wanted;
     std::vector<std::uint32_t> ends(graph_.nodes.size() + 1);
-    for (const Visit& visit : visits) {
-      if (is_wanted(visit)) ++ends[visit.caller + 1];
+    for (const StackId stack : order) {
+      const StackId parent = stacks_.nodes[stack].parent;
+      if (has_calls[NodeOf(stack)] == 0 || parent == kRootStack) continue;
+      const std::uint32_t caller = NodeOf(parent);
+      if (has_calls[caller] == 0) continue;
+      wanted.push_back({stack, caller});
+      ++ends[caller + 1];
     }
     std::partial_sum(ends.begin(), ends.end(), ends.begin());
-    std::vector<std::uint32_t> by_caller(ends.back());
-    for (std::uint32_t i = 0; i < visits.size(); ++i) {
-      if (is_wanted(visits[i])) by_caller[ends[visits[i].caller]++] = i;
-    }
+    std::vector<StackId> by_caller(wanted.size());
+    for (const Call& call : wanted) by_caller[ends[call.caller]++] = call.stack;
 
     std::vector<OncePerStack> costs(graph_.nodes.size());  // By callee, of the caller at hand.
     std::vector<std::uint32_t> callees;
     std::uint32_t next = 0;
     for (std::uint32_t caller = 0; caller < graph_.nodes.size(); ++caller) {
       for (callees.clear(); next < ends[caller]; ++next) {
-        const Visit& visit = visits[by_caller[next]];
-        if (costs[visit.node].end == 0) callees.push_back(visit.node);
-        costs[visit.node].Add(by_caller[next], visit);
+        const std::uint32_t callee = NodeOf(by_caller[next]);
+        if (costs[callee].end == 0) callees.push_back(callee);
+        costs[callee].Add(subtrees_[by_caller[next]]);
       }
       std::ranges::sort(callees);
       for (const std::uint32_t callee : callees) {

@@ -211,10 +211,11 @@ bool Flags::Parse(const Arguments& arguments) {
   Arguments flags = Normalize(arguments);
   CLI::App app;
   app.set_help_flag();
+  std::vector<const FlagSpec*> used;
+  for (const std::string& flag : flags) used.push_back(IsFlag(flag) ? Find(flag) : nullptr);
   for (const FlagSpec& spec : specs_) {
     // CLI11 compares each new flag with all others, so it is told only of those in use.
-    const auto is_used = [&](const std::string& flag) { return Find(flag) == &spec; };
-    if (std::none_of(flags.begin(), flags.end(), is_used)) continue;
+    if (std::ranges::find(used, &spec) == used.end()) continue;
     const auto apply = [this, &spec](const CLI::results_t& values) {
       given_.push_back(&spec);
       spec.apply(given_values_.emplace_back(values.empty() ? "" : values.back()));

@@ -9,12 +9,10 @@
 
 #include "base/ordered_commits.h"
 #include "base/parallel.h"
-#include "base/text.h"
 #include "fgkit/read.h"
-#include "model/schemas/two_columns.h"
 #include "model/sum.h"
 #include "parsers/empty_profile.h"
-#include "parsers/folded.h"
+#include "parsers/joined_files.h"
 
 namespace fg {
 namespace {
@@ -60,50 +58,16 @@ std::vector<Paths> MakeBatches(Paths paths, bool joinable) {
   return batches;
 }
 
-/// Whether `text` is folded stacks that mean the same among the lines of other files. Lines with
-/// two weights do not.
-bool IsPlainFolded(std::string_view text) {
-  if (SniffFolded(text.substr(0, kSniffBytes)) < Confidence::kLikely) return false;
-  std::string_view line = TakeLine(text);
-  return Contains(line, ";") && ParseDouble(TakeLastWord(line)) && !ParseDouble(TakeLastWord(line));
-}
-
-/// Folded files, one after the other, are their own sum, which spares each its own tables. Gives
-/// nothing if there is anything to say about one of them, for which it must be read alone.
-std::optional<Profile> ReadAsOneFolded(Paths paths, ReadOptions options) {
-  constexpr std::size_t kMostBytes = 32 << 20;  // Files may be compressed.
-  std::string text;
-  std::vector<char> block(kSniffBytes);
-  try {
-    for (const std::string& path : paths) {
-      Input input = Input::Open(path);
-      const std::size_t start = text.size();
-      while (const std::size_t size = input.Read(block)) {
-        if (text.append(block.data(), size).size() > kMostBytes) return std::nullopt;
-      }
-      if (!IsPlainFolded(std::string_view(text).substr(start))) return std::nullopt;
-      text.push_back('\n');
-    }
-    options.format = kFoldedParser.name;
-    Input input = Input::FromBytes(std::move(text));
-    Profile profile = ReadProfile(input, options);
-    if (!profile.notes.empty() || HasTwoColumns(profile)) return std::nullopt;
-    profile.info.inputs = std::ssize(paths);
-    return profile;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 struct Batch {
   std::vector<Profile> profiles;
   std::vector<std::string> empties;  ///< Why each input that holds nothing is so.
 };
 
-Batch ReadBatch(Paths paths, const ReadOptions& options) {
+Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
   Batch batch;
   if (std::optional<Profile> joined =
-          paths.size() > 1 ? ReadAsOneFolded(paths, options) : std::nullopt) {
+          paths.size() > 1 ? ReadJoined(paths, *likely, options) : std::nullopt) {
+    if (!options.keep_times) ForgetTimesAndIds(*joined);
     batch.profiles.push_back(std::move(*joined));
     return batch;
   }
@@ -137,8 +101,7 @@ Profile ReadProfiles(Paths paths, const ReadOptions& options) {
     const auto place = parsers.begin() + (likely - options.parsers.data());
     std::rotate(parsers.begin(), place, place + 1);
   }
-  const std::vector<Paths> batches =
-      MakeBatches(paths, likely != nullptr && likely->parse == kFoldedParser.parse);
+  const std::vector<Paths> batches = MakeBatches(paths, likely != nullptr && CanBeJoined(*likely));
   const int jobs = ResolveJobs(options.parse.jobs);
   each.parsers = parsers;
   each.on_progress = nullptr;
@@ -151,7 +114,7 @@ Profile ReadProfiles(Paths paths, const ReadOptions& options) {
   ParallelFor(batches.size(), jobs, [&](std::size_t index) {
     Batch batch;
     commits.Run(
-        index, [&] { batch = ReadBatch(batches[index], each); },
+        index, [&] { batch = ReadBatch(batches[index], likely, each); },
         [&] {
           for (Profile& profile : batch.profiles) sum.Add(profile);
           std::ranges::move(batch.empties, std::back_inserter(empties));

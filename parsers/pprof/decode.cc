@@ -23,7 +23,7 @@ using Reader = protozero::pbf_message<Field>;
 /// A field of the wrong wire type, which protozero would only assert against.
 struct WrongType : protozero::exception {};
 
-std::uint64_t Number(pbf_reader& field) {
+inline std::uint64_t Number(pbf_reader& field) {
   if (field.wire_type() != pbf_wire_type::varint) throw WrongType();
   return field.get_uint64();
 }
@@ -61,12 +61,15 @@ class IdIndex {
   }
 
   std::uint32_t Find(std::uint64_t id) const {
-    if (id < small_.size()) return small_[id];
+    return id < small_.size() ? small_[id] : FindLarge(id);
+  }
+
+ private:
+  [[gnu::noinline]] std::uint32_t FindLarge(std::uint64_t id) const {
     const auto found = large_.find(id);
     return found == large_.end() ? Message::kNone : found->second;
   }
 
- private:
   std::vector<std::uint32_t> small_;
   absl::flat_hash_map<std::uint64_t, std::uint32_t> large_;
 };
@@ -162,7 +165,7 @@ class Decoder {
     out_.functions.reserve(Records(ProfileField::kFunction).size());
     out_.locations.reserve(Records(ProfileField::kLocation).size());
     out_.samples.reserve(Records(ProfileField::kSample).size());
-    out_.stacks.reserve(bytes_.size() / 4);
+    out_.stacks.reserve(bytes_.size() / 2);
     mapping_ids_ = IdIndex(Records(ProfileField::kMapping).size());
     function_ids_ = IdIndex(Records(ProfileField::kFunction).size());
     location_ids_ = IdIndex(Records(ProfileField::kLocation).size());
@@ -331,7 +334,7 @@ class Decoder {
     }
   }
 
-  void DecodeSample(Reader<SampleField> field) {
+  [[gnu::flatten]] void DecodeSample(Reader<SampleField> field) {
     const std::size_t first_frame = out_.stacks.size();
     const std::size_t first_value = out_.values.size();
     const std::size_t first_label = out_.labels.size();

@@ -36,9 +36,14 @@ bool HasUniqueName(const Message::Function& function) {
          (Contains(function.name, "::") && !Contains(function.name, "(anonymous namespace)"));
 }
 
+template <typename Container>
+void Free(Container& container) {
+  container = Container();
+}
+
 class Loader {
  public:
-  Loader(const Message& message, std::string_view input_name, const ParseOptions& options,
+  Loader(Message& message, std::string_view input_name, const ParseOptions& options,
          ProfileBuilder& out)
       : message_(message),
         input_name_(input_name),
@@ -47,9 +52,14 @@ class Loader {
         filter_(message, out),
         functions_(message.functions.size()) {}
 
+  /// Frees each large part once it is used, so that the next can take its memory.
   void Run() {
     AddMetrics();
     AddLocations();
+    Free(message_.locations);
+    Free(message_.lines);
+    Free(message_.functions);
+    Free(by_unique_name_);
     AddSamples();
     out_.info().estimated = std::ranges::count(message_.comments, kEstimatedComment) > 0;
     out_.info().elapsed = message_.duration;
@@ -252,14 +262,16 @@ class Loader {
 
   void AddSamples() {
     std::vector<const Message::Sample*> samples;
-    StackList list(message_.stacks.size());
+    std::optional<StackList> list(message_.stacks.size() * 3 / 2);
     for (const Message::Sample& sample : message_.samples) {
       if (!Counts(sample)) continue;
       SetStack(sample.stack.In(message_.stacks));
-      list.Add(stack_);
+      list->Add(stack_);
       samples.push_back(&sample);
     }
-    StackList::Tree tree = list.MakeTree();
+    Free(message_.stacks);
+    StackList::Tree tree = list->MakeTree();
+    list.reset();
     out_.SetStacks(std::move(tree.nodes));
     for (std::size_t i = 0; i < samples.size(); ++i) AddSample(*samples[i], tree.stacks[i]);
   }
@@ -276,7 +288,7 @@ class Loader {
     }
   }
 
-  const Message& message_;
+  Message& message_;
   std::string_view input_name_;
   const ParseOptions& options_;
   ProfileBuilder& out_;
@@ -294,7 +306,7 @@ class Loader {
 
 }  // namespace
 
-void Load(const Message& message, std::string_view input_name, const ParseOptions& options,
+void Load(Message message, std::string_view input_name, const ParseOptions& options,
           ProfileBuilder& out) {
   Loader(message, input_name, options, out).Run();
 }

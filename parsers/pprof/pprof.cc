@@ -1,6 +1,7 @@
 #include "parsers/pprof/pprof.h"
 
 #include <string>
+#include <utility>
 
 #include "parsers/pprof/decode.h"
 #include "parsers/pprof/legacy_cpu.h"
@@ -22,7 +23,7 @@ void ParsePprof(Input& input, const ParseOptions& options, ProfileBuilder& out) 
   pprof::Message message = pprof::Decode(bytes, input.name());
   if (message.end_time == 0)
     message.end_time = WrittenAt(input.seekable_descriptor(), input.path());
-  pprof::Load(message, input.name(), options, out);
+  pprof::Load(std::move(message), input.name(), options, out);
 }
 
 Confidence SniffPprofLegacy(std::string_view head) {
@@ -35,7 +36,7 @@ void ParsePprofLegacy(Input& input, const ParseOptions& options, ProfileBuilder&
                                ? pprof::ReadLegacyCpu(input, out)
                                : pprof::ReadLegacyText(input, out);
   message.end_time = WrittenAt(input.seekable_descriptor(), input.path());
-  pprof::Load(message, input.name(), options, out);
+  pprof::Load(std::move(message), input.name(), options, out);
 }
 
 }  // namespace fg
