@@ -17,6 +17,8 @@ install(CODE "set(source \"${PROJECT_SOURCE_DIR}\")
 install(SCRIPT cmake/InstallHeaders.cmake)
 
 install(FILES README.md LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+# The notices of the libraries that FGKIT_STATIC links in, which `./dev package` gathers.
+install(FILES ${PROJECT_BINARY_DIR}/LICENCES.txt DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 set(CPACK_GENERATOR DEB TGZ)
