@@ -7,7 +7,7 @@ project(
 
 option(FGKIT_TESTS "Build the tests and the sample programs" ${PROJECT_IS_TOP_LEVEL})
 option(FGKIT_UNITY "Compile the sources of each directory as one unit" ON)
-option(FGKIT_STATIC "Link archives into fg-convert and fg-diff, which then start sooner" ON)
+option(FGKIT_STATIC "In Release builds, link archives into fg-convert and fg-diff, for a quick start" ON)
 option(FGKIT_FUZZ "Build the fuzzer; needs clang and FGKIT_SANITIZE" OFF)
 option(FGKIT_WERROR "Treat compiler warnings as errors" OFF)
 set(FGKIT_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as address,undefined")

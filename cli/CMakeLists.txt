@@ -4,7 +4,7 @@ set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS
                                                 FGKIT_VERSION="${PROJECT_VERSION}")
 
 add_custom_target(commands)
-if(FGKIT_STATIC AND NOT FGKIT_SANITIZE)
+if(FGKIT_STATIC AND CMAKE_BUILD_TYPE STREQUAL "Release")
   fg_static_libraries(archives cli emitters parsers symbols analysis model base)
 endif()
 

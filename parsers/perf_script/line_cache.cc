@@ -123,7 +123,7 @@ ParsedFrame LineCache::Find(std::size_t line) const {
 }
 
 void LineCache::Add(std::size_t line, ParsedFrame frame) {
-  if (++added_ > buckets_.size() * kWays / 2 && buckets_.size() * 4 <= most_buckets_) Grow();
+  if (++added_ > buckets_.size() * kWays * 5 / 8 && buckets_.size() * 2 <= most_buckets_) Grow();
   Insert(hashes_[line], frame);
 }
 
@@ -136,8 +136,8 @@ void LineCache::Insert(std::uint64_t hash, ParsedFrame frame) {
 }
 
 void LineCache::Grow() {
-  const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(buckets_.size() * 4));
-  shift_ -= 2;
+  const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(buckets_.size() * 2));
+  --shift_;
   for (const Bucket& bucket : old) {
     for (std::size_t way = kWays; way-- > 0;) {
       if (bucket.hashes[way] != 0) Insert(bucket.hashes[way], bucket.frames[way]);
