@@ -42,6 +42,12 @@ std::optional<PythonRun> UpToSampledFrame(const PythonRun& run, LoopWords words)
   return std::nullopt;
 }
 
+// A module's body runs once and is freed, so a word that points there is about what took its place.
+const PythonCode* FunctionHolding(const PythonProcess& process, std::uint64_t word) {
+  const PythonCode* const code = process.CodeHolding(word);
+  return code != nullptr && code->name != "<module>" ? code : nullptr;
+}
+
 bool CallsItself(const PythonCode& code) {
   return std::ranges::count(code.contexts, &code, &PythonCode::Context::outside) > 0;
 }
@@ -50,7 +56,7 @@ bool CallsItself(const PythonCode& code) {
 const PythonCode* SampledCode(const PythonProcess& process, LoopWords words, LoopWords inherited) {
   const PythonCode* newest = nullptr;
   for (const std::uint64_t word : words) {
-    const PythonCode* const code = process.CodeHolding(word);
+    const PythonCode* const code = FunctionHolding(process, word);
     if (code == nullptr || (newest != nullptr && code->last_seen < newest->last_seen)) continue;
     if (std::ranges::count(inherited, word) == 0 || CallsItself(*code)) newest = code;
   }
@@ -109,7 +115,9 @@ void LearnSlot(PythonProcess& process, const LoopFrame& loop, const PythonRun& r
 
 // Where the registers tell nothing, puts the next best words in their place.
 void ChooseWords(PythonProcess& process, LoopFrame& loop) {
-  const auto is_code = [&](std::uint64_t word) { return process.CodeHolding(word) != nullptr; };
+  const auto is_code = [&](std::uint64_t word) {
+    return FunctionHolding(process, word) != nullptr;
+  };
   if (std::ranges::any_of(loop.registers, is_code)) return;
   loop.registers.insert(loop.registers.end(), loop.scratch.begin(), loop.scratch.end());
   const std::vector<std::int64_t>& votes = process.slot_votes();
@@ -156,6 +164,13 @@ CheckedStack CheckPythonStack(const ScriptStack& stack, std::vector<LoopFrame> l
       fitting = run;
     } else {
       fitting = UpToSampledFrame(run, loop.registers);
+    }
+    // From 3.11 on, an outer loop seldom moves, so any sign of its frame outweighs a stray pointer.
+    if (!fitting && !is_innermost && !run.empty() && run.back().code->minor >= 11 &&
+        std::ranges::any_of(loop.slots, [&](std::uint64_t word) {
+          return word - run.back().instruction <= kLongestInstruction;
+        })) {
+      fitting = run;
     }
     const PythonCode* const returned =
         fitting ? nullptr : SampledCode(*stack.process, loop.registers, inherited);
