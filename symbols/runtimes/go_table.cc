@@ -218,12 +218,17 @@ std::optional<FrameRule> GoTable::RuleAt(std::uint64_t address) const {
   constexpr std::uint32_t kRbp = 6, kRsp = 7, kReturn = 16;
   const std::optional<Function> function = Covering(address);
   if (!function || object_.arch() != Arch::kX86_64) return std::nullopt;
-  if ((function->flags & kIsOutermost) != 0) return FrameRule{.outermost = true};
-  const std::int32_t size = ValueAt(function->stack_sizes, address - function->symbol.start);
-  if (size < 0 || size > INT32_MAX / 2 || (function->flags & kSwitchesStacks) != 0) {
+  const bool is_outermost = (function->flags & kIsOutermost) != 0;
+  const std::int32_t size =
+      is_outermost ? 0 : ValueAt(function->stack_sizes, address - function->symbol.start);
+  if (size < 0 || size > INT32_MAX / 2 ||
+      (!is_outermost && (function->flags & kSwitchesStacks) != 0)) {
     return std::nullopt;
   }
-  FrameRule rule{.cfa_register = kRsp, .cfa_offset = size + 8, .return_register = kReturn};
+  FrameRule rule{.cfa_register = kRsp,
+                 .cfa_offset = size + 8,
+                 .return_register = kReturn,
+                 .outermost = is_outermost};
   if (size > 0) rule.saved.push_back({kRbp, -16});
   rule.saved.push_back({kReturn, -8});
   return rule;
