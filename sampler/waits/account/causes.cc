@@ -170,7 +170,7 @@ const std::vector<std::uint64_t>& Causes::LockCallsIn(const ObjectFile& object,
   return entry->second;
 }
 
-std::string Causes::NameLocker(const Cause& holder) {
+Causes::Locker Causes::FindLocker(const Cause& holder) {
   std::string innermost;
   for (const CodeLocation& location : holder.stack) {
     const ObjectFile* object = location.module != nullptr ? location.module->object() : nullptr;
@@ -185,11 +185,11 @@ std::string Causes::NameLocker(const Cause& holder) {
     for (const std::string& candidate : NamesAt(location)) {
       for (const std::uint64_t call : LockCallsIn(*object, *function)) {
         const std::string caller = OwnNameAt({location.module, location.offset + call - address});
-        if (!caller.empty() && caller == candidate) return caller;
+        if (!caller.empty() && caller == candidate) return {caller, true};
       }
     }
   }
-  return innermost;
+  return {innermost};
 }
 
 }  // namespace fg::waits

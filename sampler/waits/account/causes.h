@@ -40,8 +40,13 @@ class Causes {
 
   /// The program's own functions on a stack, innermost first: "load ← run ← main".
   std::string Describe(const Cause& cause);
+  struct Locker {
+    std::string name;
+    bool locks =
+        false;  ///< Otherwise no function on the stack was found to, and it is the innermost.
+  };
   /// The function that took the lock, on the stack of a thread that holds one.
-  std::string NameLocker(const Cause& holder);
+  Locker FindLocker(const Cause& holder);
 
  private:
   struct Site {

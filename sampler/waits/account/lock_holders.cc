@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 #include "base/text.h"
@@ -30,7 +31,7 @@ SampleList FindSamplesInHolds(std::span<const HolderSighting> sightings, const A
     if (wait == nullptr || wait->phase != Phase::kBlocked || holder == accounts.end()) continue;
     const bool goes_on = i + 1 < sightings.size() && sightings[i + 1].holder == sighting.holder;
     const Nanos from = std::max(sighting.time - kClose, wait->began);
-    const Nanos to = goes_on && sightings[i + 1].time < wait->end
+    const Nanos to = goes_on && sightings[i + 1].time < wait->blocked_until()
                          ? sightings[i + 1].time
                          : std::min(sighting.time + kClose, wait->blocked_until() - kWaking);
     const std::deque<CpuSample>& samples = holder->second.samples();
@@ -51,11 +52,30 @@ const CpuSample* Nearest(const SampleList& samples, Nanos time) {
   return after == samples.end() || time - before->time < (*after)->time - time ? before : *after;
 }
 
-const Cause* WorkAround(const ThreadAccount& account, Nanos time) {
-  const std::deque<CpuSample>& samples = account.samples();
-  auto sample = std::ranges::lower_bound(samples, time, {}, &CpuSample::time);
-  while (sample != samples.end() && !sample->cause) ++sample;
-  return sample != samples.end() ? sample->cause.get() : nullptr;
+/// A thread that calls no function that locks can hardly be in a hold. Leaves `samples` alone if
+/// none of them does, as when the lock is taken in a way that we do not know.
+bool KeepLockers(SampleList& samples, Causes& causes) {
+  SampleList lockers = samples;
+  std::erase_if(lockers,
+                [&](const CpuSample* sample) { return !causes.FindLocker(*sample->cause).locks; });
+  if (!lockers.empty()) samples = lockers;
+  return !lockers.empty();
+}
+
+/// For holds so brief that no sample is known to be in one.
+SampleList FindSamplesOfHolders(std::span<const HolderSighting> sightings,
+                                const Accounts& accounts) {
+  std::set<std::int32_t> holders;
+  SampleList found;
+  for (const HolderSighting& sighting : sightings) {
+    const auto holder = accounts.find(sighting.holder);
+    if (holder == accounts.end() || !holders.insert(sighting.holder).second) continue;
+    for (const CpuSample& sample : holder->second.samples()) {
+      if (sample.cause) found.push_back(&sample);
+    }
+  }
+  std::ranges::sort(found, {}, &CpuSample::time);
+  return found;
 }
 
 std::string FormatNanos(Nanos time) {
@@ -81,13 +101,19 @@ void LockHolders::AddWait(const std::string& lock, Nanos length) {
 void LockHolders::SettleLock(const std::string& name, Lock& lock,
                              std::span<const HolderSighting> sightings, const Accounts& accounts,
                              const std::function<void(const Charge&)>& emit) {
+  constexpr std::size_t kEnoughSamples = 8;
   struct Run {
     const ThreadAccount* holder;
     const Cause* cause;
     Nanos time;
     std::int64_t weight;
   };
-  const SampleList in_holds = FindSamplesInHolds(sightings, accounts);
+  SampleList in_holds = FindSamplesInHolds(sightings, accounts);
+  if (!KeepLockers(in_holds, books_.causes) && in_holds.size() < kEnoughSamples) {
+    SampleList all = FindSamplesOfHolders(sightings, accounts);
+    if (KeepLockers(all, books_.causes) || (in_holds.empty() && !lock.last_work))
+      in_holds = std::move(all);
+  }
   if (!in_holds.empty()) lock.last_work = in_holds.back()->cause;
   std::vector<Run> runs;
   std::int64_t weights = 0;
@@ -98,9 +124,7 @@ void LockHolders::SettleLock(const std::string& name, Lock& lock,
     const Cause* cause = stretch->cause;
     if (stretch->phase != Phase::kBlocked) {
       const CpuSample* sample = Nearest(in_holds, sighting.time);
-      cause = sample != nullptr ? sample->cause.get()
-              : lock.last_work  ? lock.last_work.get()
-                                : WorkAround(holder, sighting.time);
+      cause = sample != nullptr ? sample->cause.get() : lock.last_work.get();
     } else if (cause != nullptr && cause->waited_for == name &&
                sighting.holder != sighting.one_waiter) {
       continue;  // It had let go by then.
@@ -124,7 +148,7 @@ void LockHolders::SettleLock(const std::string& name, Lock& lock,
     if (waited > 0) emit({run.holder->NameAt(run.time), name, *run.cause, run.time, waited});
   }
   for (const auto& [cause, waited] : by_cause) {
-    lock.by_function[books_.causes.NameLocker(*cause)] += waited;
+    lock.by_function[books_.causes.FindLocker(*cause).name] += waited;
   }
 }
 

@@ -8,8 +8,9 @@ namespace {
 
 /// A wait whose meaning is still unclear is put off until it is this long.
 constexpr Nanos kLongestDelay = 10 * kSecond;
-/// About the most CPU time that the kernel takes to block a thread and wake it.
-constexpr Nanos kCostOfWait = 30 * kMicrosecond;
+/// About the most CPU time that the kernel takes to block a thread and wake it, in a virtual
+/// machine.
+constexpr Nanos kCostOfWait = 80 * kMicrosecond;
 
 /// Delays are few and long. So this takes `delay` off the ends of the waits that have the longest
 /// unseen, until they are level. Returns what is left over.
@@ -224,8 +225,8 @@ void ThreadAccount::Testify(Nanos complete_until) {
 }
 
 const Cause* ThreadAccount::Borrow(const Stretch& wait, Nanos horizon, const Kin& relatives) const {
-  constexpr int kNearOctaves = 1;
-  constexpr int kFarOctaves = 4;
+  constexpr int kNearOctaves = 0;
+  constexpr int kFarOctaves = 3;
   const Nanos length = (wait.end == Stretch::kOpen ? horizon : wait.blocked_until()) - wait.began;
   // A short-lived thread is glimpsed in a few of its waits at best, which are no sample of the
   // rest.

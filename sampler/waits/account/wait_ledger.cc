@@ -255,7 +255,10 @@ void WaitLedger::State::Settle(Nanos horizon, bool is_last) {
 
 void WaitLedger::State::Age(Nanos now) {
   const Nanos horizon = std::min(complete_until_, now - kLatestSample);
-  if (horizon - settled_until_ >= kSettlingInterval) Settle(horizon, false);
+  // Each thread that ran costs a few samples each time.
+  const Nanos interval =
+      std::clamp<Nanos>(std::ssize(accounts_) * 3 * kMillisecond, kSettlingInterval, 4 * kSecond);
+  if (horizon - settled_until_ >= interval) Settle(horizon, false);
 }
 
 WaitTotals WaitLedger::State::Finish() {

@@ -24,10 +24,15 @@ const Cause* Witnesses::Find(Nanos length, Nanos time, int octaves) const {
   // A program moves on: a witness that is this far off in time is as bad as one a class away.
   constexpr Nanos kPhase = 200 * kMillisecond;
   constexpr Nanos kMostPhases = 3;
+  // A glimpse keeps a CPU awake, or busy, and so changes a brief wait's length by this many
+  // classes.
+  constexpr Nanos kAlike = 6;
   const int own = ClassOf(length);
   const Cause* best = nullptr;
   Nanos least = INT64_MAX;
-  for (Nanos away = 0; away <= octaves * kClassesInOctave && away * kPhase < least; ++away) {
+  for (Nanos away = 0; away <= kAlike + octaves * kClassesInOctave; ++away) {
+    const Nanos unlikeness = std::max<Nanos>(away - kAlike, 0) * kPhase;
+    if (unlikeness >= least) break;
     for (const Nanos length_class : {own - away, own + away}) {
       const auto alike = by_length_.find(static_cast<int>(length_class));
       if (alike == by_length_.end()) continue;
@@ -37,7 +42,7 @@ const Cause* Witnesses::Find(Nanos length, Nanos time, int octaves) const {
         --near;
       }
       const Nanos distance =
-          away * kPhase + std::min(std::abs(near->time - time), kMostPhases * kPhase);
+          unlikeness + std::min(std::abs(near->time - time), kMostPhases * kPhase);
       if (distance < least) best = near->cause;
       least = std::min(least, distance);
     }

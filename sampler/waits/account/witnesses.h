@@ -9,13 +9,14 @@ namespace fg::waits {
 
 /// The waits that were glimpsed, to speak for those that were not.
 ///
-/// The chance of a glimpse grows with a wait's length, and not in proportion. But waits of one
-/// length have one chance, so the nearest of that length is a fair draw from them.
+/// The chance of a glimpse grows with a wait's length, and not in proportion. But waits of like
+/// lengths are glimpsed as often as their time deserves, so the nearest of them is a fair draw from
+/// them.
 class Witnesses {
  public:
   void Add(Nanos length, Nanos time, const Cause* cause);
 
-  /// Null if none is within `octaves` doublings of the length.
+  /// Null if none is of like length, or within `octaves` doublings of that.
   const Cause* Find(Nanos length, Nanos time, int octaves) const;
 
   /// Keeps the last of each length, however old.
