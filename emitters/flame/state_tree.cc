@@ -66,7 +66,7 @@ struct Lead {
 };
 
 void GiveStates(const Reasons& reasons, FlameTree& tree) {
-  constexpr double kClearMargin = 0.7;
+  constexpr double kClearMargin = 0.5;
   std::vector<ThreadState> of_name;
   of_name.reserve(tree.names.size());
   for (const FlameName& name : tree.names) {

@@ -97,6 +97,7 @@ struct Plan {
   std::optional<std::size_t> wait_event;
   bool tells_idle = false;
   Nanos period = 0;
+  Nanos round_gap = 0;  ///< The mean time between two rounds of glimpses. This alone changes.
   bool sees_system_time = true;
   /// Stand for the stacks of time in which no sample or glimpse fell.
   CodeLocation in_kernel;

@@ -232,7 +232,13 @@ const Cause* ThreadAccount::Borrow(const Stretch& wait, Nanos horizon, const Kin
   // rest.
   const bool is_brief = life_.start && life_.end && *life_.end - *life_.start < 100 * kMillisecond;
   const Cause* cause = nullptr;
-  if (is_brief) cause = relatives.witnesses.Find(length, wait.began, kNearOctaves);
+  // A wait this long is nearly always glimpsed. If not, it was a brief one in which the machine
+  // stalled.
+  const Nanos gap = books_.plan.round_gap;
+  if (length > gap * 5 / 2 && length < 10 * kMillisecond)
+    cause = witnesses_.Find(gap / 2, wait.began, 0);
+  if (cause == nullptr && is_brief)
+    cause = relatives.witnesses.Find(length, wait.began, kNearOctaves);
   if (cause == nullptr) cause = witnesses_.Find(length, wait.began, kFarOctaves);
   if (cause == nullptr && witnesses_.empty()) {
     cause = relatives.witnesses.Find(length, wait.began, kNearOctaves);

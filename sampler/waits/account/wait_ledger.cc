@@ -113,6 +113,7 @@ void WaitLedger::State::Add(const News& news) {
       if (ThreadAccount* account = Find(item.tid)) account->Add(item);
     }
   };
+  books_.plan.round_gap = std::min(news.plan.round_gap, books_.plan.period);
   if (settled_until_ == 0) settled_until_ = news.complete_until;
   complete_until_ = std::max(complete_until_, news.complete_until);
   for (const auto& [pid, space] : news.spaces) books_.causes.SetSpace(pid, space);

@@ -38,6 +38,8 @@ class Pace {
     mean_ = is_quiet ? 2 * period_ : hurries ? period_ / 4 : period_;
   }
 
+  Nanos mean_gap() const { return mean_; }
+
   Nanos NextGap() {
     const double gap = std::exponential_distribution<>()(random_) * static_cast<double>(mean_);
     return std::min(static_cast<Nanos>(gap), 50 * kMillisecond);
@@ -151,6 +153,7 @@ void WaitBackend::Publish() {
     note_(fmt::format("deadlock of thread{} {}; the stacks are shown when the recording ends",
                       deadlock.tids.size() > 1 ? "s" : "", fmt::join(deadlock.tids, " and ")));
   }
+  news_.plan.round_gap = pace_.mean_gap();
   News next{.plan = news_.plan, .complete_until = news_.complete_until};
   context_.queue.Push(std::make_shared<const News>(std::exchange(news_, std::move(next))));
 }
