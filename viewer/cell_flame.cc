@@ -276,8 +276,13 @@ std::optional<FunctionName> CellFlame::FunctionAt(const FlamePlace& place) const
 std::string CellFlame::Describe(const FlamePlace& place, int columns) const {
   const PlacedFrame& frame = frames_[Find(place.cursor)];
   const FlameName& name = tree_.names[frame.name];
-  const std::string summary = fmt::format("{} ({})", name.inlined ? ", inlined" : "",
-                                          FrameDescriber(tree_, {}).Summary(frame));
+  const FrameDescriber describer(tree_, {});
+  const std::string costs =
+      !tree_.changes.empty()
+          ? describer.Summary(frame)
+          : fmt::format("{}, {}; self {}", FormatValue(frame.width, tree_.metric),
+                        describer.Badge(frame), FormatPercent(frame.self, describer.whole()));
+  const std::string summary = fmt::format("{} ({})", name.inlined ? ", inlined" : "", costs);
   return FitLabel(name.text, std::max(columns - Columns(summary), 20)) + summary;
 }
 

@@ -9,6 +9,7 @@
 #include "base/errors.h"
 #include "base/text.h"
 #include "emitters/diff/diff_flame.h"
+#include "emitters/diff/headline.h"
 #include "emitters/diff/words.h"
 #include "emitters/title.h"
 #include "fgkit/diff.h"
@@ -37,7 +38,7 @@ class DiffSubject final : public Subject {
         choices_(std::move(choices)),
         view_after_(std::move(view_after)),
         index_(std::make_shared<const FunctionIndex>(comparison_.catalog.view)),
-        caption_(DiffCaption(view_)),
+        caption_(DiffHeadline(view_) + " · " + Join(DiffCaption(view_), " · ")),
         kept_(tables_.functions.size(), true) {}
 
   void Prepare() {
@@ -49,7 +50,7 @@ class DiffSubject final : public Subject {
     const std::string program = ProgramOf(comparison_.runs.back().profile());
     return program + (program.empty() ? "" : ", ") + "before → after";
   }
-  std::string Caption() const override { return Join(caption_, " · "); }
+  std::string Caption() const override { return caption_; }
 
   std::vector<std::string> Notes() const override {
     std::vector<std::string> notes;
@@ -192,7 +193,7 @@ class DiffSubject final : public Subject {
   const std::shared_ptr<const DiffChoices> choices_;
   const std::function<View()> view_after_;
   const std::shared_ptr<const FunctionIndex> index_;
-  const std::vector<std::string> caption_;
+  const std::string caption_;
   const Table<FunctionId, bool> kept_;
   std::optional<std::vector<CallDiff>> calls_;
   std::optional<CellFlame> flame_;
@@ -223,7 +224,7 @@ Source SourceOfDiff(Transforms transforms, std::function<Diff(const Transforms&)
     return std::make_shared<DiffSubject>(std::move(made), choice, choices,
                                          [after, used] { return after(used); });
   };
-  const std::shared_ptr<DiffSubject> all = make(diff, {}, transforms);
+  std::shared_ptr<DiffSubject> all = make(diff, {}, transforms);
   all->Prepare();
   return
       [all, make, given = std::move(transforms), again = std::move(compare)](const Choice& choice) {

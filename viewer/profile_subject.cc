@@ -87,31 +87,36 @@ class ProfileSubject final : public Subject {
     const std::optional<FunctionId> id = function.In(profile_);
     if (!id) throw Error("that function has no samples here");
     const CallGraph::Node node = Calls().CostOf(*id);
-    std::vector<Sheet::Row> rows;
-    const auto add = [&](const Answer::Neighbour& other, Tone tone, std::string_view mark = "") {
-      rows.push_back(
-          {{other.cost ? Share(*other.cost, mark) : "", other.cost ? Value(*other.cost) : "",
-            Count(other.calls), index_->Module(other.function), index_->Label(other.function)},
-           tone,
-           FunctionName::Of(profile_, other.function)});
-    };
-    const auto add_all = [&](const char* noun, const std::vector<Answer::Neighbour>& others) {
-      rows.push_back(Sheet::Text(Plural(std::ssize(others), noun), Tone::kFaint));
-      for (const Answer::Neighbour& other : others) {
-        add(other, HeatOf(Percent(other.cost.value_or(0), node.inclusive) / 500));
+    std::vector<Answer::Neighbour> callers = Calls().Callers(*id);
+    std::vector<Answer::Neighbour> callees = Calls().Callees(*id);
+    const int size = static_cast<int>(callers.size() + callees.size()) + 4;
+    const auto row = [this, node, function, callers = std::move(callers),
+                      callees = std::move(callees)](int i) -> Sheet::Row {
+      if (i == 0) {
+        return CallRow({node.function, node.inclusive, node.calls}, Tone::kStrong,
+                       node.estimated ? "≈" : "");
       }
+      if (i == 1)
+        return {{Share(node.self), Value(node.self), "", "", "(self)"}, Tone::kPlain, function};
+      const auto callees_heading = std::ssize(callers) + 3;
+      const bool is_callee = i >= callees_heading;
+      const std::vector<Answer::Neighbour>& others = is_callee ? callees : callers;
+      const auto place = i - (is_callee ? callees_heading : 2);
+      if (place == 0) {
+        return Sheet::Text(Plural(std::ssize(others), is_callee ? "callee" : "caller"),
+                           Tone::kFaint);
+      }
+      // Hot from a half of the function's total on.
+      const Answer::Neighbour& other = others[place - 1];
+      return CallRow(other, HeatOf(Percent(other.cost.value_or(0), node.inclusive) / 500), "");
     };
-    add({*id, node.inclusive, node.calls}, Tone::kStrong, node.estimated ? "≈" : "");
-    rows.push_back(
-        {{Share(node.self), Value(node.self), "", "", "(self)"}, Tone::kPlain, function});
-    add_all("caller", Calls().Callers(*id));
-    add_all("callee", Calls().Callees(*id));
-    return Sheet::Of({{"Cost"},
-                      {"", Sheet::Content::kNumber, 60},
-                      {"Calls"},
-                      {"Module", Sheet::Content::kWords, 80},
-                      {"Function", Sheet::Content::kFunction}},
-                     std::move(rows));
+    return {.columns = {{"Cost"},
+                        {"", Sheet::Content::kNumber, 60},
+                        {"Calls"},
+                        {"Module", Sheet::Content::kWords, 80},
+                        {"Function", Sheet::Content::kFunction}},
+            .size = size,
+            .row = row};
   }
 
   Sheet Threads() override {
@@ -240,6 +245,13 @@ class ProfileSubject final : public Subject {
     for (const auto& key : keys) functions.push_back(std::get<FunctionId>(key));
     if (order == Order::kName) index_->SortByName(functions);
     return functions;
+  }
+
+  Sheet::Row CallRow(const Answer::Neighbour& other, Tone tone, std::string_view mark) const {
+    return {{other.cost ? Share(*other.cost, mark) : "", other.cost ? Value(*other.cost) : "",
+             Count(other.calls), index_->Module(other.function), index_->Label(other.function)},
+            tone,
+            FunctionName::Of(profile_, other.function)};
   }
 
   std::string Share(std::int64_t cost, std::string_view mark = "") const {

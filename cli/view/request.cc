@@ -67,8 +67,12 @@ std::optional<ViewRequest> ParseViewRequest(const Arguments& arguments) {
                 }
               });
   flags.Switch("--intel-syntax", "Write x86 instructions in Intel's syntax", listing.intel_syntax);
+  AddRuleFlags(flags, request.write);
   if (!flags.Parse(arguments)) return std::nullopt;
 
+  if (!request.read.keep_times && DetailFor(request.write.transforms).timeline) {
+    throw UsageError("--from and --to need the times that --no-times leaves out");
+  }
   request.read.lists_code = true;
   request.write.transforms.inlined_frames &= request.read.parse.inlines;
   listing.binary = request.read.parse.binary;

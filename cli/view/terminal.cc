@@ -171,11 +171,12 @@ Terminal::Terminal() {
   std::setlocale(LC_CTYPE, "");
   tcgetattr(STDOUT_FILENO, &restoration.modes);
   CatchEndingSignals();
+  SCREEN* screen = nullptr;  // ncurses keeps it until the process ends.
   // A server often has no entry for a new terminal's name, and all of them speak xterm's language.
   for (const char* name : {static_cast<const char*>(nullptr), "xterm-256color", "xterm", "vt100"}) {
-    if (screen_ == nullptr) screen_ = newterm(name, stdout, keys_);
+    if (screen == nullptr) screen = newterm(name, stdout, keys_);
   }
-  if (screen_ == nullptr)
+  if (screen == nullptr)
     throw Error("no description of the terminal was found; install ncurses-base");
   const std::string text =
       Capability("sgr0") + Capability("cnorm") + Capability("rmkx") + "\r\n" + Capability("rmcup");
@@ -201,7 +202,6 @@ Terminal::~Terminal() {
   for (std::size_t i = 0; i < kEndingSignals.size(); ++i) {
     sigaction(kEndingSignals[i], &restoration.actions[i], nullptr);
   }
-  delscreen(screen_);
   if (keys_ != stdin) std::fclose(keys_);
 }
 
@@ -223,6 +223,10 @@ std::optional<viewer::Key> Terminal::ReadKey() {
 }
 
 std::pair<unsigned, short> Terminal::Look(const viewer::Style& style) {
+  // Among filled frames, reversed text would look like one more of them.
+  if (style.cursor && style.filled && colors_ >= 8) {
+    return {A_BOLD, colors_ == 256 ? Pair(231, 19) : Pair(COLOR_WHITE, COLOR_BLUE)};
+  }
   if (style.cursor) return {A_REVERSE | A_BOLD, 0};
   if (style.tone == Tone::kBar) return {A_REVERSE, 0};
   const std::optional<Inks> inks = InksOf(style.tone);
@@ -236,9 +240,14 @@ std::pair<unsigned, short> Terminal::Look(const viewer::Style& style) {
   std::pair<short, short> colors{colors_ < 256 ? inks->basic : inks->text, -1};
   if (style.filled && colors_ < 256) colors = {COLOR_BLACK, inks->basic};
   if (style.filled && colors_ == 256) colors = {16, style.pale ? inks->pale_fill : inks->fill};
-  const auto [entry, added] = pairs_.try_emplace(colors, static_cast<short>(pairs_.size() + 1));
-  if (added) init_pair(entry->second, colors.first, colors.second);
-  return {style.tone == Tone::kHot ? A_BOLD : A_NORMAL, entry->second};
+  return {style.tone == Tone::kHot ? A_BOLD : A_NORMAL, Pair(colors.first, colors.second)};
+}
+
+short Terminal::Pair(short text, short background) {
+  const auto [entry, added] =
+      pairs_.try_emplace({text, background}, static_cast<short>(pairs_.size() + 1));
+  if (added) init_pair(entry->second, text, background);
+  return entry->second;
 }
 
 void Terminal::Show(const viewer::Grid& grid) {

@@ -8,12 +8,10 @@
 #include "viewer/grid.h"
 #include "viewer/keys.h"
 
-struct screen;
-
 namespace fg {
 
 /// The user's terminal, through ncurses. It is put back as it was when this is destroyed, while the
-/// process is stopped, and before any signal ends the process. There may be one at a time.
+/// process is stopped, and before any signal ends the process. A process may have one.
 class Terminal {
  public:
   /// Throws, and changes nothing, if there is no terminal that can show a page.
@@ -39,9 +37,9 @@ class Terminal {
  private:
   /// ncurses' attributes and colour pair.
   std::pair<unsigned, short> Look(const viewer::Style& style);
+  short Pair(short text, short background);
 
   std::FILE* keys_ = nullptr;
-  ::screen* screen_ = nullptr;
   int colors_ = 0;  ///< How many may be used.
   std::map<std::pair<short, short>, short> pairs_;
 };

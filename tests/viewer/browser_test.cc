@@ -126,7 +126,7 @@ TEST(Flame, FramesAreAsWideAsTheirCostsAndZoom) {
   const std::string row = user.Press("3").browser.Draw().Line(6);
   EXPECT_EQ(row.find("[render"), 0);
   EXPECT_EQ(row.find("[parse"), 68);
-  EXPECT_THAT(user.Status(), HasSubstr("draw (60 counts, 60.00%"));
+  EXPECT_THAT(user.Status(), HasSubstr("draw (60, 60.0%; self 60.0%)"));
   EXPECT_THAT(user.Press("^>\n").Screen(),
               AllOf(HasSubstr(">parse 30.0%]"), Not(HasSubstr("draw"))));
   EXPECT_THAT(user.Press("v1").Screen(), HasSubstr(">28.0% 28 28.0% 28 lex"));
