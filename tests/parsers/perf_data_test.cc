@@ -139,8 +139,9 @@ TEST(PerfData, TakesOffCpuWaitsFromThePayloadWithTheirIdsInEitherOrder) {
       attr));
   EXPECT_EQ(StackCosts(profile), (Costs{{"[a];[b]", 900}, {"[a]", 50}}));
   EXPECT_EQ(profile.metrics[MetricId{0}].kind, MetricKind::kWait);
-  ASSERT_EQ(profile.threads.size(), 2U);
-  EXPECT_EQ(profile.threads[ThreadId{1}].tid, 8);
+  for (const Sample& sample : profile.stacks().samples) {
+    EXPECT_EQ(profile.threads[sample.thread].tid, 8);
+  }
   EXPECT_THAT(Notes(profile), HasSubstr("is damaged"));
 }
 
