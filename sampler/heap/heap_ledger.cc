@@ -62,6 +62,8 @@ void HeapLedger::DropAll(Heap& heap) {
 void HeapLedger::Allocate(Heap& heap, HeapSite& site, const HeapBlock& block) {
   if (heap.main_thread.name.empty()) heap.main_thread.name = site.key->thread_name;
   if (site.owner == AllocatingCode::Owner::kRecorder) return;
+  // Only an older glibc maps threads' stacks through the function that we replace.
+  if (site.owner == AllocatingCode::Owner::kRuntime && block.is_mapping) return;
   const HeapEstimate bytes = HeapEstimate::Of(static_cast<double>(block.bytes), block.scale);
   site.allocated.Add(bytes);
   site.allocations.Add(HeapEstimate::Of(1, block.scale));
@@ -148,14 +150,21 @@ void HeapLedger::End(Heap& heap) {
   DropAll(heap);
 }
 
-void HeapLedger::NoteUnseenProgram(const RawSample& raw) {
+void HeapLedger::NoteUnseenProgram(const RawSample& raw, const UnwoundSample& sample) {
   // Every program runs for a moment before the library is mapped.
   constexpr int kManySamples = 25;
   constexpr std::size_t kMostWatched = 1000;
   if (start_.events.empty() || raw.space == nullptr || raw.event != 0) return;
-  if (std::ranges::any_of(raw.space->mappings(), [](const AddressSpace::Mapping& mapping) {
-        return mapping.module != nullptr && mapping.module->path().ends_with(kHeapLibrary);
-      })) {
+  const auto is_ours = [](const AddressSpace::Mapping& mapping) {
+    return mapping.module != nullptr && mapping.module->path().ends_with(kHeapLibrary);
+  };
+  // Mappings may be left from before an exec, but only a static program's stacks have no library.
+  const auto is_in_library = [](const CodeLocation& location) {
+    return location.module != nullptr && Contains(Basename(location.module->path()), ".so");
+  };
+  if (sample.end != StackEnd::kComplete || sample.stack.size() < 2) return;
+  if (std::ranges::any_of(sample.stack, is_in_library) &&
+      std::ranges::any_of(raw.space->mappings(), is_ours)) {
     samples_without_library_.erase(raw.pid);
     return;
   }
@@ -167,7 +176,7 @@ void HeapLedger::NoteUnseenProgram(const RawSample& raw) {
 
 bool HeapLedger::Take(const RawSample& raw, const UnwoundSample& sample) {
   if (!raw.block) {
-    NoteUnseenProgram(raw);
+    NoteUnseenProgram(raw, sample);
     return false;
   }
   Advance(sample.time);

@@ -94,7 +94,7 @@ class HeapLedger {
   void End(Heap& heap);
   void MarkPeak(const Heap& heap);
   static void GatherUnfreed(const Heap& heap, Unfreed& unfreed);
-  void NoteUnseenProgram(const RawSample& raw);
+  void NoteUnseenProgram(const RawSample& raw, const UnwoundSample& sample);
 
   void Advance(std::int64_t time);
   /// A block that has lasted is no passing noise, whatever its site's other blocks do.

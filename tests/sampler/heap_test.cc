@@ -262,6 +262,12 @@ TEST_F(Heap, RecordsPageFaultsOfAStaticProgram) {
   EXPECT_NEAR(In(profile, "", "fill_large"), 192 * kMiB, 32 * kMiB);
 }
 
+TEST_F(Heap, NamesAStaticChildThatItCannotSee) {
+  if (const auto why = Refusal("perf"); !why.empty()) GTEST_SKIP() << why;
+  Record("-- sh -c 'workload_static 300; true'");
+  EXPECT_THAT(last_.err, HasSubstr("the heap of workload_static is left out"));
+}
+
 TEST_F(Heap, NeverDisturbsItsTarget) {
   const ProcessResult result = Run(fmt::format(
       "for backend in auto timer; do for interval in '' '--heap-interval 1' '--heap-interval 4K'; "
