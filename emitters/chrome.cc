@@ -117,6 +117,7 @@ class TraceWriter {
       WriteOrder(thread, 0, place);
       for (const StateSpan* span : spans) WriteState(*span, place);
     }
+    if (!timeline_.synthetic()) WriteSizes();
     out_.Write("\n]}\n");
   }
 
@@ -171,6 +172,18 @@ class TraceWriter {
     out_.Write(R"(,"dur":)");
     Clock::Write(clock_.Ticks(CheckedAdd(since_origin, span.duration)) - start, out_);
     out_.Write(place);
+  }
+
+  /// The counters of memory, which viewers draw under their process.
+  void WriteSizes() {
+    for (const CounterReading& reading : profile_.activity.counters) {
+      if (reading.unit != "bytes" || reading.decimals != 0) continue;
+      StartEvent();
+      out_.Print(R"({{"name":{},"ph":"C","ts":)", JsonText(reading.counter));
+      Clock::Write(clock_.Ticks(CheckedSubtract(reading.time, timeline_.origin())), out_);
+      out_.Print(R"(,"args":{{"bytes":{}}},"pid":{}}})", reading.value,
+                 profile_.threads[reading.thread].pid.value_or(1));
+    }
   }
 
   std::vector<std::string> Phrases() const {

@@ -134,6 +134,7 @@ TEST_F(Heap, EstimatesALargeProgram) {
   EXPECT_NEAR(100 * In(profile, "heap-peak", "build_table") / peak, 30, 3);
   EXPECT_NEAR(In(profile, "heap-unfreed"), 4 * kMiB, 0.8 * kMiB);
   EXPECT_EQ(In(profile, "heap-unfreed"), In(profile, "heap-unfreed", "leak"));
+  EXPECT_THAT(Run("fg-convert out.fgs -t chrome").out, HasSubstr(R"("name":"heap","ph":"C")"));
   EXPECT_NEAR(In(profile, "heap-temporary"), 15e6, 1.5e6);
   EXPECT_TRUE(std::ranges::count(profile.activity.counters, "resident", &CounterReading::counter));
 }
