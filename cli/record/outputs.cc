@@ -109,7 +109,6 @@ RecordOutputs::RecordOutputs(WriteRequest request, ProfileSettings settings,
     }));
   }
   if (!request.outputs.empty()) {
-    if (!streams_.empty()) request.emit.inputs = {streams_.front().path};
     settings.detail = plan_.emplace(std::move(request), Arguments()).detail();
     settings.detail.lines |= explained_ && streams_.empty();
     sinks_.push_back(&profile_.emplace(settings));

@@ -55,6 +55,8 @@ FlameDiff MakeFlameDiff(const DiffView& view, const EmitOptions& options, std::s
   });
   if (stacks.estimated) diff.caption.back() += " · stacks estimated from call graphs";
   if (options.flame.reverse) diff.caption.back() += " · merged from the leaves";
+  for (const FunctionDiff& function : comparison.functions)
+    diff.totals.push_back(function.inclusive);
   diff.nodes.reserve(stacks.nodes.size());
   for (const StackDiff::Node& node : stacks.nodes) {
     diff.nodes.push_back({.parent = node.parent,

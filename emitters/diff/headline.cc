@@ -11,6 +11,22 @@
 #include "model/names.h"
 
 namespace fg {
+namespace {
+
+/// A function that came or went takes its callees' costs with it. Where it is about as large as the
+/// first change, it is most likely the cause of that.
+const FunctionDiff& LeadingChange(const std::vector<const FunctionDiff*>& ranked) {
+  constexpr double kExplainingPart = 0.6;
+  const double first = ranked.front()->inclusive.delta();
+  const auto cause = std::ranges::find_if(ranked, [&](const FunctionDiff* function) {
+    const double delta = function->inclusive.delta();
+    return function->verdict >= Verdict::kNew && (function->is_own || !ranked.front()->is_own) &&
+           delta * first > 0 && std::abs(delta) >= kExplainingPart * std::abs(first);
+  });
+  return cause != ranked.end() ? **cause : *ranked.front();
+}
+
+}  // namespace
 
 std::string DiffHeadline(const DiffView& view) {
   constexpr std::size_t kNameCharacters = 60;
@@ -34,7 +50,7 @@ std::string DiffHeadline(const DiffView& view) {
                        cost(total.before), cost(total.after));
   }
 
-  const FunctionDiff& function = *ranked.front();
+  const FunctionDiff& function = LeadingChange(ranked);
   const std::string name =
       FitLabel(FunctionLabel(comparison.catalog.view, function.function), kNameCharacters);
   const Change& change =

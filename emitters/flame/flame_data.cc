@@ -145,7 +145,10 @@ void WriteChanges(FlamePicture& picture, DataWriter& json) {
 void WriteTotals(const FlameTree& tree, UsedNames& used, DataWriter& json) {
   constexpr std::size_t kAbsentBytes = 50'000;
   constexpr std::size_t kMostAbsent = 2000;
-  const auto total_of = [&](std::uint32_t name) { return tree.name_totals[name]; };
+  const bool has_sides = !tree.name_totals_before.empty();
+  const auto total_of = [&](std::uint32_t name) {
+    return std::max(tree.name_totals[name], has_sides ? tree.name_totals_before[name] : 0);
+  };
   std::vector<bool> is_used(tree.names.size());
   for (const std::uint32_t name : used.tree_names) is_used[name] = true;
   std::vector<std::uint32_t> absent;
@@ -166,10 +169,15 @@ void WriteTotals(const FlameTree& tree, UsedNames& used, DataWriter& json) {
     }
     used.tree_names.push_back(name);
   }
-  std::vector<std::int64_t> totals(used.tree_names.size());
-  std::ranges::transform(used.tree_names, totals.begin(), total_of);
+  const auto write = [&](const char* key, const std::vector<std::int64_t>& by_name) {
+    std::vector<std::int64_t> totals;
+    totals.reserve(used.tree_names.size());
+    for (const std::uint32_t name : used.tree_names) totals.push_back(by_name[name]);
+    json.Packed(key, totals);
+  };
   json.Open("totals");
-  json.Packed("total", totals);
+  write("total", tree.name_totals);
+  if (has_sides) write("before", tree.name_totals_before);
   json.Number("unlisted", static_cast<double>(unlisted));
   json.EndObject();
 }
@@ -307,7 +315,7 @@ void WriteScaleAndHeading(const FlamePicture& picture, DataWriter& json) {
   json.EndObject();
 }
 
-void WriteFlameData(FlamePicture& picture, int rows, DataWriter& json) {
+UsedNames WriteFlameData(FlamePicture& picture, int rows, DataWriter& json) {
   const FlameLayout& layout = picture.layout;
   UsedNames names(picture.tree, layout);
   if (layout.partial && !picture.tree.name_totals.empty()) WriteTotals(picture.tree, names, json);
@@ -324,6 +332,7 @@ void WriteFlameData(FlamePicture& picture, int rows, DataWriter& json) {
   // After the frames, which deal the colours of a difference.
   WriteStyle(picture, names, rows, json);
   WriteScaleAndHeading(picture, json);
+  return names;
 }
 
 }  // namespace fg

@@ -49,7 +49,7 @@ void WriteStyle(FlamePicture& picture, const UsedNames& names, int rows, DataWri
 void WriteShape(const FlameLayout& layout, const UsedNames& names, DataWriter& json);
 /// `scale` and `heading`.
 void WriteScaleAndHeading(const FlamePicture& picture, DataWriter& json);
-/// All that FlameData has.
-void WriteFlameData(FlamePicture& picture, int rows, DataWriter& json);
+/// All that FlameData has. Returns the names that it wrote.
+UsedNames WriteFlameData(FlamePicture& picture, int rows, DataWriter& json);
 
 }  // namespace fg

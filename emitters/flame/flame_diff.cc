@@ -1,7 +1,10 @@
 #include "emitters/flame/flame_diff.h"
 
+#include <absl/container/flat_hash_map.h>
+
 #include <algorithm>
 #include <cmath>
+#include <string_view>
 
 namespace fg {
 namespace {
@@ -18,6 +21,18 @@ double ChooseStep(const FlameDiff& diff) {
   }
   if (sum == 0 || (whole_numbers && sum < 0x1p53)) return 1;
   return std::pow(10.0, std::floor(std::log10(sum)) - 9);
+}
+
+/// As FlameTree::name_totals. Functions of one name are in different programs, so their costs add.
+std::vector<std::int64_t> TotalsOf(const FlameDiff& diff, double Change::*side, double step) {
+  if (diff.totals.empty()) return {};
+  absl::flat_hash_map<std::string_view, double> by_text;
+  for (std::size_t i = 0; i < diff.totals.size(); ++i)
+    by_text[diff.names[i].text] += diff.totals[i].*side;
+  std::vector<std::int64_t> totals{0};
+  for (const FlameName& name : diff.names)
+    totals.push_back(std::llround(std::clamp(by_text[name.text] / step, 0.0, 0x1p53)));
+  return totals;
 }
 
 }  // namespace
@@ -58,7 +73,11 @@ FlameTree MakeFlameTree(const FlameDiff& diff, FlameSide side) {
     changes[node.parent].after += change.after;
   }
   tree.SumTotals();
-  if (side == FlameSide::kDifference) tree.changes = std::move(changes);
+  const auto shown = side == FlameSide::kBefore ? &Change::before : &Change::after;
+  tree.name_totals = TotalsOf(diff, shown, tree.value_scale);
+  if (side != FlameSide::kDifference) return tree;
+  tree.name_totals_before = TotalsOf(diff, &Change::before, tree.value_scale);
+  tree.changes = std::move(changes);
   return tree;
 }
 

@@ -28,6 +28,8 @@ struct FlameDiff {
   bool shares = false;   ///< Both sides were scaled to one total.
   std::string program;   ///< As in FlameTree.
   std::string headline;  ///< What changed most, in one sentence.
+  /// For each name, its function's inclusive cost; or empty.
+  std::vector<Change> totals;
 };
 
 enum class FlameSide : std::uint8_t { kDifference, kBefore, kAfter };

@@ -54,6 +54,7 @@ struct FlameTree {
 
   /// For each name, the cost of the stacks that have a frame with its text; or empty.
   std::vector<std::int64_t> name_totals;
+  std::vector<std::int64_t> name_totals_before;  ///< In a difference, where those are after.
 
   Metric metric;
   double value_scale = 1;    ///< The metric's raw values for each unit of ours.

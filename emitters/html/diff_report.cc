@@ -34,9 +34,8 @@ void WriteTable(const ReportTable& table, DataWriter& json) {
 void WriteSide(FlamePicture& picture, ReportPage& page, DataWriter& json) {
   picture.layout = LayOutWithin(picture.tree, picture.options.order, kBytesPerFlame);
   json.Open("flame");
-  WriteFlameData(picture, 1, json);
+  const UsedNames used = WriteFlameData(picture, 1, json);
   json.EndObject();
-  const UsedNames used(picture.tree, picture.layout);
   json.Packed("nameIds", std::vector<std::int64_t>(used.tree_names.begin(), used.tree_names.end()));
   std::ranges::copy(picture.palette.swatches(), std::back_inserter(page.swatches));
 }

@@ -261,7 +261,7 @@ describe('the HTML report', () => {
 
   it('opens a difference with one sentence, and shows both its sides', async () => {
     write('before.folded', 'main;kept;spin 5000\nmain;old;spin 3000\n');
-    write('after.folded', 'main;kept;spin 5000\nmain;added 2000\n');
+    write('after.folded', 'main;kept;spin 4900\nmain;added 2100\n');
     const path = run('fg-diff', 'diff.html', ['before.folded', 'after.folded']);
     await visit(browser, path, {}, async (page) => {
       assert.match(await page.locator('h1').innerText(), /^old is gone: 3,000 of 8,000$/);
@@ -283,7 +283,7 @@ describe('the HTML report', () => {
       await page.getByRole('searchbox').fill('added');
       assert.equal(
         await page.locator('.matched').textContent(),
-        'Matched: 0.0% before, 28.6% after',
+        'Matched: 0.0% before, 30.0% after',
       );
       await clickRow(page, 'Functions', 'added');
       await page.getByLabel('Show').selectOption({ label: 'Before' });

@@ -125,7 +125,7 @@ export class FrameBrowser {
       `${formatPercent(hidden, 1)} ends in hidden frames: ${advice}`,
     );
     // It keeps its room, so that the frames stay where they are.
-    note.style.visibility = hidden > 1e-9 ? '' : 'hidden';
+    note.classList.toggle('fg-unseen', !(hidden > 1e-9));
     this.legend.replaceChildren(...entries, note);
   }
 

@@ -84,6 +84,7 @@
  * What a partial picture knows of the frames that it lacks. Its names include some with no frame.
  * @typedef {object} Totals
  * @property {Packed} total By name: the cost of all stacks that have a frame with its text.
+ * @property {Packed} [before] In a difference, where `total` is the cost after.
  * @property {number} unlisted The most that this is for any name that is left out.
  */
 

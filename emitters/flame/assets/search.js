@@ -130,24 +130,35 @@ export function findNames(text, ignoreCase, entries) {
 }
 
 /**
- * The cost of some names, where the picture lacks its narrowest frames. It is sure for one function,
- * whose total came with the picture; of several, it is not known how often they call each other.
+ * The share of some names, or in a difference their two shares. Where the picture lacks its
+ * narrowest frames, that is sure only for one function, whose total came with the picture: of
+ * several, it is not known how often they call each other.
  * @param {import('./browser.js').Picture} picture
  * @param {boolean[]} matches
  */
-function partialCost({ frames, style, totals }, matches) {
-  const drawn = matchedValue(frames, matches, frames.width, 0);
+function shareOf({ frames, scale, style, totals }, matches) {
   const { text } = style.names;
-  const total = unpack(totals?.total ?? '');
   const texts = new Set(text.filter((_, name) => matches[name]));
   // Totals are by text, and so say nothing of one namesake among several.
-  const isSplit = text.some((other, name) => name > 0 && !matches[name] && texts.has(other));
-  if (!totals || isSplit) return { cost: drawn, sure: false };
-  const cost = total.reduce(
-    (most, other, name) => (matches[name] ? Math.max(most, other) : most),
-    drawn,
-  );
-  return { cost, sure: texts.size === 1 };
+  const known = text.some((other, name) => name > 0 && !matches[name] && texts.has(other))
+    ? undefined
+    : totals;
+  /** @type {(values: Float64Array, packed: string | undefined, whole: number) => string} */
+  const share = (values, packed, whole) => {
+    const drawn = matchedValue(frames, matches, values, 0);
+    const most = unpack(packed ?? '').reduce(
+      (cost, total, name) => (matches[name] ? Math.max(cost, total) : cost),
+      drawn,
+    );
+    return formatPercent(Math.min(most, whole), whole);
+  };
+  const sure = !scale.partial || (known !== undefined && texts.size === 1);
+  if (!frames.changes) return { sure, words: share(frames.width, known?.total, scale.whole) };
+  const { before, after } = frames.changes;
+  return {
+    sure,
+    words: `${share(before, known?.before, before[0])} before, ${share(after, known?.total, after[0])} after`,
+  };
 }
 
 /**
@@ -158,27 +169,20 @@ function partialCost({ frames, style, totals }, matches) {
  */
 export function describeMatches(picture, { matches, named }, zoom) {
   const { frames, scale, totals } = picture;
-  /** @type {(values: Float64Array, top: number, whole: number) => string} */
-  const share = (values, top, whole) =>
-    formatPercent(matchedValue(frames, matches, values, top), whole);
-  const least = scale.partial ? 'at least ' : '';
-  if (frames.changes) {
-    const { before, after } = frames.changes;
-    return `Matched: ${least}${share(before, 0, before[0])} before, ${share(after, 0, after[0])} after`;
-  }
-  const ofView = zoom
-    ? ` (${least}${share(frames.width, zoom, frames.width[zoom])} of this view)`
-    : '';
-  if (!scale.partial) return `Matched: ${share(frames.width, 0, scale.whole)}${ofView}`;
   if (totals?.unlisted && !matches.includes(true)) {
     return `Matched: no function over ${formatPercent(totals.unlisted, scale.whole, 2)}`;
   }
-  const all = partialCost(picture, matches);
-  const exact = partialCost(
+  const inView = formatPercent(
+    matchedValue(frames, matches, frames.width, zoom),
+    frames.width[zoom],
+  );
+  const ofView =
+    zoom && !frames.changes ? ` (${scale.partial ? 'at least ' : ''}${inView} of this view)` : '';
+  const all = shareOf(picture, matches);
+  if (all.sure) return `Matched: ${all.words}${ofView}`;
+  const exact = shareOf(
     picture,
     matches.map((_, name) => named.includes(name)),
   );
-  const [ofAll, ofExact] = [all, exact].map(({ cost }) => formatPercent(cost, scale.whole));
-  if (all.sure) return `Matched: ${ofAll}${ofView}`;
-  return `Matched: ${exact.sure ? `${ofExact}; with similar names, ` : ''}at least ${ofAll}${ofView}`;
+  return `Matched: ${exact.sure ? `${exact.words}; with similar names, ` : ''}at least ${all.words}${ofView}`;
 }

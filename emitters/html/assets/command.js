@@ -24,8 +24,15 @@ const shellLine = (words) =>
 function patternOf(profile, of) {
   const label = profile.labelOf(of);
   const name = profile.nameOfFunction[of];
-  const isPlain =
-    !PATTERN_SYNTAX.test(label) && (!name || label === profile.style.names.text[name]);
+  const { brief, text } = profile.style.names;
+  // An anchored pattern is also tried without template arguments, which may be far shorter.
+  const short = profile.briefOf(of);
+  const shares = (/** @type {number} */ other, /** @type {number} */ i) =>
+    other !== of && (brief[i] || text[i]) === short;
+  if (short === brief[name] && label === text[name] && !profile.functionOfName.some(shares)) {
+    return PATTERN_SYNTAX.test(short) ? short : `^${literalPattern(short)}$`;
+  }
+  const isPlain = !PATTERN_SYNTAX.test(label) && (!name || label === text[name]);
   return isPlain ? `^${literalPattern(label)}$` : label;
 }
 

@@ -120,7 +120,7 @@ export class Details {
     const costsIn = ({ costs, scale }, side) => {
       /** @param {number} cost */
       const say = (cost) => [
-        html('b', {}, formatPercent(cost, scale.whole, 2)),
+        html('b', {}, formatPercent(cost, scale.whole)),
         ` ${formatValue(scale.unit, cost)}`,
       ];
       const [self, total] = [say(costs.self[of]), say(costs.total[of])];
@@ -135,7 +135,7 @@ export class Details {
       profile.data.colors.kinds[profile.kind[of]].label,
       ...profile.placesOf(of),
     ].filter(Boolean);
-    this.name.textContent = profile.labelOf(of);
+    this.name.textContent = profile.briefOf(of);
     this.name.title = profile.nameOf(of);
     this.facts.replaceChildren(
       html(

@@ -116,7 +116,7 @@ class DiffReport {
     const zoom = picture.frames.width[state.z] > 0 ? state.z : 0;
     this.search.show(
       state,
-      names ? describeMatches(picture, { matches: names, named: [] }, zoom) : '',
+      names ? describeMatches(picture, { matches: names, named: found?.named ?? [] }, zoom) : '',
     );
     this.picker.value = String(state.metric);
     this.picker.hidden = state.view !== 'flame';

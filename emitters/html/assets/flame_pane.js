@@ -5,12 +5,17 @@ import { button, html } from '../../flame/assets/dom.js';
 
 /** @typedef {import('../../flame/assets/browser.js').Picture} Picture */
 
+const TRUNK_SHARE = 0.9;
+const TRUNK_ROWS_SHOWN = 4;
+
 export class FlamePane {
   /**
    * @param {string} label
    * @param {(frame: number) => void} onPick
+   * @param {boolean} [skipsTrunk]
    */
-  constructor(label, onPick) {
+  constructor(label, onPick, skipsTrunk = true) {
+    this.skipsTrunk = skipsTrunk;
     this.browser = new FrameBrowser(label, onPick, true);
     const { graph, legend, status, tooltip } = this.browser;
     this.resetButton = button('Reset zoom', 'Esc', () => onPick(0));
@@ -36,12 +41,19 @@ export class FlamePane {
     const { browser } = this;
     const { graph } = browser;
     const { icicle, rowHeight } = picture.style.look;
-    const moved = zoom !== browser.zoom;
+    const moved = zoom !== browser.zoom || !browser.picture;
     graph.classList.toggle('rises', !icicle);
     this.resetButton.hidden = zoom === 0;
     browser.show(picture, zoom, matches, chosen);
-    // A zoom brings its frame near the edge, to leave the room to its callees.
-    if (moved) this.offset = Math.max(0, (browser.boxOf(zoom)?.row ?? 0) - 4) * rowHeight;
+    // The frames that all stacks share say little, so most of them start out of view.
+    const trunk =
+      browser.painter?.boxes.filter(({ width }) => width > browser.pixels * TRUNK_SHARE) ?? [];
+    const isLong = this.skipsTrunk && trunk.length > 2 * TRUNK_ROWS_SHOWN;
+    const rows = Math.min(
+      isLong ? trunk.length : 0,
+      zoom ? (browser.boxOf(zoom)?.row ?? 0) : Infinity,
+    );
+    if (moved) this.offset = Math.max(0, rows - TRUNK_ROWS_SHOWN) * rowHeight;
     this.restoreScroll();
   }
 

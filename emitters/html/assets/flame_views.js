@@ -140,8 +140,10 @@ export function invertedView(profile, store) {
 export function callsView(profile, store) {
   const sides = ['Callers', 'Callees'].map((label) => {
     /** @type {FlamePane} */
-    const pane = new FlamePane(label, (frame) =>
-      store.set({ f: functionOfFrame(profile, store, pane, frame) }),
+    const pane = new FlamePane(
+      label,
+      (frame) => store.set({ f: functionOfFrame(profile, store, pane, frame) }),
+      false,
     );
     pane.element.prepend(html('h3', {}, label));
     return pane;

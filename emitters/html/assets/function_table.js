@@ -88,7 +88,10 @@ export const nameColumn = (profile, heading, functionOf) => ({
   heading,
   text: (row) => profile.labelOf(functionOf(row)),
   brief: (row) => profile.briefOf(functionOf(row)),
-  adorn: (row, cell) => cell.prepend(kindDot(profile, functionOf(row))),
+  adorn(row, cell) {
+    const text = html('span', {}, html('bdi', { dir: 'ltr' }, cell.textContent ?? ''));
+    cell.replaceChildren(html('div', { class: 'named' }, kindDot(profile, functionOf(row)), text));
+  },
 });
 
 /**

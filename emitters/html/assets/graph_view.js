@@ -114,7 +114,7 @@ function drawArrow(route, upward, { weight, bridged }, label) {
   const { x0, y0, x1, y1 } = ends[upward ? 0 : ends.length - 1];
   const tip = upward ? `M${x0 - 4} ${y0}h8l-4 -${head}z` : `M${x1 - 4} ${y1}h8l-4 ${head}z`;
   const stroke = { 'stroke-width': 0.8 + 3.2 * weight, 'stroke-dasharray': bridged ? '2 3' : '' };
-  const text = svg('text', { x: 0.2 * x0 + 0.8 * x1 + 6, y: (y0 + y1) / 2 + 8 }, label);
+  const text = svg('text', { x: (x0 + x1) / 2 + 5, y: (y0 + y1) / 2 + 4 }, label);
   return svg(
     'g',
     { class: 'arrow' },

@@ -144,6 +144,7 @@ export function treeView(profile, store) {
       rows = treeRows(shown, state.rows, [...led, ...found]);
       if (cursor && !rows.has(cursor)) {
         led.push(cursor);
+        // Its callers open again, which the URL learns of at the next change.
         const closed = state.rows.filter((frame) => frame >= cursor || shown.end[frame] <= cursor);
         state.rows = closed;
         rows = treeRows(shown, closed, [...led, ...found]);
