@@ -1,7 +1,6 @@
 // The frames of a flame graph, to point at and to walk through. Its owner places its parts within a
 // `.fg-view`, and decides what picking a frame does.
 
-import { unpack } from './data.js';
 import { formatPercent, frameFacts, frameSummary } from './describe.js';
 import { html, legendChip, setAttributes, svg } from './dom.js';
 import { Painter } from './painter.js';
@@ -50,6 +49,7 @@ export class FrameBrowser {
       const width = this.graph.clientWidth;
       if (width === 0 || width === this.pixels) return;
       requestAnimationFrame(() => {
+        this.pixels = width;
         this.repaint();
         onResize?.();
       });
@@ -95,10 +95,12 @@ export class FrameBrowser {
   show(picture, zoom, matches, chosen) {
     const known = picture === this.picture ? this.painter : undefined;
     const painter =
-      known ?? new Painter(this.surface, picture.style, picture.frames, picture.scale);
+      known ??
+      new Painter(this.surface, picture.style, picture.frames, picture.scale, this.painter);
     Object.assign(this, { picture, painter, zoom });
     this.repaint = () => {
-      this.pixels = this.graph.clientWidth;
+      // To ask each time would make the browser lay out the page once more.
+      this.pixels ||= this.graph.clientWidth;
       this.point(undefined);
       painter.paint(zoom, this.pixels, matches, chosen);
       this.drawLegend(painter);
@@ -168,7 +170,7 @@ export class FrameBrowser {
       this.status.textContent = `${nameType} ${text} (${frameSummary(frames, scale, box.frame)})`;
       this.tooltip.replaceChildren(
         html('div', { class: 'fg-name' }, text),
-        html('div', { class: 'fg-origin' }, style.names.origins[unpack(style.names.origin)[name]]),
+        html('div', { class: 'fg-origin' }, style.names.origins[this.painter.originOfName[name]]),
         ...frameFacts(frames, scale, box.frame, this.zoom).map(([what, value]) =>
           html('div', {}, html('span', { class: 'fg-what' }, `${what} `), value),
         ),

@@ -107,7 +107,7 @@
 
 /**
  * @typedef {object} Shape
- * @property {Float64Array} name
+ * @property {Int32Array} name
  * @property {Int32Array} depth
  * @property {Int32Array} parent -1 for the root.
  * @property {Int32Array} end One past the frame's last descendant.
@@ -125,25 +125,44 @@ const MORE_DIGITS = 94;
 // A profile can have a million frames, and each loop over them runs only once or twice. So they are
 // plain loops over typed arrays: a callback for each element takes several times as long.
 
-/** @param {Packed} text */
-export function unpack(text) {
-  const bytes = new TextEncoder().encode(text);
-  const numbers = new Float64Array(bytes.length);
-  let count = 0;
+/**
+ * Returns how many numbers there are.
+ * @param {Packed} text
+ * @param {Float64Array | Int32Array} numbers Has room for one a character.
+ */
+function unpackInto(text, numbers) {
+  let count = -1;
   let value = 0;
   let factor = 1;
-  for (let i = 0; i < bytes.length; i++) {
-    const code = bytes[i];
+  for (let i = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
     if (code >= MORE_DIGITS) {
       value = (value + code - MORE_DIGITS) * 32;
       continue;
     }
     const digit = code - LAST_DIGITS;
-    numbers[count++] = (value + (digit < 20 ? digit : digit - 5)) * factor;
-    factor = numbers[0];
+    value += digit < 20 ? digit : digit - 5;
+    if (count < 0) factor = value;
+    else numbers[count] = value * factor;
+    count++;
     value = 0;
   }
-  return numbers.subarray(1, count);
+  return Math.max(count, 0);
+}
+
+/** @param {Packed} text */
+export function unpack(text) {
+  const numbers = new Float64Array(text.length);
+  return numbers.subarray(0, unpackInto(text, numbers));
+}
+
+/**
+ * For numbers that index other arrays, which integers do in a fraction of the time.
+ * @param {Packed} text
+ */
+export function unpackIndexes(text) {
+  const numbers = new Int32Array(text.length);
+  return numbers.subarray(0, unpackInto(text, numbers));
 }
 
 /**
@@ -151,8 +170,8 @@ export function unpack(text) {
  * @returns {Shape}
  */
 export function readShape(packed) {
-  const name = unpack(packed.name);
-  const rise = unpack(packed.rise);
+  const name = unpackIndexes(packed.name);
+  const rise = unpackIndexes(packed.rise);
   const depth = new Int32Array(name.length);
   const parent = new Int32Array(name.length).fill(-1);
   const end = new Int32Array(name.length).fill(name.length);

@@ -1,6 +1,6 @@
 // Draws the frames of one zoom level, as flame_svg.cc draws the first.
 
-import { matchedValue, unpack } from './data.js';
+import { matchedValue, unpackIndexes } from './data.js';
 import { setAttributes, svg } from './dom.js';
 import { cameOrWent, frameBadge, frameSummary } from './describe.js';
 import { Folder } from './folds.js';
@@ -45,7 +45,7 @@ const round = (value) => Math.round(value * 10) / 10;
 function addToRun(runs, box) {
   const last = runs[runs.length - 1];
   if (last?.row === box.row && box.x - last.x - last.width < 0.01) last.width += box.width;
-  else runs.push({ ...box });
+  else runs.push(box);
 }
 
 /**
@@ -65,16 +65,24 @@ export class Painter {
    * @param {Style} style
    * @param {Frames} frames
    * @param {Scale} scale
+   * @param {Painter} [last] The one before on this surface, which may have read the same names.
    */
-  constructor(surface, style, frames, scale) {
+  constructor(surface, style, frames, scale, last) {
     this.surface = surface;
     this.style = style;
     this.frames = frames;
     this.scale = scale;
-    this.qualifiers = unpack(style.names.qualifiers);
-    this.swatchOfName = unpack(style.names.swatch);
-    const family = getComputedStyle(surface).fontFamily;
-    this.fitter = new LabelFitter(`${style.look.fontSize}px ${family}`);
+    const known = last && last.style.names.swatch === style.names.swatch ? last : undefined;
+    /** @type {Int32Array} */
+    this.qualifiers = known?.qualifiers ?? unpackIndexes(style.names.qualifiers);
+    /** @type {Int32Array} */
+    this.swatchOfName = known?.swatchOfName ?? unpackIndexes(style.names.swatch);
+    /** @type {Int32Array} */
+    this.originOfName = known?.originOfName ?? unpackIndexes(style.names.origin);
+    /** @type {LabelFitter} */
+    this.fitter =
+      known?.fitter ??
+      new LabelFitter(`${style.look.fontSize}px ${getComputedStyle(surface).fontFamily}`);
     this.rows = style.look.rows;
     /** Those of the whole graph: no zoom has fewer, so that the frames stay in place. */
     this.leastRows = this.rows;
@@ -97,7 +105,7 @@ export class Painter {
    * @param {boolean[]} [chosen] The names to outline.
    */
   paint(zoom, pixels, matches, chosen) {
-    const rests = this.layOut(zoom, pixels);
+    const rests = this.layOut(zoom, pixels, Boolean(matches));
     const { name } = this.frames;
     const folds = this.joined.filter(({ frame }) => matches?.[name[frame]]);
     const lit = new Set(
@@ -139,8 +147,9 @@ export class Painter {
    * Sets the rows and boxes, and returns the runs of frames that are not drawn.
    * @param {number} zoom
    * @param {number} pixels
+   * @param {boolean} searches If not, neighbours in `omitted` may be joined.
    */
-  layOut(zoom, pixels) {
+  layOut(zoom, pixels, searches) {
     const { depth, end, gap, self, width } = this.frames;
     const span = zoom === 0 ? this.scale.span : width[zoom];
     const perValue = pixels / span;
@@ -165,7 +174,8 @@ export class Painter {
       const x = start * perValue;
       const box = { frame, row: depth[frame], x, width: width[frame] * perValue };
       if (frame !== zoom && box.width < least) {
-        narrow.push(box);
+        if (searches) narrow.push(box);
+        else addToRun(narrow, box);
         frame = end[frame];
         continue;
       }
@@ -197,7 +207,7 @@ export class Painter {
     this.absent = 1 - present / width[zoom];
     /** @type {Box[]} */
     const rests = [];
-    for (const box of narrow) addToRun(rests, box);
+    for (const { frame, row, x, width } of narrow) addToRun(rests, { frame, row, x, width });
     return rests.filter((box) => box.row <= this.rows && box.width >= 0.5).concat(cut);
   }
 
@@ -285,8 +295,11 @@ export class Painter {
     const baseline = round(y + (look.rowHeight - 1) / 2 + look.fontSize * 0.35);
     /** @param {string} text */
     const label = (text) => svg('text', { x: x + PADDING, y: baseline }, text);
-    if (box.folded)
-      return svg('g', {}, rect, label(`… ${box.folded} ${box.run ? 'frames' : 'callers'}`));
+    if (box.folded) {
+      const words = `… ${box.folded} ${box.run ? 'frames' : 'callers'}`;
+      const fits = this.fitter.width(words) <= box.width - 1.5 * PADDING;
+      return svg('g', {}, rect, label(fits ? words : '…'));
+    }
 
     const name = this.frames.name[box.frame];
     const summary = frameSummary(this.frames, this.scale, box.frame);

@@ -170,7 +170,7 @@ function shareOf({ frames, scale, style, totals }, matches) {
 export function describeMatches(picture, { matches, named }, zoom) {
   const { frames, scale, totals } = picture;
   if (totals?.unlisted && !matches.includes(true)) {
-    return `Matched: no function over ${formatPercent(totals.unlisted, scale.whole, 2)}`;
+    return `Matched: no function over ${formatPercent(totals.unlisted, scale.whole, 2).replace('<', '')}`;
   }
   const inView = formatPercent(
     matchedValue(frames, matches, frames.width, zoom),

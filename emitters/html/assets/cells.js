@@ -1,6 +1,6 @@
 // The costs of one metric, by track, time and stack.
 
-import { unpack } from '../../flame/assets/data.js';
+import { unpack, unpackIndexes } from '../../flame/assets/data.js';
 
 /**
  * Which cells count.
@@ -10,6 +10,22 @@ import { unpack } from '../../flame/assets/data.js';
  * @property {boolean[]} [rows] Whether each row does.
  * @property {Uint8Array} [stacks] Whether each of the report's frames does.
  */
+
+/**
+ * @param {Int32Array} frame
+ * @param {Float64Array} value
+ * @param {number} first
+ * @param {number} end
+ * @param {Uint8Array | undefined} kept
+ * @param {Int32Array | undefined} ends
+ * @param {Float64Array} sums
+ */
+function addCells(frame, value, first, end, kept, ends, sums) {
+  for (let cell = first; cell < end; cell++) {
+    const stack = frame[cell];
+    if (!kept || kept[stack]) sums[ends ? ends[stack] : stack] += value[cell];
+  }
+}
 
 export class Cells {
   /**
@@ -26,18 +42,16 @@ export class Cells {
     this.nanosecondsPerValue = unit.kind === 'time' ? unit.scale : 0;
     /** Where each track's cells start, and last where they all end. */
     this.first = [0];
-    for (const count of unpack(packed.count))
+    for (const count of unpackIndexes(packed.count))
       this.first.push(this.first[this.first.length - 1] + count);
     const size = this.first[this.first.length - 1];
-    /** @param {string | undefined} text */
-    const column = (text) => (text ? unpack(text) : new Float64Array(size));
-    this.time = column(packed.time);
-    this.frame = column(packed.frame);
-    this.value = column(packed.value);
+    this.time = packed.time ? unpack(packed.time) : new Float64Array(size);
+    this.frame = packed.frame ? unpackIndexes(packed.frame) : new Int32Array(size);
+    this.value = unpack(packed.value ?? '');
     /** In steps; 0 for a cell within one. */
     this.length = packed.length ? unpack(packed.length) : undefined;
-    this.row = packed.row ? unpack(packed.row) : undefined;
-    this.place = packed.place ? unpack(packed.place) : undefined;
+    this.row = packed.row ? unpackIndexes(packed.row) : undefined;
+    this.place = packed.place ? unpackIndexes(packed.place) : undefined;
     this.longest = this.length?.reduce((most, length) => Math.max(most, length), 1) ?? 1;
     this.trackTotals = this.first.slice(1).map((end, track) => this.decode(this.first[track], end));
     this.total = this.trackTotals.reduce((sum, total) => sum + total, 0);
@@ -92,6 +106,34 @@ export class Cells {
     const { gap, step } = this;
     if (this.length?.[cell] || step >= gap) return (this.length?.[cell] || 1) * step;
     return Math.max(step, this.value[cell] * this.nanosecondsPerValue || gap);
+  }
+
+  /**
+   * Adds each cell's cost to its frame, or to the frame that `ends` gives for that.
+   * @param {CellFilter} filter
+   * @param {Float64Array} sums
+   * @param {Int32Array} [ends]
+   */
+  sumByFrame(filter, sums, ends) {
+    const { frame, value, length } = this;
+    const { tracks, range, rows, stacks } = filter;
+    if (length || rows) {
+      this.scan(filter, (cell, part) => (sums[ends ? ends[frame[cell]] : frame[cell]] += part));
+      return;
+    }
+    // A call for each of a million samples would take most of the time that a range has.
+    const [from, to] = range.length ? range.map((end) => end / this.step) : [0, Infinity];
+    for (const track of tracks) {
+      addCells(
+        frame,
+        value,
+        this.firstAt(track, from),
+        this.firstAt(track, to),
+        stacks,
+        ends,
+        sums,
+      );
+    }
   }
 
   /**

@@ -123,11 +123,12 @@ function chartOf({ cells, ends, filter, frames, profile }, track, [from, to]) {
  */
 function bandsOf(slice, window) {
   const { cells, filter, profile } = slice;
+  const toRoot = profile.memo.get('to root', [], () => new Int32Array(profile.shape.name.length));
   const busy = filter.tracks
     .map((track) => {
-      let cost = 0;
-      cells.scan({ ...filter, tracks: [track], range: window }, (_, value) => (cost += value));
-      return { track, cost };
+      const cost = new Float64Array(1);
+      cells.sumByFrame({ ...filter, tracks: [track], range: window }, cost, toRoot);
+      return { track, cost: cost[0] };
     })
     .filter(({ cost }) => cost > 0)
     .sort((a, b) => b.cost - a.cost);

@@ -104,7 +104,9 @@ export class Details {
       ? changeColumns(slice, 'Self', (part, /** @type {number} */ of) => part.costs.self[of])[2]
       : costColumns(slice, 'Self', (/** @type {number} */ of) => self[of])[1];
     const keys = new Float64Array(self.length);
-    const all = functionsIn(slice).filter((of) => (keys[of] = cost.key?.(of) ?? 0) > 0);
+    const costly = functionsIn(slice).filter((of) => (keys[of] = cost.key?.(of) ?? 0) > 0);
+    const least = keys.slice().sort().at(-LEADING_FUNCTIONS) ?? 0;
+    const all = costly.filter((of) => keys[of] >= least);
     const heading = slice.base ? 'Largest changes' : 'Costliest functions';
     const columns = [cost, nameColumn(this.profile, heading, (/** @type {number} */ of) => of)];
     this.leaders.show(columns, all.sort((a, b) => keys[b] - keys[a]).slice(0, LEADING_FUNCTIONS));

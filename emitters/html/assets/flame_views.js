@@ -51,7 +51,9 @@ function mergeStacks(slice, of, outward, path) {
   } else {
     for (let frame = 1; frame < self.length; frame++) if (self[frame] > 0) items.push(frame);
   }
-  const plainName = functionOfName.map((other, i) => nameOfFunction[other] || i);
+  const plainName = slice.profile.memo.get('plain names', [], () =>
+    functionOfName.map((other, i) => nameOfFunction[other] || i),
+  );
   const reached = new Int32Array(outward ? name.length : 0);
   if (outward) for (const item of items) reached[item] = of ? parent[item] : item;
 
@@ -76,7 +78,7 @@ function mergeStacks(slice, of, outward, path) {
   const weights = [of ? width : self, ...sides];
   const advance = outward ? toCaller : toCallees;
   const { shape, totals, selves, zoom } = regroup(
-    { rootName: nameOfFunction[of], items, weights, advance },
+    { names: plainName.length, rootName: nameOfFunction[of], items, weights, advance },
     path,
   );
   const picture = {

@@ -1,6 +1,6 @@
 // The profile, and the part of it that the reader has picked.
 
-import { readShape, unpack } from '../../flame/assets/data.js';
+import { readShape, unpackIndexes } from '../../flame/assets/data.js';
 import { findNames } from '../../flame/assets/search.js';
 import { Cells } from './cells.js';
 import { comparisonStyle, SHARE_SCALE, ShareJudge } from './compare.js';
@@ -45,15 +45,15 @@ export class Profile {
     this.memo = new Memo();
     this.shape = readShape(stacks);
     this.style = stacks.style;
-    this.functionOfName = Int32Array.from(unpack(stacks.functionOfName));
+    this.functionOfName = unpackIndexes(stacks.functionOfName);
     this.count = functions.label.length;
     /** One name for each function, though it may look different where it is inlined. */
     this.nameOfFunction = new Int32Array(this.count);
     this.functionOfName.forEach((of, name) => (this.nameOfFunction[of] ||= of && name));
-    this.module = unpack(functions.module);
-    this.file = unpack(functions.file);
-    this.kind = unpack(functions.kind);
-    this.own = unpack(functions.own);
+    this.module = unpackIndexes(functions.module);
+    this.file = unpackIndexes(functions.file);
+    this.kind = unpackIndexes(functions.kind);
+    this.own = unpackIndexes(functions.own);
     this.tracks = [...data.threads.name.keys()];
   }
 
@@ -85,7 +85,9 @@ export class Profile {
    * @param {number[]} functions
    */
   namesOf(functions) {
-    return Array.from(this.functionOfName, (of) => of > 0 && functions.includes(of));
+    return this.memo.get('names', [functions.join()], () =>
+      Array.from(this.functionOfName, (of) => of > 0 && functions.includes(of)),
+    );
   }
 
   /** @param {number} metric */
@@ -185,7 +187,7 @@ export class Profile {
       mine,
       fold,
     ]);
-    return this.memo.get('slice', [key], () => new Slice(this, state));
+    return this.memo.get('slice', [key], () => new Slice(this, state, 'range'));
   }
 }
 
@@ -193,8 +195,9 @@ export class Slice {
   /**
    * @param {Profile} profile
    * @param {State} state
+   * @param {'range' | 'base'} role Making one spoils the frames of the last with this role.
    */
-  constructor(profile, state) {
+  constructor(profile, state, role) {
     const { labelsOfRow } = profile.data.threads;
     this.profile = profile;
     this.memo = new Memo();
@@ -214,13 +217,13 @@ export class Slice {
     this.selects = Boolean(state.threads.length || range.length || rows || stacks);
     this.isWhole = !this.selects && !ends;
 
-    const self = new Float64Array(shape.name.length);
-    const { frame } = cells;
-    cells.scan(this.filter, (cell, value) => {
-      self[ends ? ends[frame[cell]] : frame[cell]] += value;
-    });
+    // Fresh memory costs more than the sums do, so a slice takes over that of the last in its role.
+    const [self, width] = profile.memo.get(`sums of ${role}`, [shape], () =>
+      [0, 1].map(() => new Float64Array(shape.name.length)),
+    );
+    cells.sumByFrame(this.filter, self.fill(0), ends);
     /** @type {Frames} */
-    this.frames = { ...shape, self, width: sumUpward(shape.parent, self) };
+    this.frames = { ...shape, self, width: sumUpward(shape.parent, self, width) };
     this.total = this.frames.width[0];
     const whole = this.selects ? this.total : this.choice.scale.whole;
     this.scale = { ...this.choice.scale, whole, span: this.total };
@@ -230,7 +233,7 @@ export class Slice {
     const compares = range.length > 0 && state.base.length > 0;
     /** @type {Slice | undefined} Range A, if this is range B. */
     this.base = compares
-      ? new Slice(profile, { ...state, range: state.base, base: [] })
+      ? new Slice(profile, { ...state, range: state.base, base: [] }, 'base')
       : undefined;
     /** @type {ShareJudge} */
     this.judge = new ShareJudge(this.base?.samples ?? 0, this.samples);

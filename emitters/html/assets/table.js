@@ -28,6 +28,9 @@ import { onKeys } from './keys.js';
 const ROW_PIXELS = 22;
 const SPARE_ROWS = 4;
 let tablesMade = 0;
+// To read it at each drawing would make the browser lay out the page once more.
+let windowHeight = innerHeight;
+addEventListener('resize', () => (windowHeight = innerHeight));
 
 /**
  * Sorts in place. Rows keep their order if no column has that heading.
@@ -70,6 +73,7 @@ export class Table {
     const attributes = { class: 'table', tabindex: 0, role: 'grid', 'aria-label': label };
     this.element = html('div', attributes, this.sheet);
     this.element.addEventListener('scroll', () => this.firstInView() !== this.first && this.draw());
+    addEventListener('resize', () => this.draw());
     this.body.addEventListener('click', (event) => {
       const line = /** @type {Element} */ (event.target).closest('tr');
       if (!line) return;
@@ -150,13 +154,13 @@ export class Table {
 
   firstInView() {
     // A short table is drawn whole, which spares the browser a layout.
-    if (this.rows.length * ROW_PIXELS <= innerHeight) return 0;
+    if (this.rows.length * ROW_PIXELS <= windowHeight) return 0;
     return Math.max(0, Math.floor(this.element.scrollTop / ROW_PIXELS) - SPARE_ROWS);
   }
 
   draw() {
     this.first = this.firstInView();
-    const count = Math.ceil(innerHeight / ROW_PIXELS) + SPARE_ROWS;
+    const count = Math.ceil(windowHeight / ROW_PIXELS) + SPARE_ROWS;
     const shown = this.rows.slice(this.first, this.first + count);
     this.sheet.style.paddingTop = `${this.first * ROW_PIXELS}px`;
     this.body.replaceChildren(...shown.map((row, i) => this.drawRow(row, this.first + i)));

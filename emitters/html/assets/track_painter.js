@@ -72,31 +72,62 @@ export class TrackPainter {
   }
 
   /**
+   * Adds a track's cells to each layer's bins. Cells that lie in one bin, or that share their
+   * stretch of time, are summed first and spread together.
+   * @param {number} track
+   * @param {Float64Array[]} layers
+   */
+  addTrack(track, layers) {
+    const { cells, selected, layerOfName, layerOfRow, from, binsPerNanosecond } = this;
+    const { frame, gap, length, row, step, time, value } = cells;
+    const { rows, stacks } = this.filter;
+    const { name } = this.profile.shape;
+    const sums = new Float64Array(layers.length);
+    const areShort = Math.max(gap, step) * binsPerNanosecond < 0.25;
+    const last = cells.firstAt(track, this.to / step);
+    for (let cell = cells.firstAt(track, (from - 2 * gap) / step - cells.longest); cell < last;) {
+      const steps = length ? length[cell] : 0;
+      let start = (time[cell] * step - from) * binsPerNanosecond;
+      let bins = cells.extentOf(cell) * binsPerNanosecond;
+      let until = time[cell];
+      if (areShort && bins < 1) {
+        [start, bins] = [Math.floor(start), 1];
+        until = Math.max(until, ((start + 1) / binsPerNanosecond + from) / step - 1);
+      }
+      const longest = Math.max(steps, 1 / binsPerNanosecond / step);
+      do {
+        const stack = frame[cell];
+        const labels = row ? row[cell] : 0;
+        let layer = (layerOfRow && layerOfRow[labels]) || layerOfName[name[stack]];
+        if (selected && selected[stack]) layer = SELECTED_LAYER;
+        if ((stacks && !stacks[stack]) || (rows && !rows[labels])) layer = layers.length - 1;
+        sums[layer] += value[cell++];
+      } while (
+        cell < last &&
+        time[cell] <= until &&
+        (!length || (bins > 1 ? length[cell] === steps : length[cell] < longest))
+      );
+
+      const end = Math.min(start + bins, LANE_BINS);
+      for (let layer = 0; layer < sums.length; layer++) {
+        for (let bin = Math.max(0, Math.floor(start)); sums[layer] > 0 && bin < end; bin++) {
+          layers[layer][bin] +=
+            (sums[layer] * (Math.min(end, bin + 1) - Math.max(start, bin))) / bins;
+        }
+        sums[layer] = 0;
+      }
+    }
+  }
+
+  /**
    * Each layer's cost in each bin.
    * @param {number[]} tracks
    */
   sumLayers(tracks) {
-    const { cells, selected, layerOfName, layerOfRow, from, binsPerNanosecond } = this;
-    const { frame, row, step, time, value } = cells;
-    const { rows, stacks } = this.filter;
-    const { name } = this.profile.shape;
-    const leftOut = FIRST_COLOR_LAYER + this.colors.length;
-    const layers = Array.from({ length: leftOut + 1 }, () => new Float64Array(LANE_BINS));
-    const range = [Math.max(0, from - 2 * Math.max(cells.gap, step)), this.to];
-    cells.scan({ tracks, range }, (cell) => {
-      const stack = frame[cell];
-      const labels = row ? row[cell] : 0;
-      let layer = layerOfRow?.[labels] || layerOfName[name[stack]];
-      if (selected?.[stack]) layer = SELECTED_LAYER;
-      if ((stacks && !stacks[stack]) || (rows && !rows[labels])) layer = leftOut;
-      const start = (time[cell] * step - from) * binsPerNanosecond;
-      const length = cells.extentOf(cell) * binsPerNanosecond;
-      const end = Math.min(start + length, LANE_BINS);
-      const sums = layers[layer];
-      for (let bin = Math.max(0, Math.floor(start)); bin < end; bin++) {
-        sums[bin] += (value[cell] * (Math.min(end, bin + 1) - Math.max(start, bin))) / length;
-      }
-    });
+    const { cells, binsPerNanosecond } = this;
+    const count = FIRST_COLOR_LAYER + this.colors.length + 1;
+    const layers = Array.from({ length: count }, () => new Float64Array(LANE_BINS));
+    for (const track of tracks) this.addTrack(track, layers);
     // Bins that hold a sample or two would show chance, not activity.
     const joined = Math.min(
       MOST_JOINED_BINS,
@@ -155,6 +186,7 @@ export class TrackPainter {
    */
   drawStates(track) {
     const { first, start, end, state, stateColors } = this.activity;
+    if (!(first[track] < first[track + 1])) return [];
     const count = 2 * stateColors.length;
     const times = new Float64Array(LANE_BINS * count);
     for (let run = first[track]; run < first[track + 1]; run++) {

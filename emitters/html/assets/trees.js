@@ -4,14 +4,15 @@
 /** @typedef {import('../../flame/assets/data.js').Shape} Shape */
 
 // Regrouping opens no group that is narrower than this part of the width.
-const FINEST_SHARE = 1 / 2000;
+const FINEST_SHARE = 1 / 1200;
 
 /**
  * @param {Int32Array} parent
  * @param {Float64Array} self
+ * @param {Float64Array} width Is overwritten.
  */
-export function sumUpward(parent, self) {
-  const width = self.slice();
+export function sumUpward(parent, self, width = new Float64Array(self.length)) {
+  width.set(self);
   for (let frame = width.length - 1; frame > 0; frame--) {
     if (width[frame] !== 0) width[parent[frame]] += width[frame];
   }
@@ -33,7 +34,7 @@ export function shapeOf(names, parents) {
     end[frame] ||= frame + 1;
     if (frame > 0) end[parent[frame]] ||= end[frame];
   }
-  return { name: Float64Array.from(names), parent, depth, end };
+  return { name: Int32Array.from(names), parent, depth, end };
 }
 
 /**
@@ -120,6 +121,7 @@ export class TreeBuilder {
 /**
  * Items that are to be grouped by name, level after level. An item is a frame's number.
  * @typedef {object} Regrouping
+ * @property {number} names How many there are.
  * @property {number} rootName
  * @property {number[]} items
  * @property {Float64Array[]} weights By item. The first is the width.
@@ -133,7 +135,7 @@ export class TreeBuilder {
  * @param {Regrouping} regrouping
  * @param {number[]} path
  */
-export function regroup({ rootName, items, weights, advance }, path) {
+export function regroup({ names, rootName, items, weights, advance }, path) {
   /** @typedef {{name: number, parent: number, depth: number, head: number, sums: number[]}} Group */
   // The items of a group are a linked list, which ends in frame 0.
   const link = new Int32Array(weights[0].length);
@@ -157,6 +159,8 @@ export function regroup({ rootName, items, weights, advance }, path) {
   /** @type {Group[]} */
   const done = [];
   const selves = weights.map(() => /** @type {number[]} */ ([]));
+  /** @type {Group[]} */
+  const lastOfName = new Array(names);
   let zoom = 0;
   let wanted = path.length;
   for (let group; (group = pending.pop());) {
@@ -167,24 +171,25 @@ export function regroup({ rootName, items, weights, advance }, path) {
       for (const self of selves) self.push(0);
       continue;
     }
-    /** @type {Map<number, Group>} */
-    const byName = new Map();
+    /** @type {Group[]} */
+    const children = [];
     /** @type {(item: number, name: number) => void} */
     const add = (item, name) => {
-      let child = byName.get(name);
-      if (!child) byName.set(name, (child = newGroup(name, frame, depth + 1)));
+      let child = lastOfName[name];
+      if (child?.parent !== frame)
+        children.push((child = lastOfName[name] = newGroup(name, frame, depth + 1)));
       join(child, item);
     };
     for (let item = group.head, next; item !== 0; item = next) {
       next = link[item];
       advance(item, add);
     }
-    const children = [...byName.values()].sort((a, b) => a.sums[0] - b.sums[0] || b.name - a.name);
+    children.sort((a, b) => a.sums[0] - b.sums[0] || b.name - a.name);
     selves.forEach((self, i) => {
       const rest = children.reduce((left, child) => left - child.sums[i], sums[i]);
       self.push(rest > sums[i] * 1e-9 ? rest : 0);
     });
-    const onPath = depth < wanted && byName.get(path[depth]);
+    const onPath = depth < wanted && children.find(({ name }) => name === path[depth]);
     if (!onPath) wanted = Math.min(wanted, depth);
     for (const child of onPath ? [onPath] : children) pending.push(child);
   }
