@@ -64,6 +64,15 @@ void AddCoarsePieces(const Cell& cell, std::int64_t factor, std::vector<Cell>& p
   add(tail_start, end);
 }
 
+/// Steps go 1, 2, 10, 20, 100 and so on to 10 s, and then 30 s, 1 min, 2 min: each is a whole
+/// number of the last.
+std::int64_t NextFactor(std::int64_t step) {
+  constexpr std::int64_t kTenSeconds = 10'000'000'000;
+  if (step >= kTenSeconds) return step == kTenSeconds ? 3 : 2;
+  while (step % 10 == 0) step /= 10;
+  return step == 1 ? 2 : 5;
+}
+
 }  // namespace
 
 CellSeries CellSeries::Summed(std::vector<Cell> cells) {
@@ -153,13 +162,13 @@ CellSeries::Columns CellSeries::Pack(std::size_t tracks, bool with_rows) const {
 std::size_t CellSeries::Write(std::size_t tracks, bool with_rows, std::size_t bytes,
                               DataWriter& json) {
   constexpr std::size_t kLeastBytesPerCell = 3;
-  constexpr std::int64_t kFewestSteps = 60;
+  constexpr std::int64_t kFewestSteps = 8;
   std::int64_t steps = 0;
   for (const Cell& cell : cells_) steps = std::max(steps, cell.time + cell.length);
   Columns columns;
   std::size_t size = 0;
-  // Steps go 1, 2, 10, 20, 100: each is a whole number of the last.
-  for (std::int64_t factor = 2;; factor = 10 / factor) {
+  while (true) {
+    const std::int64_t factor = NextFactor(step_);
     const bool is_last = order_ == Order::kNone || steps / factor < kFewestSteps;
     if (is_last || cells_.size() * kLeastBytesPerCell <= bytes) {
       columns = Pack(tracks, with_rows);

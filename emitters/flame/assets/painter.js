@@ -69,10 +69,11 @@ export class Painter {
    */
   constructor(surface, style, frames, scale, last) {
     this.surface = surface;
+    /** @type {Style} */
     this.style = style;
     this.frames = frames;
     this.scale = scale;
-    const known = last && last.style.names.swatch === style.names.swatch ? last : undefined;
+    const known = last?.style.names.swatch === style.names.swatch ? last : undefined;
     /** @type {Int32Array} */
     this.qualifiers = known?.qualifiers ?? unpackIndexes(style.names.qualifiers);
     /** @type {Int32Array} */

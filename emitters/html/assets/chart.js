@@ -3,7 +3,7 @@
 import { formatTime, NANOSECONDS } from '../../flame/assets/describe.js';
 import { html } from '../../flame/assets/dom.js';
 import { FlamePane } from './flame_pane.js';
-import { functionOfFrame, hanging } from './flame_views.js';
+import { functionOfFrame } from './flame_views.js';
 import { onKeys } from './keys.js';
 import { drawTicks, movedRange } from './time_axis.js';
 import { trackLabel } from './tracks.js';
@@ -13,6 +13,7 @@ import { shapeOf } from './trees.js';
 /** @typedef {(start: number, end: number, cell: number) => void} SpanVisitor */
 
 const MOST_BANDS = 4;
+const MOST_ROWS = 64;
 // A band with more cells than this shows only the stack in the middle of each of its columns.
 const MOST_SPANS = 1500;
 const TIME_COLUMNS = 500;
@@ -138,8 +139,14 @@ function bandsOf(slice, window) {
     const { names } = profile.style;
     const text = [trackLabel(profile.data.threads, track), ...names.text.slice(1)];
     const unit = window.length ? NANOSECONDS : slice.scale.unit;
+    // With room for all rows none are folded, and a function stays in one row over time.
+    const rows = Math.min(
+      MOST_ROWS,
+      frames.depth.reduce((most, depth) => Math.max(most, depth)) + 1,
+    );
+    const look = { ...profile.style.look, icicle: true, rows };
     const picture = {
-      style: hanging({ ...profile.style, names: { ...names, text } }, true),
+      style: { ...profile.style, names: { ...names, text }, look },
       scale: { ...slice.scale, unit, whole: to - from, span: to - from },
       frames,
     };

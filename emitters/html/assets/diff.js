@@ -133,6 +133,7 @@ class DiffReport {
         this.drawing,
         functions,
         'Click a function to select it. Drag to pan, Ctrl-scroll to zoom.',
+        this.functionOfRow[0],
       );
     }
     this.showTable(state, functions);

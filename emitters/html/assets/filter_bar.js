@@ -78,7 +78,7 @@ export class FilterBar {
       slice.base && `A has ${size(slice.base)}, B ${size(slice)}; their shares are compared`,
       !slice.base &&
         slice.selects &&
-        `${size(slice)} (${formatPercent(slice.total, choice.scale.whole)} of all) is 100%`,
+        `${size(slice)}, ${formatPercent(slice.total, choice.scale.whole)} of all; shares are of this`,
       choice.graph && choice.estimated && !slice.isWhole && 'estimated from a call graph',
     ]
       .filter(Boolean)

@@ -18,7 +18,7 @@ const HEADING_PIXELS = 24;
  * @param {import('../../flame/assets/data.js').Style} style
  * @param {boolean} icicle
  */
-export const hanging = (style, icicle) => ({ ...style, look: { ...style.look, icicle } });
+const hanging = (style, icicle) => ({ ...style, look: { ...style.look, icicle } });
 
 /**
  * The function of a frame, else the one that is selected already.

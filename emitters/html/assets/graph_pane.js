@@ -129,8 +129,9 @@ export class GraphPane {
    * @param {SVGSVGElement} picture
    * @param {boolean[] | undefined} matches By function.
    * @param {string} note
+   * @param {number} [start] The function to open at, if none is selected; by default the topmost.
    */
-  show(picture, matches, note) {
+  show(picture, matches, note, start) {
     const { f, size } = this.store.state;
     const { scroller } = this;
     const isNew = picture.parentNode !== scroller;
@@ -151,7 +152,15 @@ export class GraphPane {
       after.x + (anchor.x - before.x) * growth - anchor.x,
       after.y + (anchor.y - before.y) * growth - anchor.y,
     );
-    if (isNew) scroller.scrollTo((scroller.scrollWidth - scroller.clientWidth) / 2, 0);
+    if (isNew) {
+      const nodes = this.nodes().sort((a, b) => centreOf(a).y - centreOf(b).y);
+      const first = nodes.find((node) => this.functionOf(node) === start);
+      scroller.scrollTop = 0;
+      (first ?? nodes[0])?.scrollIntoView({
+        block: first ? 'center' : 'nearest',
+        inline: 'center',
+      });
+    }
 
     for (const node of this.nodes()) {
       const of = this.functionOf(node);

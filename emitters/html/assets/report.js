@@ -197,10 +197,10 @@ class Report {
    * @param {Slice} slice
    * @param {State} state
    */
-  whyEmpty({ picture, selects }, { f, view }) {
+  whyEmpty({ choice, picture, selects }, { f, view }) {
     if (!(picture.frames.width[0] > 0))
       return selects
-        ? 'No samples are left. Remove a filter, or press u.'
+        ? `What you picked has no ${choice.label}. Remove a filter, or press u.`
         : 'This metric has no cost.';
     const isAbsent =
       view === 'calls' &&

@@ -49,6 +49,8 @@ export class TrackPainter {
     });
     /** @type {Map<string, string>} The colours that were used, by their label. */
     this.legend = new Map();
+    /** The most in any bin so far. The row of all threads is drawn first. */
+    this.peak = 0;
   }
 
   /** @param {number} time */
@@ -153,7 +155,14 @@ export class TrackPainter {
     for (const sums of layers) sums.forEach((sum, bin) => (tops[bin] += sum));
     const { nanosecondsPerValue } = this.cells;
     const busy = nanosecondsPerValue && 1 / (nanosecondsPerValue * this.binsPerNanosecond);
-    const unit = (height - 1) / Math.max(busy, ...tops);
+    const own = Math.max(...tops);
+    this.peak = Math.max(this.peak, own);
+    // A thread can seem busier than that only where its samples overlap.
+    const full =
+      busy && tracks.length === 1
+        ? busy
+        : Math.max(busy || this.peak / this.profile.tracks.length, own);
+    const unit = (height - 1) / full;
     // From the top down, each layer covers the foot of the one before.
     return [...layers.entries()].reverse().flatMap(([layer, sums]) => {
       if (!sums.some((sum) => sum > 0)) return [];
@@ -161,7 +170,8 @@ export class TrackPainter {
       let level = height;
       for (let bin = 0; bin < LANE_BINS; bin++) {
         const top =
-          height - (sums[bin] > 0 ? Math.max(1, Math.round(tops[bin] * unit * 4) / 4) : 0);
+          height -
+          (sums[bin] > 0 ? Math.max(1, Math.round(Math.min(full, tops[bin]) * unit * 4) / 4) : 0);
         if (top !== level) d += `H${bin}V${(level = top)}`;
         tops[bin] -= sums[bin];
       }

@@ -136,7 +136,7 @@ export function treeView(profile, store) {
       frames = shown;
       const { name, width } = shown;
       let cursor = state.row;
-      if (!(width[cursor] > 0) || (functionOf(cursor) || state.f) !== state.f) {
+      if (!cursor || !(width[cursor] > 0) || (functionOf(cursor) || state.f) !== state.f) {
         const own = state.f ? framesOfFunction(shown, functionOfName, state.f) : [];
         cursor = own.reduce((best, frame) => (width[frame] > width[best] ? frame : best), own[0]);
       }
