@@ -1,6 +1,5 @@
 #include "emitters/html/report_colors.h"
 
-#include <array>
 #include <cstdint>
 #include <string_view>
 
@@ -8,24 +7,6 @@
 #include "emitters/flame/theme.h"
 
 namespace fg {
-
-namespace {
-
-constexpr std::array<Color, kStateNames.size()> kStateColors{{{0xffa55f, 0xa14f16},
-                                                              {0xf2d64b, 0x8a7510},
-                                                              {0xb9bec6, 0x5a616b},
-                                                              {0xf07070, 0xb02e2e},
-                                                              {0xe59ad8, 0x8f3f82},
-                                                              {0x7fb7ee, 0x24609c},
-                                                              {0x5fd0d0, 0x17777a},
-                                                              {0x9aa5f2, 0x4752ad},
-                                                              {0x8fd19e, 0x2f7040},
-                                                              {0xc9d3df, 0x47525f},
-                                                              {0xc9b08f, 0x75603f},
-                                                              {0xbfa5ee, 0x6246ab},
-                                                              {0xf59ab0, 0xa33a56}}};
-
-}  // namespace
 
 void WriteReportColors(const FlameOptions& options, ReportPage& page, DataWriter& json) {
   const Theme theme(options, false);
@@ -50,7 +31,7 @@ void WriteReportColors(const FlameOptions& options, ReportPage& page, DataWriter
 
   json.OpenArray("states");
   for (std::size_t state = 0; state < kStateNames.size(); ++state)
-    write(kStateNames.at(state), {kStateColors.at(state)});
+    write(kStateNames.at(state), {StateColor(static_cast<ThreadState>(state))});
   json.EndArray();
 
   // Three strengths of each verdict.
