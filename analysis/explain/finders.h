@@ -43,6 +43,9 @@ bool IsRepeated(std::span<const Wait> waits, const Profile& profile, const Sched
 /// Says who held the locks that `waiting` waited for, if the profile tells.
 void NameHolder(const Narrator& narrator, std::span<const Sample> waiting, Finding& finding);
 
+/// Makes a finding of a wait without end `deadlock`, if the recorder saw one.
+void NameDeadlock(const Profile& profile, Finding& finding);
+
 /// Adds `cpu-throttling`, if the recorder saw any.
 void FindThrottling(const Narrator& narrator, const Scale& scale, std::vector<Finding>& out);
 

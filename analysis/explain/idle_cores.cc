@@ -41,15 +41,16 @@ class LoneWork {
            const std::vector<const Moment*>& moments, const IsTaken& is_taken)
       : narrator_(narrator), claims_(narrator.claims()), scale_(scale) {
     std::map<std::pair<std::int64_t, std::uint32_t>, double> in_company;
-    std::vector<const Sample*> lone;
+    std::vector<std::pair<const Sample*, double>> lone;
     for (const Moment* moment : moments) {
       const Sample& sample = moment->sample;
-      const auto value = static_cast<double>(sample.value);
+      const double value = static_cast<double>(sample.value) *
+                           schedule.CompanyOf(sample.thread, moment->time, moment->duration);
+      const double rest = static_cast<double>(sample.value) - value;
       const StackId own = claims_.Own(sample.stack);
-      if (schedule.BusyAt(sample.thread, moment->time) <= 1) {
-        alone_ += value;
-        if (!is_taken(sample)) lone.push_back(&sample);
-      } else if (own != kRootStack) {
+      alone_ += rest;
+      if (rest > 0 && !is_taken(sample)) lone.emplace_back(&sample, rest);
+      if (value > 0 && own != kRootStack) {
         together_ += value;
         in_company[{schedule.ThreadOf(sample.thread), PathOf(own)}] += value;
         shared_functions_[claims_.Identity(own)] += value;
@@ -58,14 +59,13 @@ class LoneWork {
     }
     std::map<std::int64_t, double> per_thread;
     for (const auto& [key, value] : in_company) per_thread[key.first] += value;
-    for (const Sample* sample : lone) {
+    for (const auto& [sample, value] : lone) {
       const StackId own = claims_.Own(sample->stack);
       const std::int64_t thread = schedule.ThreadOf(sample->thread);
       // The ends of phases are not exact, so a little of a serial one has company.
       const bool goes_on = per_thread[thread] * workers_.size() > kTrace * together_ &&
-                           in_company[{thread, PathOf(own)}] > 0;
-      (goes_on ? uneven_ : serial_)
-          .Add(goes_on ? own : OutsideSharedCode(own), own, static_cast<double>(sample->value));
+                           in_company[{thread, PathOf(own)}] > kTrace / 4 * per_thread[thread];
+      (goes_on ? uneven_ : serial_).Add(goes_on ? own : OutsideSharedCode(own), own, value);
     }
   }
 

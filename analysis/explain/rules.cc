@@ -12,6 +12,11 @@ constexpr std::string_view kAllocate =
 constexpr std::string_view kRelease =
     R"(operator delete(\[\])?|(tc_|je_|mi_|_int_)?c?free|tc_delete\w*|je_sdallocx|)"
     R"(__r(ust|dl)_dealloc|_*(munmap|madvise))";
+/// glibc makes the first large allocation pay for all earlier frees.
+constexpr std::string_view kTidyingUp = "malloc_consolidate";
+constexpr std::string_view kBufferedTransfer =
+    R"(_IO_(new_)?file_(read|write)|std::__basic_file::xs(get|put)n\w*)";
+constexpr std::string_view kSystemCall = R"(do_syscall_64|el0_svc\w*)";
 constexpr std::string_view kDisposal =
     R"((.*::)?(_M_dispose|_M_destroy|_M_release_last_use\w*|__on_zero_shared\w*|~\w+))";
 /// A loop that changes nothing that its condition reads. It can only be waiting.
@@ -24,7 +29,7 @@ constexpr std::string_view kIdleLoop =
 /// What the kernel does for each page, not for each call.
 constexpr std::string_view kBulkTransfer =
     R"(_*(copy_(page_|folio_)?(to|from)_iter\w*|)"
- R"(copy_user_\w+|rep_movs_alternative|arch_copy_\w+_user|arch_clear_user|clear_user\w*|)"
+    R"(copy_user_\w+|rep_movs_alternative|arch_copy_\w+_user|arch_clear_user|clear_user\w*|)"
     R"(rep_stos_alternative|copyin|copyout|clear_page\w*|\w*alloc_\w*pages\w*|\w*folio_alloc\w*|)"
     R"(\w*alloc\w*_folio\w*|filemap_add_folio|add_to_page_cache\w*|shmem_add_to_page_cache|)"
     R"(\w*readahead\w*|page_cache_\w+_ra|submit_bio|\w*page_fault|chacha\w*|create_empty_buffers))";
@@ -48,6 +53,7 @@ constexpr std::array kRules = std::to_array<Rule>({
     {.match = R"(std::locale::.*)",
      .under = R"(std::.*(operator<<|operator>>|num_put|num_get|getloc|getline|sentry|widen|endl|)"
               R"(__put_character_sequence).*)"},
+    {.match = R"(std::basic_stringbuf::overflow)"},  // It cannot be reserved.
     {.name = "stream-construction",
      .match = R"((std::(basic_)?[io]?(string|f)stream::)?(basic_)?[io]?(string|f)stream|)"
               R"(std::(basic_ios::(basic_ios|init|_M_cache_locale)|)"
@@ -57,7 +63,8 @@ constexpr std::array kRules = std::to_array<Rule>({
      .advice = "Each stream sets up a locale and a buffer. Keep one and reset it, or convert with "
                "std::to_chars and std::from_chars."},
     {.name = "stream-construction",
-     .match = R"((std::\w+::)?~((basic_)?[io]?(string|f)stream|ios_base|basic_(ios|\w+buf)|locale))",
+     .match =
+         R"((std::\w+::)?~((basic_)?[io]?(string|f)stream|ios_base|basic_(ios|\w+buf)|locale))",
      .follows = "stream-construction"},
     {.name = "thread-creation",
      .match = R"(_*pthread_create\w*|std::thread::_M_start_thread)",
@@ -77,6 +84,7 @@ constexpr std::array kRules = std::to_array<Rule>({
      .match = R"((std::vector::)?(_M_realloc_(insert|append)|_M_emplace_back_aux|)"
               R"(__(push|emplace)_back_slow_path)|alloc::raw_vec::.*(grow_\w+|finish_grow|)"
               R"(reserve_for_push)|runtime\.growslice)",
+     .doubt = kTidyingUp,
      .reach = Reach::kLibrary,
      .summary = "growing a vector, which moves its elements each time",
      .advice = "Call reserve() before the loop, or keep the vector and clear() it. Give the "
@@ -86,6 +94,7 @@ constexpr std::array kRules = std::to_array<Rule>({
      .match = R"((std::_Hashtable::)?_M_rehash(_aux)?|std::__hash_table::(__do_|__)?rehash\w*|)"
               R"(hashbrown::.*reserve_rehash\w*|absl::.*raw_hash_set::(resize\w*|rehash_and_\w+)|)"
               R"(runtime\.(hashGrow|growWork\w*))",
+     .doubt = kTidyingUp,
      .summary = "rehashing a hash table as it grows",
      .advice = "Call reserve() with the number of elements that you expect, or keep the table and "
                "clear() it."},
@@ -116,6 +125,7 @@ constexpr std::array kRules = std::to_array<Rule>({
                "what is no longer needed."},
     {.name = "string-regrowth",
      .match = R"((std::basic_string::)?(_M_mutate|__grow_by\w*))",
+     .doubt = kTidyingUp,
      .summary = "growing a string, which moves its characters each time",
      .advice = "Call reserve() first, or keep the string and clear() it."},
     {.name = "element-shifting",
@@ -203,13 +213,28 @@ constexpr std::array kRules = std::to_array<Rule>({
      .when = When::kSurelyRunning,
      .least = 0.05,
      .summary = "the overhead of read and write calls, as when each moves few bytes",
-     .advice = "Move 64 KiB or more in a call, through a buffer or a buffered stream."},
-    // These are below a buffer, so only a great cost suggests that it is turned off.
+     .advice = "Move 64 KiB or more in a call, through a buffer. A stream that is buffered "
+               "by the line, or not at all, needs setvbuf()."},
+    // Below a buffer, only the kernel's frames or a great cost show that it is emptied too often.
     {.name = "small-io",
-     .match = R"(_IO_(new_)?file_(read|write)|std::__basic_file::xs(get|put)n\w*)",
-     .doubt = kBulkTransfer,
+     .match = kBufferedTransfer,
+     .unless = kSystemCall,
      .when = When::kSurelyRunning,
      .least = 0.5},
+    {.name = "small-io",
+     .match = kSystemCall,
+     .under = kBufferedTransfer,
+     .doubt = kBulkTransfer,
+     .when = When::kSurelyRunning,
+     .least = 0.08},
+    {.name = "file-lookups",
+     .match =
+         R"((_IO_(new_)?|_*)(f?open(at)?|fclose|[lx]?stat|fstatat|statx|access|realpath)(64)?|)"
+         R"(std::basic_filebuf::(open|close))",
+     .when = When::kSurelyRunning,
+     .least = 0.1,
+     .summary = "opening files or asking about them by name",
+     .advice = "If the same files come up again, keep them open or remember the answers."},
     {.name = "clock-reads",
      .match = R"(_*(vdso_|kernel_)?(clock_gettime(64)?|gettimeofday|time|clock|getrusage)|)"
               R"(std::chrono::\w+::now|time\.Now)",
@@ -280,9 +305,11 @@ constexpr std::array kRules = std::to_array<Rule>({
      .states = "sleep",
      .when = When::kAlways,
      .proof = Proof::kRepeated,
-     .summary = "sleeping in a loop",
-     .advice = "Wait on a condition variable, a future or poll(), which wake as soon as there is "
-               "something to do."},
+     .summary = "sleeping",
+     .advice =
+         "In place of a loop that sleeps and looks again, wait on a condition variable, a future "
+         "or poll(), which wake as soon as there is "
+         "something to do."},
     {.name = "blocking-io",
      .states = "file network",
      .when = When::kAlways,

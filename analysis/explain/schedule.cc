@@ -44,6 +44,18 @@ Schedule::Schedule(const Profile& profile, MetricId metric)
   constexpr std::int64_t kLongestWaitForCore = 50'000'000;
   CountBusyThreads(FindBusyIntervals(metric), knows_states_ ? 0 : kLongestWaitForCore);
   FindWaits(metric);
+  if (!knows_states_) return;
+  JoinWaits();
+  // fg-record keeps 4,000 changes of state a second. Past that, it sums each thread's in slices.
+  constexpr std::int64_t kCrowded = 2'000'000;
+  constexpr std::int64_t kSlicePerThread = 3'000'000;
+  if (std::ssize(profile.activity.states) > (last.time - first.time) / kCrowded) {
+    const auto threads = std::ranges::count_if(profile.activity.lives, [&](const ThreadLife& life) {
+      const std::int64_t middle = first.time + (last.time - first.time) / 2;
+      return life.start.value_or(0) <= middle && middle <= life.end.value_or(middle);
+    });
+    blur_ = kSlicePerThread * threads;
+  }
 }
 
 Schedule::Intervals Schedule::FindBusyIntervals(MetricId metric) const {
@@ -116,28 +128,39 @@ void Schedule::FindWaits(MetricId metric) {
   }
 }
 
-int Schedule::BusyAt(ThreadId row, std::int64_t time) const {
-  const auto process = steps_.find(ProcessOf(row));
-  if (process == steps_.end()) return 0;
-  const auto next = std::ranges::upper_bound(process->second, time, {}, &Step::time);
-  return next == process->second.begin() ? 0 : std::prev(next)->busy;
+// A recorder writes a long wait in pieces.
+void Schedule::JoinWaits() {
+  std::ranges::stable_sort(waits_, {}, [this](const Wait& wait) {
+    return std::pair(ThreadOf(wait.sample.thread), wait.time);
+  });
+  std::vector<Wait> joined;
+  for (const Wait& wait : waits_) {
+    Wait* const last = joined.empty() ? nullptr : &joined.back();
+    if (last != nullptr && last->sample.thread == wait.sample.thread &&
+        last->sample.stack == wait.sample.stack && last->time + last->duration == wait.time) {
+      last->duration += wait.duration;
+      last->sample.value = Bounded(static_cast<double>(last->sample.value) + wait.sample.value);
+    } else {
+      joined.push_back(wait);
+    }
+  }
+  waits_ = std::move(joined);
 }
 
-double Schedule::OverlapOf(const Wait& wait) const {
-  const auto process = steps_.find(ProcessOf(wait.sample.thread));
-  if (process == steps_.end() || wait.duration == 0) return 0;
+double Schedule::CompanyOf(ThreadId row, std::int64_t time, std::int64_t duration) const {
+  const auto process = steps_.find(ProcessOf(row));
+  if (process == steps_.end() || !IsSane(time, duration)) return 0;
   const std::vector<Step>& steps = process->second;
-  const Doing& doing = doings_[wait.sample.thread];
-  const int itself = doing.state && IsBusy(*doing.state) ? 1 : 0;
-  const std::int64_t end = wait.time + wait.duration;
-  auto step = std::ranges::upper_bound(steps, wait.time, {}, &Step::time);
+  const int itself = doings_[row].state && IsBusy(*doings_[row].state) ? 1 : 0;
+  const std::int64_t end = time + std::max<std::int64_t>(duration, 1);
+  auto step = std::ranges::upper_bound(steps, time, {}, &Step::time);
   if (step != steps.begin()) --step;
-  double overlap = 0;
+  std::int64_t overlap = 0;
   for (; step + 1 < steps.end() && step->time < end; ++step) {
     if (step->busy > itself)
-      overlap += std::min(end, (step + 1)->time) - std::max(wait.time, step->time);
+      overlap += std::min(end, (step + 1)->time) - std::max(time, step->time);
   }
-  return overlap / static_cast<double>(wait.duration);
+  return static_cast<double>(overlap) / static_cast<double>(end - time);
 }
 
 }  // namespace fg::explain

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <utility>
 #include <vector>
 
 #include "analysis/explain/costs.h"
@@ -42,10 +43,15 @@ class Schedule {
     return profile_.threads[row].tid.value_or(ProcessOf(row));
   }
 
-  int BusyAt(ThreadId row, std::int64_t time) const;
+  /// The part of a stretch of a thread's time during which another thread of its process was busy,
+  /// from 0 to 1.
+  double CompanyOf(ThreadId row, std::int64_t time, std::int64_t duration) const;
+  double CompanyOf(const Wait& wait) const {
+    return CompanyOf(wait.sample.thread, wait.time, wait.duration);
+  }
 
-  /// The part of the wait during which another thread of its process was busy, from 0 to 1.
-  double OverlapOf(const Wait& wait) const;
+  /// A wait that is no longer than this may be the sum of many.
+  std::int64_t blur() const { return blur_; }
 
  private:
   struct Interval {
@@ -57,11 +63,13 @@ class Schedule {
   Intervals FindBusyIntervals(MetricId metric) const;
   void CountBusyThreads(Intervals intervals, std::int64_t longest_gap);
   void FindWaits(MetricId metric);
+  void JoinWaits();
 
   const Profile& profile_;
   Table<ThreadId, Doing> doings_;
   bool knows_states_ = false;
   std::int64_t origin_ = 0;
+  std::int64_t blur_ = 0;
   std::map<std::int64_t, std::vector<Step>> steps_;
   std::vector<Wait> waits_;
 };

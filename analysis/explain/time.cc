@@ -51,8 +51,15 @@ class TimeFinder {
 
   bool HasProof(const Spot& spot) const {
     if (RuleOf(spot).proof != Proof::kRepeated) return true;
-    // Without times, a sleep may be one long one. On the CPU, only many can cost much.
-    if (schedule_.waits().empty()) return true;
+    if (schedule_.waits().empty()) {
+      // Without times, only the thread tells a sleep in the background from one that holds up work.
+      const Profile& profile = narrator_.profile();
+      return spot.waited == 0 ||
+             std::ranges::any_of(profile.stacks().samples, [&](const Sample& s) {
+               const Thread& thread = profile.threads[s.thread];
+               return s.metric == scale_.metric() && thread.tid == thread.pid && IsIn(spot, s);
+             });
+    }
     std::vector<Wait> waits;
     std::ranges::copy_if(schedule_.waits(), std::back_inserter(waits),
                          [&](const Wait& wait) { return IsIn(spot, wait.sample); });
@@ -100,6 +107,7 @@ class TimeFinder {
         finding.summary += fmt::format(" The longest wait {}.", DescribeWait(stall, schedule_));
       finding.stalls.push_back(StallOf(stall, schedule_));
     }
+    if (rule.name == "lock-contention") NameDeadlock(narrator_.profile(), finding);
     taken_.insert(spot.keys.begin(), spot.keys.end());
     out_.findings.push_back(std::move(finding));
   }

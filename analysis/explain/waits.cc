@@ -55,13 +55,13 @@ std::vector<Wait> FindStalls(const Claims& claims, MetricId metric, const Schedu
   const Table<ThreadId, Doing> doings = DoingsOf(claims.profile(), metric);
   std::vector<Wait> stalls;
   for (const Wait& wait : schedule.waits()) {
-    if (wait.duration < kShortestStall) continue;
+    if (wait.duration < std::max(kShortestStall, schedule.blur())) continue;
     using enum ThreadState;
     const ThreadState state = doings[wait.sample.thread].state.value_or(kBlocked);
     if (state == kChild || IsJoin(claims, wait.sample.stack)) continue;
     // Nobody chooses to wait for these.
     const bool is_forced = state == kLock || state == kFile || state == kPageFault || state == kGil;
-    if (is_forced || schedule.OverlapOf(wait) < kMostlyOverlapped) stalls.push_back(wait);
+    if (is_forced || schedule.CompanyOf(wait) < kMostlyOverlapped) stalls.push_back(wait);
   }
   std::ranges::stable_sort(stalls, std::greater<>(), &Wait::duration);
   return stalls;
@@ -124,7 +124,7 @@ bool IsRepeated(std::span<const Wait> waits, const Profile& profile, const Sched
     const Thread& thread = profile.threads[wait.sample.thread];
     all += static_cast<double>(wait.duration);
     if (thread.tid != thread.pid)
-      in_background += static_cast<double>(wait.duration) * schedule.OverlapOf(wait);
+      in_background += static_cast<double>(wait.duration) * schedule.CompanyOf(wait);
   }
   return waits.size() >= kFewest && in_background < kMostlyOverlapped * all;
 }
@@ -159,6 +159,19 @@ void NameHolder(const Narrator& narrator, std::span<const Sample> waiting, Findi
   finding.summary += fmt::format(" Meanwhile the holder{} is mostly in {}.",
                                  lock.second.empty() ? "" : fmt::format(" of {}", lock.second),
                                  holder.at.Describe());
+}
+
+void NameDeadlock(const Profile& profile, Finding& finding) {
+  constexpr std::int64_t kShortest = 200'000'000;
+  const auto told =
+      std::ranges::find(profile.diagnostics, DiagnosticCode::kDeadlock, &Diagnostic::code);
+  if (told == profile.diagnostics.end() || finding.stalls.empty() ||
+      finding.stalls.front().duration < kShortest) {
+    return;
+  }
+  finding.rule = "deadlock";
+  finding.summary += fmt::format(" It ends in a {}.", told->message);
+  finding.advice = "Take the locks in one order everywhere, or all at once with std::scoped_lock.";
 }
 
 void FindThrottling(const Narrator& narrator, const Scale& scale, std::vector<Finding>& out) {

@@ -154,7 +154,7 @@ void Cast() {
   Shape* shape = &square;
   for (int i = 0; i < 100000; ++i) {
     KEEP(shape);
-    const bool round = kFixed ? shape->IsRound()  //
+    const bool round = kFixed ? shape->IsRound()                          //
                               : dynamic_cast<Circle*>(shape) != nullptr;  // planted: dynamic-cast
     KEEP(round);
   }
@@ -252,23 +252,22 @@ void Dequeue() {
 
 int main(int argc, char** argv) {
   using Shared = std::shared_ptr<Point>;
-  return RunCases(
-      argc, argv, 0.04,
-      {{"allocation-churn", Churn, ChurnFixed},
-       {"vector-regrowth", Regrow<false>, Regrow<true>},
-       {"rehashing", Rehash<false>, Rehash<true>},
-       {"string-copy", CopyString<false>, CopyString<true>},
-       {"container-copy", CopyContainer, CopyContainerFixed},
-       {"tree-lookup", LookUp<std::map<unsigned, unsigned>>,
-        LookUp<std::unordered_map<unsigned, unsigned>>},
-       {"shared-ptr-counting", Share<const Shared>, Share<const Shared&>},
-       {"exceptions", Throw, ThrowFixed},
-       {"dynamic-cast", Cast<false>, Cast<true>},
-       {"stream-construction", BuildStream, BuildStreamFixed},
-       {"frequent-flush", Flush<false>, Flush<true>},
-       {"small-io", ReadPieces<1>, ReadPieces<65536>},
-       {"clock-reads", ReadClock<1>, ReadClock<5000>},
-       {"spinning", Spin<false>, Spin<true>},
-       {"page-faults", Touch<false>, Touch<true>},
-       {"element-shifting", Dequeue<false>, Dequeue<true>}});
+  return RunCases(argc, argv, 0.04,
+                  {{"allocation-churn", Churn, ChurnFixed},
+                   {"vector-regrowth", Regrow<false>, Regrow<true>},
+                   {"rehashing", Rehash<false>, Rehash<true>},
+                   {"string-copy", CopyString<false>, CopyString<true>},
+                   {"container-copy", CopyContainer, CopyContainerFixed},
+                   {"tree-lookup", LookUp<std::map<unsigned, unsigned>>,
+                    LookUp<std::unordered_map<unsigned, unsigned>>},
+                   {"shared-ptr-counting", Share<const Shared>, Share<const Shared&>},
+                   {"exceptions", Throw, ThrowFixed},
+                   {"dynamic-cast", Cast<false>, Cast<true>},
+                   {"stream-construction", BuildStream, BuildStreamFixed},
+                   {"frequent-flush", Flush<false>, Flush<true>},
+                   {"small-io", ReadPieces<1>, ReadPieces<65536>},
+                   {"clock-reads", ReadClock<1>, ReadClock<5000>},
+                   {"spinning", Spin<false>, Spin<true>},
+                   {"page-faults", Touch<false>, Touch<true>},
+                   {"element-shifting", Dequeue<false>, Dequeue<true>}});
 }
