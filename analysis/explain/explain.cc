@@ -40,6 +40,8 @@ Explanation Explain(const View& view, const Options& options) {
   if (time) ExplainTime(narrator, *time, explanation);
   ExplainMemory(narrator, memory, explanation.findings);
   JudgeProfile(narrator, explanation.findings);
+  for (const std::string_view name : RulesTurnedOff(options.rules))
+    std::erase_if(explanation.findings, [&](const Finding& row) { return row.rule == name; });
   std::ranges::stable_sort(explanation.findings, std::greater<>(), &Finding::saving);
   return explanation;
 }

@@ -136,6 +136,12 @@ void FindIdleCores(const Narrator& narrator, const Scale& scale, const Schedule&
                    const IsTaken& is_taken, std::vector<Finding>& out) {
   const Profile& profile = narrator.profile();
   const Table<ThreadId, Doing> doings = DoingsOf(profile, scale.metric());
+  std::map<std::int64_t, std::vector<const Moment*>> moments;
+  for (const Moment& moment : profile.stacks().timeline) {
+    const Sample& sample = moment.sample;
+    if (sample.metric == scale.metric() && sample.value > 0 && doings[sample.thread].runs())
+      moments[schedule.ProcessOf(sample.thread)].push_back(&moment);
+  }
   for (const auto& [process, steps] : schedule.steps()) {
     // A server that waits for requests has no need of more cores.
     constexpr double kLeastBusy = 0.8;
@@ -143,15 +149,7 @@ void FindIdleCores(const Narrator& narrator, const Scale& scale, const Schedule&
     const std::int64_t cpus = profile.info.cpus > 0 ? profile.info.cpus : occupancy.threads;
     const auto cores = static_cast<int>(std::min<std::int64_t>(cpus, occupancy.threads));
     if (cores < 2 || occupancy.alone + occupancy.together < kLeastBusy * occupancy.span) continue;
-    std::vector<const Moment*> moments;
-    for (const Moment& moment : profile.stacks().timeline) {
-      const Sample& sample = moment.sample;
-      if (sample.metric == scale.metric() && sample.value > 0 && doings[sample.thread].runs() &&
-          schedule.ProcessOf(sample.thread) == process) {
-        moments.push_back(&moment);
-      }
-    }
-    LoneWork(narrator, scale, schedule, moments, is_taken).Report(occupancy, cores, out);
+    LoneWork(narrator, scale, schedule, moments[process], is_taken).Report(occupancy, cores, out);
   }
 }
 

@@ -67,6 +67,9 @@ std::span<const Rule> BuiltInRules();
 /// The result points into `files`. Throws UsageError.
 std::vector<Rule> AllRules(std::span<const std::string> files);
 
+/// The names of the rules that `files` turn off, which need not be rows.
+std::vector<std::string_view> RulesTurnedOff(std::span<const std::string> files);
+
 /// Throws UsageError, naming `path` and the line, unless `text` is a rule file.
 void CheckRuleFile(std::string_view text, std::string_view path);
 

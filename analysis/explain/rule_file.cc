@@ -112,6 +112,12 @@ void CheckRuleFile(std::string_view text, std::string_view path) {
   RuleReader(path, file).Read(text);
 }
 
+std::vector<std::string_view> RulesTurnedOff(std::span<const std::string> files) {
+  RuleFile all;
+  for (const std::string& text : files) RuleReader("rules", all).Read(text);
+  return all.turned_off;
+}
+
 std::vector<Rule> AllRules(std::span<const std::string> files) {
   RuleFile all;
   for (const std::string& text : files) RuleReader("rules", all).Read(text);

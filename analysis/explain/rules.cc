@@ -123,6 +123,7 @@ constexpr std::array kRules = std::to_array<Rule>({
      .summary = "copying strings",
      .advice = "Pass std::string_view or a const reference, bind with `const auto&`, or std::move "
                "what is no longer needed."},
+    {.name = "string-copy", .match = kAllocate, .under = "(std::basic_string::)?basic_string"},
     {.name = "string-regrowth",
      .match = R"((std::basic_string::)?(_M_mutate|__grow_by\w*))",
      .doubt = kTidyingUp,

@@ -50,8 +50,8 @@ Schedule::Schedule(const Profile& profile, MetricId metric)
   constexpr std::int64_t kCrowded = 2'000'000;
   constexpr std::int64_t kSlicePerThread = 3'000'000;
   if (std::ssize(profile.activity.states) > (last.time - first.time) / kCrowded) {
+    const std::int64_t middle = first.time + (last.time - first.time) / 2;
     const auto threads = std::ranges::count_if(profile.activity.lives, [&](const ThreadLife& life) {
-      const std::int64_t middle = first.time + (last.time - first.time) / 2;
       return life.start.value_or(0) <= middle && middle <= life.end.value_or(middle);
     });
     blur_ = kSlicePerThread * threads;

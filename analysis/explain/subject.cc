@@ -67,8 +67,8 @@ std::string SubjectOf(std::string_view name) {
   if (member.size() == subject.size()) return std::string(subject);
   const std::string_view scope = subject.substr(0, subject.size() - member.size() - 2);
   const std::string arguments = ArgumentsOf(full);
-  if (scope == "std::basic_string" && IsAny(member, {"_M_construct", "__init"}) &&
-      arguments == "unsigned long, char") {
+  if (scope == "std::basic_string" && IsAny(member, {"basic_string", "_M_construct", "__init"}) &&
+      arguments.starts_with("unsigned long, char")) {
     return "std::basic_string::(fill)";
   }
   std::string_view source = arguments;

@@ -127,6 +127,7 @@ const Example kExamples[] = {
     {"", "std::complex<double> std::operator+<double>(std::complex<double> const&, double)"},
     {"string-copy", "std::__cxx11::basic_string<char>::_M_construct<char*> [clone .isra.0]"},
     {"", "std::__cxx11::basic_string<char>::_M_construct(unsigned long, char)"},
+    {"string-copy", "std::__1::basic_string<char>::basic_string;operator new"},
     {"string-regrowth", "std::__cxx11::basic_string<char>::_M_mutate"},
     {"element-shifting", "std::vector<int>::erase;__memmove_avx_unaligned_erms"},
     {"tree-lookup", "std::_Rb_tree<Key>::find;Key::operator<"},

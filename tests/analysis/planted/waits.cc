@@ -23,9 +23,9 @@ template <bool kFixed>
 void Contend() {
   OnTwoThreads([](int /*thread*/) {
     for (int i = 0; i < 20; ++i) {
-      if (kFixed) Mix(i, 2 * kMillisecond);
+      if (kFixed) Mix(i, kMillisecond);
       const std::lock_guard<std::mutex> guard(table_lock);  // planted: lock-contention
-      if (!kFixed) usleep(3000);
+      if (!kFixed) Mix(i, 2 * kMillisecond);
     }
   });
 }
