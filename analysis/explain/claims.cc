@@ -23,11 +23,13 @@ constexpr std::uint32_t kColumns = 4;
 /// Library functions that look like the user's in a format that tells neither module nor file, as
 /// folded stacks and the inlined frames of `perf script` do.
 constexpr const char* kBareLibraryNames =
-    R"(~?(vector|basic_string|map|set|unordered_map|shared_ptr|unique_ptr|pair|basic_\w+)|)"
-    R"((push|emplace|pop)_back|emplace|insert|erase|find|resize|reserve|append|assign|)"
-    R"((de)?allocate|construct|destroy|make_(unique|shared|pair)|operator\W+|operator (new|delete).*|)"
+    R"(~?(vector|unordered_map|shared_ptr|unique_ptr|basic_\w+)|(push|emplace|pop)_back|)"
+    R"((de)?allocate|make_(unique|shared|pair)|operator\W+|operator (new|delete).*|)"
     R"(f?(puts|putc|getc|gets|open|close|flush|sync)|putchar|getline|p?(read|write)(64)?|)"
     R"(u?sleep|(clock_)?nanosleep|futex_\w+|lll_\w+|do_syscall_64)";
+/// The user may have such functions too, but theirs would have a module where others do.
+constexpr const char* kCommonMembers =
+    R"(~?(map|set|pair)|emplace|insert|erase|find|resize|reserve|append|assign|construct|destroy)";
 
 }  // namespace
 
@@ -46,6 +48,7 @@ std::uint32_t Claims::PatternId(RuleIndex rule, Column column) {
 
 void Claims::LearnFunctions() {
   const Pattern bare_library(kBareLibraryNames, "");
+  const Pattern common_member(kCommonMembers, "");
   const Pattern glue(R"(.*::(\(copy\)|~\w+|operator=))", "");
   const Pattern allocator("(?i)alloc|free|strn?dup|new$", "");
   absl::flat_hash_map<std::pair<std::string, FileId>, std::uint32_t> identities;
@@ -55,6 +58,8 @@ void Claims::LearnFunctions() {
     facts.is_kernel = KindOfFunction(profile_, id) == CodeKind::kKernel;
     facts.is_own = IsOwnFunction(profile_, id) &&
                    (function.file != kNoFile || !bare_library.MatchesWhole(facts.subject));
+    if (function.file == kNoFile && function.module == kNoModule && profile_.modules.size() > 1)
+      facts.is_own = facts.is_own && !common_member.MatchesWhole(facts.subject);
     facts.is_surely_own = facts.is_own && function.file != kNoFile;
     facts.is_glue = facts.is_own && glue.MatchesWhole(facts.subject);
     facts.may_wrap_allocator = facts.is_own && allocator.FoundIn(OwnName(facts.subject));
