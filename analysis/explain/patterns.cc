@@ -1,6 +1,7 @@
 #include "analysis/explain/patterns.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 #include <string_view>
 
@@ -9,6 +10,15 @@
 
 namespace fg::explain {
 namespace {
+
+/// Whether much of the cost is doubted, or may be but for the luck of few samples.
+bool IsInDoubt(const Spot& spot, const Scale& scale) {
+  constexpr double kMost = 0.3;
+  if (spot.doubted == 0) return false;
+  const double samples = scale.ShareOf(spot.cost) * scale.samples().value_or(0);
+  const double error = samples > 0 ? std::sqrt(kMost * (1 - kMost) / samples) : 0;
+  return spot.doubted / spot.cost + error > kMost;
+}
 
 /// The code of a few lines from `first` on, with single spaces and no comments.
 std::string CodeFrom(const SourceReader& source, const std::string& file, std::uint32_t first) {
@@ -43,10 +53,8 @@ Patterns::Patterns(const Claims& claims, const Scale& scale, const SourceReader&
   Gather(scale.metric());
   if (source) MatchSource(scale, source);
   for (Spot& spot : spots_) {
-    constexpr double kMostDoubted = 0.3;
     const Rule& rule = claims.rules()[spot.rule];
-    if (spot.doubted > kMostDoubted * spot.cost ||
-        (rule.proof == Proof::kTightLoop && !ProveTightLoop(spot))) {
+    if (IsInDoubt(spot, scale) || (rule.proof == Proof::kTightLoop && !ProveTightLoop(spot))) {
       spot.cost = 0;
     }
   }

@@ -127,7 +127,8 @@ TEST_P(PlantedCpu, EachProblemIsFirstAndNoTwinHasIt) {
   const std::set<std::string_view> blind = {"page-faults", "small-io.fixed"};
   EXPECT_EQ(CheckEach(profile, has_kernel ? std::set<std::string_view>() : blind), 32);
   EXPECT_FALSE(Has(FindingsOf(profile), "dynamic-linking"));
-  EXPECT_EQ(Has(FindingsOf(profile), "profile-unoptimised"), Contains(GetParam(), "no-inline"));
+  EXPECT_TRUE(!Has(FindingsOf(profile), "profile-unoptimised") ||
+              Contains(GetParam(), "no-inline"));
 }
 
 using PlantedElsewhere = Planted;

@@ -186,7 +186,7 @@ void ReadPieces() {
   static char buffer[kBytes];
   for (int i = 0; i < 100000 / (kBytes / 64 + 20); ++i) {
     if (read(file, buffer, kBytes) <= 0) lseek(file, 0, SEEK_SET);  // planted: small-io
-    Mix(buffer[0], kBytes / 4);
+    Mix(buffer[0], 2 * kBytes);
   }
 }
 
