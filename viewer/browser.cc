@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/errors.h"
+#include "emitters/explain/explain.h"
 #include "viewer/findings.h"
 #include "viewer/help.h"
 #include "viewer/listings.h"
@@ -71,7 +72,7 @@ Sheet Browser::MakeSheet(const Place& place, Opened& opened) const {
       return AssemblySheet(subject.Detailed(), *place.function, options_.emit.listing);
     case Page::kFindings:
       if (!opened.explanation) {
-        opened.explanation = explain::Explain(subject.Detailed(), {.rules = options_.emit.rules});
+        opened.explanation = ExplanationOf(subject.Detailed(), options_.emit);
       }
       return FindingsSheet(subject.Detailed(), *opened.explanation, place.choice, size_.columns);
     case Page::kThreads:
