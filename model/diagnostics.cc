@@ -71,21 +71,15 @@ std::span<const DiagnosticKind> DiagnosticKinds() {
        "some frees were not recorded"},
       {kHeapUnavailable, "heap-unavailable", kInfo,
        "start a dynamically linked program as fg-record's command"},
-
       {kIdleLeftOut, "idle-left-out", kInfo, "--idle shows it"},
       {kDeadlock, "deadlock", kInfo, "take the locks in one order everywhere"},
       {kContendedLock, "contended-lock", kInfo, "--event lock-held shows who held it"},
       {kThrottled, "throttled", kInfo, "raise the CPU quota, or run fewer threads"},
       {kUnexplainedWaits, "unexplained-waits", kEstimate, "record for longer, or at a higher rate"},
-
       {kUnknownRuntime, "unknown-runtime", kInfo, "use a version that is supported"},
       {kStaleFrames, "stale-frames", kEstimate, "record on a machine with a free core"},
       {kRuntimeOptions, "runtime-options", kInfo,
        "--no-runtime-options leaves the command as it is"},
-
-      {kCoarseTimeline, "coarse-timeline", kInfo, "--from and --to choose a shorter stretch"},
-      {kUnoptimisedBuild, "unoptimised-build", kInfo, "build with -O2 -g"},
-      {kSanitizedBuild, "sanitized-build", kInfo, "build without -fsanitize"},
       {kPageFaults, "page-faults", kInfo, "fg-record -e page-faults shows where they happen"},
   });
   return kKinds;

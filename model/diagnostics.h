@@ -67,9 +67,6 @@ enum class DiagnosticCode : std::uint8_t {
   kUnknownRuntime,
   kStaleFrames,
   kRuntimeOptions,
-  kCoarseTimeline,
-  kUnoptimisedBuild,
-  kSanitizedBuild,
   kPageFaults,
 };
 
