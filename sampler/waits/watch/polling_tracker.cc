@@ -208,7 +208,7 @@ bool PollingTracker::Poll(PolledThread& thread) {
   // A wait that is over may go on without a CPU, which only the next reading will show.
   if (is_in_same_wait && (now - thread.blocked_at > kLongestLag || monitor.ReadState() != 'R')) {
     thread.until = now;
-    return now - thread.named_at < std::min(kSecond, now - thread.blocked_at) / 2 ||
+    return now - thread.named_at < std::min(30 * kSecond, now - thread.blocked_at) / 2 ||
            Rename(thread, now);
   }
   locks_.Remove(monitor.tid());
@@ -250,7 +250,7 @@ Nanos PollingTracker::RestOf(const PolledThread& thread, Nanos now) const {
   const std::int64_t all = std::ssize(threads_);
   const Nanos age = thread.blocked_at != 0 && thread.awake_at == 0 ? now - thread.blocked_at : 0;
   return std::max(std::min(age / 32, 200 * kMillisecond),
-                  crowd(all, std::min(all * kMicrosecond, 2 * kMillisecond)));
+                  crowd(all, std::min(2 * all * kMicrosecond, 2 * kMillisecond)));
 }
 
 void PollingTracker::Close(PolledThread& thread, Phase phase, Nanos time) {

@@ -35,7 +35,8 @@ class Pace {
         hurry_left_ > 0 && load.threads <= kFewThreads && load.cpu_time < elapsed * 2 / 3;
     const bool is_quiet = quiet_for_ > 200 * kMillisecond;
     if (hurries && !is_quiet) hurry_left_ -= elapsed;
-    mean_ = is_quiet ? 2 * period_ : hurries ? period_ / 4 : period_;
+    const Nanos quiet_gap = (load.threads <= kFewThreads ? 2 : 8) * period_;
+    mean_ = is_quiet ? quiet_gap : hurries ? period_ / 4 : period_;
   }
 
   Nanos mean_gap() const { return mean_; }
