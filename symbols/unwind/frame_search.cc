@@ -34,13 +34,14 @@ std::uint64_t UsualRecordOffset(const ObjectFile& object, std::uint64_t start, s
 enum class Fit : std::uint8_t { kNoCall, kSomeCall, kCallOfFunction };
 
 Fit JudgeReturnAddress(const AddressSpace& space, std::uint64_t address, const CodeModule* module,
-                       const std::optional<FunctionStart>& function) {
+                       const FunctionStart* function) {
   const CodeLocation site = space.Locate(address - 1);
   if (site.module == nullptr) return Fit::kNoCall;
   const ObjectFile* object = site.module->object();
   if (object == nullptr) return Fit::kSomeCall;  // Generated code, which we cannot read.
   const std::uint64_t linked = site.module->Address(site.offset) + 1;
-  if (function && site.module == module && DirectCallTarget(*object, linked) == function->address) {
+  if (function != nullptr && site.module == module &&
+      DirectCallTarget(*object, linked) == function->address) {
     return Fit::kCallOfFunction;
   }
   return IsReturnAddress(*object, linked).value_or(false) ? Fit::kSomeCall : Fit::kNoCall;
@@ -61,8 +62,8 @@ std::optional<Registers> SearchForCaller(const AddressSpace& space, const StackM
   }
   const ObjectFile* object = location.module != nullptr ? location.module->object() : nullptr;
   const std::uint64_t pc = object != nullptr ? location.module->Address(location.offset) : 0;
-  const std::optional<FunctionStart> function =
-      object != nullptr ? object->FunctionAt(pc) : std::nullopt;
+  std::optional<FunctionStart> function;
+  if (object != nullptr) function = object->FunctionAt(pc);
   std::uint64_t first = registers.sp();
   const bool has_usual_place = function && rule != nullptr && registers.arch() == Arch::kX86_64;
   if (has_usual_place) first += UsualRecordOffset(*object, function->address, pc, *rule);
@@ -72,7 +73,8 @@ std::optional<Registers> SearchForCaller(const AddressSpace& space, const StackM
   for (std::uint64_t record = first; trials < kMostTrials; record += kRecordWord) {
     const std::optional<std::uint64_t> word = memory.Word(record + kRecordWord);
     if (!word) break;
-    const Fit fit = JudgeReturnAddress(space, *word & code_mask, location.module, function);
+    const Fit fit = JudgeReturnAddress(space, *word & code_mask, location.module,
+                                       function ? &*function : nullptr);
     if (fit == Fit::kNoCall) continue;
     ++trials;
     if (best && fit != Fit::kCallOfFunction) continue;

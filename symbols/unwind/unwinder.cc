@@ -154,24 +154,25 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
     } else if (depth != 1 || !StepOutOfStub(space, memory, frame)) {
       end = StepByFramePointer(memory, code_mask, frame);
     }
-    if (without_fp && end && end != StackEnd::kComplete && !interrupted &&
+    const StackEnd why = end.value_or(StackEnd::kBroken);
+    bool goes_on = !end;
+    if (without_fp && !goes_on && why != StackEnd::kComplete && !interrupted &&
         (rule == nullptr || !FindsCaller(*rule, *without_fp))) {
       const auto caller =
           SearchForCaller(space, memory, location, rule, code_mask, *without_fp, leads_out);
       if (caller) frame = *caller;
-      if (caller) end.reset();
+      goes_on = caller.has_value();
     }
+    const auto stop = [&](StackEnd reason) {
+      return reason == StackEnd::kBroken && IsUnmarkedEntry(stack.back()) ? StackEnd::kComplete
+                                                                          : reason;
+    };
+    if (!goes_on) return stop(why);
 
-    if (!end) {
-      location = space.Locate(frame.pc() - (interrupted ? 0 : 1));
-      // A caller outside all code is garbage, but for a kernel's trampoline.
-      if (location.module == nullptr && !AtSignalReturn(space, frame, memory)) {
-        end = StackEnd::kBroken;
-      }
-    }
-    if (end) {
-      return *end == StackEnd::kBroken && IsUnmarkedEntry(stack.back()) ? StackEnd::kComplete
-                                                                        : *end;
+    location = space.Locate(frame.pc() - (interrupted ? 0 : 1));
+    // A caller outside all code is garbage, but for a kernel's trampoline.
+    if (location.module == nullptr && !AtSignalReturn(space, frame, memory)) {
+      return stop(StackEnd::kBroken);
     }
     stack.push_back(location);
     if (extras.registers != nullptr) extras.registers->push_back(frame);
