@@ -7,6 +7,7 @@
 
 #include "emitters/flame/describe.h"
 #include "emitters/flame/label.h"
+#include "emitters/flame/palette.h"
 #include "model/names.h"
 #include "model/units.h"
 #include "viewer/search.h"
@@ -29,6 +30,16 @@ Tone ToneOf(CodeKind kind) {
     default:
       return Tone::kOwn;
   }
+}
+
+/// With few colours, a thread wants a CPU, waits for another thread, or waits for the world
+/// outside.
+Style StyleOfState(ThreadState state) {
+  Tone tone = Tone::kLibrary;
+  if (state == ThreadState::kRunning || state == ThreadState::kRunnable) tone = Tone::kOwn;
+  if (state == ThreadState::kLock || state == ThreadState::kCondition || state == ThreadState::kGil)
+    tone = Tone::kKernel;
+  return {.tone = tone, .filled = true, .rgb = StateColor(state).light};
 }
 
 }  // namespace
@@ -206,6 +217,8 @@ Style CellFlame::StyleOf(std::uint32_t frame) const {
     const FlameChange& change = tree_.changes[frames_[frame].node];
     if (change.verdict == Verdict::kSame) return style;
     style.tone = change.words.IsWorse(change.verdict) ? Tone::kWorse : Tone::kBetter;
+  } else if (name.is_code && name.has_states) {
+    if (name.state) return StyleOfState(*name.state);
   } else if (name.is_code) {
     style.tone = ToneOf(name.kind);
     style.pale = name.inlined;
@@ -282,7 +295,9 @@ std::string CellFlame::Describe(const FlamePlace& place, int columns) const {
           ? describer.Summary(frame)
           : fmt::format("{}, {}; self {}", FormatValue(frame.width, tree_.metric),
                         describer.Badge(frame), FormatPercent(frame.self, describer.whole()));
-  const std::string summary = fmt::format("{} ({})", name.inlined ? ", inlined" : "", costs);
+  const std::string summary =
+      fmt::format("{} ({}{}{})", name.inlined ? ", inlined" : "", costs,
+                  name.state ? "; state: " : "", name.state ? StateName(*name.state) : "");
   return FitLabel(name.text, std::max(columns - Columns(summary), 20)) + summary;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,7 @@ struct Style {
   bool filled = false;  ///< The tone is the background, as in a frame of a flame graph.
   bool pale = false;    ///< A fainter fill.
   bool cursor = false;
+  std::optional<std::uint32_t> rgb;  ///< A fill to prefer to the tone's, given enough colours.
   bool operator==(const Style&) const = default;
 };
 

@@ -10,6 +10,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "emitters/flame/grow_tree.h"
+#include "emitters/flame/state_tree.h"
 #include "emitters/title.h"
 #include "fgkit/query.h"
 #include "fgkit/render.h"
@@ -182,13 +183,15 @@ class ProfileSubject final : public Subject {
   const CellFlame& Flame() override {
     if (flame_) return *flame_;
     const View stacks = StacksOf(view_);
-    const Profile& profile = *stacks.profile;
+    const std::optional<StateStacks> by_state = StateStacksOf(view_);
+    const View& drawn = by_state ? by_state->view : stacks;
+    const Profile& profile = *drawn.profile;
     FlameTree tree;
     tree.metric = profile.metrics[stacks.metric];
     tree.whole = stacks.whole;
     tree.caption = {FlameCaption(stacks, {})};
     tree.program = Title();
-    FrameNames names(stacks, true, tree.names);
+    FrameNames names(drawn, true, tree.names);
     std::vector<const Sample*> samples;
     for (const Sample& sample : profile.stacks().samples) {
       if (sample.metric == stacks.metric && sample.value > 0) samples.push_back(&sample);
@@ -196,8 +199,16 @@ class ProfileSubject final : public Subject {
     const std::vector<std::uint32_t> ends = AddStacks(profile, samples, names, tree);
     for (std::size_t i = 0; i < ends.size(); ++i) tree.nodes[ends[i]].self += samples[i]->value;
     tree.SumTotals();
+    std::vector<std::optional<FunctionId>> of_node;
+    of_node.reserve(tree.nodes.size());
+    for (const FlameTree::Node& node : tree.nodes) {
+      // The reason for a wait is no function on the other pages.
+      const std::optional<FunctionId> id = names.FunctionOf(node.name);
+      of_node.push_back(id && stacks.profile->functions.has(*id) ? id : std::nullopt);
+    }
+    if (by_state) GiveStates(*by_state, tree);
     std::vector<std::optional<FunctionId>> functions(tree.names.size());
-    for (std::uint32_t i = 0; i < functions.size(); ++i) functions[i] = names.FunctionOf(i);
+    for (std::size_t i = 0; i < of_node.size(); ++i) functions[tree.nodes[i].name] = of_node[i];
     return flame_.emplace(std::move(tree), std::move(functions), IndexOf(stacks));
   }
 

@@ -7,10 +7,13 @@
 #include <array>
 #include <clocale>
 #include <csignal>
+#include <cstdint>
 #include <cstdlib>
 #include <cwchar>
+#include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/errors.h"
 #include "cli/console.h"
@@ -27,13 +30,16 @@ using viewer::Tone;
 
 constexpr std::array kEndingSignals{SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM,
                                     SIGXCPU, SIGSEGV, SIGBUS,  SIGFPE,  SIGILL,  SIGABRT, SIGTRAP};
+/// Any signal but these ends a process that has no handler for it.
+constexpr std::array kHarmlessSignals{SIGCHLD, SIGCONT, SIGURG, SIGWINCH,
+                                      SIGTSTP, SIGTTIN, SIGTTOU};
 
 /// What a signal's handler needs to put the terminal back, since it may not call ncurses.
 struct Restoration {
   termios modes{};
   std::array<char, 256> text{};
   std::size_t size = 0;
-  std::array<struct sigaction, kEndingSignals.size()> actions{};
+  std::array<std::optional<struct sigaction>, NSIG> replaced{};  ///< By signal.
 };
 
 Restoration restoration;
@@ -49,10 +55,13 @@ void CatchEndingSignals() {
   struct sigaction action {};
   action.sa_handler = RestoreAndEnd;
   action.sa_flags = static_cast<int>(SA_RESETHAND);
-  for (std::size_t i = 0; i < kEndingSignals.size(); ++i) {
-    sigaction(kEndingSignals[i], nullptr, &restoration.actions[i]);
-    if (restoration.actions[i].sa_handler != SIG_IGN)
-      sigaction(kEndingSignals[i], &action, nullptr);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    struct sigaction old {};
+    if (sigaction(signal, nullptr, &old) != 0 || old.sa_handler == SIG_IGN) continue;
+    const bool ends =
+        std::ranges::count(kEndingSignals, signal) > 0 ||
+        (old.sa_handler == SIG_DFL && std::ranges::count(kHarmlessSignals, signal) == 0);
+    if (ends && sigaction(signal, &action, nullptr) == 0) restoration.replaced.at(signal) = old;
   }
 }
 
@@ -98,6 +107,16 @@ std::optional<Inks> InksOf(Tone tone) {
     default:
       return std::nullopt;
   }
+}
+
+/// Among 256 colours, those from 16 on are a cube whose levels are 0, 95, 135, 175, 215 and 255.
+short NearestInCube(std::uint32_t rgb) {
+  int index = 0;
+  for (const int shift : {16, 8, 0}) {
+    const auto level = static_cast<int>(rgb >> shift & 0xFFU);
+    index = index * 6 + (level < 48 ? 0 : std::max((level - 35) / 40, 1));
+  }
+  return static_cast<short>(16 + index);
 }
 
 /// For a locale that lacks the character, as over ssh with LANG=C.
@@ -199,8 +218,9 @@ Terminal::Terminal() {
 
 Terminal::~Terminal() {
   endwin();
-  for (std::size_t i = 0; i < kEndingSignals.size(); ++i) {
-    sigaction(kEndingSignals[i], &restoration.actions[i], nullptr);
+  for (int signal = 1; signal < NSIG; ++signal) {
+    if (const auto old = std::exchange(restoration.replaced.at(signal), std::nullopt))
+      sigaction(signal, &*old, nullptr);
   }
   if (keys_ != stdin) std::fclose(keys_);
 }
@@ -240,6 +260,7 @@ std::pair<unsigned, short> Terminal::Look(const viewer::Style& style) {
   std::pair<short, short> colors{colors_ < 256 ? inks->basic : inks->text, -1};
   if (style.filled && colors_ < 256) colors = {COLOR_BLACK, inks->basic};
   if (style.filled && colors_ == 256) colors = {16, style.pale ? inks->pale_fill : inks->fill};
+  if (style.rgb && colors_ == 256) colors.second = NearestInCube(*style.rgb);
   return {style.tone == Tone::kHot ? A_BOLD : A_NORMAL, Pair(colors.first, colors.second)};
 }
 

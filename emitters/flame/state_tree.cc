@@ -24,8 +24,7 @@ std::optional<ThreadState> StateOfRow(const Thread& thread) {
   return static_cast<ThreadState>(name - kStateNames.begin());
 }
 
-/// By the names of their frames.
-using Reasons = std::map<std::string, ThreadState, std::less<>>;
+using Reasons = decltype(StateStacks::reasons);
 
 Reasons AddReasonFrames(Profile& profile) {
   Reasons reasons;
@@ -65,8 +64,11 @@ struct Lead {
   }
 };
 
-void GiveStates(const Reasons& reasons, FlameTree& tree) {
+}  // namespace
+
+void GiveStates(const StateStacks& stacks, FlameTree& tree) {
   constexpr double kClearMargin = 0.5;
+  const Reasons& reasons = stacks.reasons;
   std::vector<ThreadState> of_name;
   of_name.reserve(tree.names.size());
   for (const FlameName& name : tree.names) {
@@ -97,30 +99,31 @@ void GiveStates(const Reasons& reasons, FlameTree& tree) {
   }
 }
 
-}  // namespace
-
-std::optional<FlameTree> MakeStateFlameTree(const View& view, const FlameOptions& options) {
+std::optional<StateStacks> StateStacksOf(const View& view) {
   const Profile& whole = *view.profile;
   const auto has_state = [](const Thread& thread) { return StateOfRow(thread).has_value(); };
-  if (!options.palette.empty() || !whole.has_stacks() ||
-      std::ranges::none_of(whole.threads, has_state)) {
-    return std::nullopt;
-  }
+  if (!whole.has_stacks() || std::ranges::none_of(whole.threads, has_state)) return std::nullopt;
   const auto sample = std::ranges::find(whole.stacks().samples, view.metric, &Sample::metric);
   if (sample == whole.stacks().samples.end() || !has_state(whole.threads[sample->thread])) {
     return std::nullopt;
   }
 
-  const View stacks = StacksOf(view);
-  Profile profile = *stacks.profile;
-  const Reasons reasons = AddReasonFrames(profile);
-  View unpruned = stacks;
-  unpruned.profile = std::make_shared<const Profile>(std::move(profile));
-  unpruned.thresholds = {};
-  unpruned.node_count.reset();
-  FlameTree tree = MakeFlameTree(unpruned, options);
-  tree.caption.front() = FlameCaption(stacks, options);
-  GiveStates(reasons, tree);
+  StateStacks stacks{StacksOf(view), {}};
+  Profile profile = *stacks.view.profile;
+  stacks.reasons = AddReasonFrames(profile);
+  stacks.view.profile = std::make_shared<const Profile>(std::move(profile));
+  stacks.view.thresholds = {};
+  stacks.view.node_count.reset();
+  return stacks;
+}
+
+std::optional<FlameTree> MakeStateFlameTree(const View& view, const FlameOptions& options) {
+  const std::optional<StateStacks> stacks =
+      options.palette.empty() ? StateStacksOf(view) : std::nullopt;
+  if (!stacks) return std::nullopt;
+  FlameTree tree = MakeFlameTree(stacks->view, options);
+  tree.caption.front() = FlameCaption(StacksOf(view), options);
+  GiveStates(*stacks, tree);
   return tree;
 }
 
