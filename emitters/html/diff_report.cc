@@ -6,6 +6,7 @@
 
 #include "emitters/flame/flame_data.h"
 #include "emitters/html/page.h"
+#include "emitters/html/short_paths.h"
 
 namespace fg {
 namespace {
@@ -57,7 +58,8 @@ void WriteDiffReport(const FlameDiff& diff, const ReportTable& table, std::strin
   for (const auto& [side, label] :
        {std::pair(FlameSide::kDifference, "Difference"), std::pair(FlameSide::kBefore, "Before"),
         std::pair(FlameSide::kAfter, "After")}) {
-    const FlameTree tree = MakeFlameTree(diff, side);
+    FlameTree tree = MakeFlameTree(diff, side);
+    ShortenModules(tree);
     FlamePicture picture(tree, live);
     json.StartObject();
     json.Text("label", label);

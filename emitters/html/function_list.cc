@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "analysis/labels.h"
+#include "emitters/html/short_paths.h"
 #include "model/names.h"
 #include "model/names/code_kind.h"
 
@@ -31,7 +32,7 @@ void FunctionList::Write(DataWriter& json) const {
   std::map<std::string_view, std::int64_t> place_numbers{{"", 0}};
   const auto number_of = [&](const std::string& place) {
     const auto [entry, added] = place_numbers.try_emplace(place, places.size());
-    if (added) places.push_back(place);
+    if (added) places.push_back(ShortPath(place));
     return entry->second;
   };
 

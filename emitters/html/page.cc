@@ -39,6 +39,7 @@
 #include "base/escape.h"
 #include "emitters/flame/flame.h"
 #include "emitters/flame/flame_script.h"
+#include "emitters/html/short_paths.h"
 #include "emitters/svg/assets.h"
 #include "emitters/svg/document.h"
 
@@ -112,8 +113,8 @@ void WritePage(const ReportPage& page, const EmitOptions& options, Output& out) 
   using namespace assets;
   std::string graphs;
   for (const std::string& graph : page.graphs) {
-    graphs +=
-        fmt::format("<figure{}>{}</figure>\n", graphs.empty() ? "" : " hidden", Inlined(graph));
+    graphs += fmt::format("<figure{}>{}</figure>\n", graphs.empty() ? "" : " hidden",
+                          WithShortTooltips(Inlined(graph)));
   }
   const std::string css =
       ScopeCss(ThemeCss(page, options.flame) + FlameCss(true), "fg-report") +

@@ -19,6 +19,7 @@ void WriteReportColors(const FlameOptions& options, ReportPage& page, DataWriter
     page.swatches.push_back(swatch);
   };
   json.Open("colors");
+  json.Flag("byState", options.palette.empty());
 
   json.OpenArray("kinds");
   for (int number = 0; number <= static_cast<int>(CodeKind::kUnknown); ++number) {

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "emitters/explain/explain.h"
+#include "emitters/html/short_paths.h"
 
 namespace fg {
 namespace {
@@ -103,7 +104,7 @@ void WriteAbout(const View& view, const EmitOptions& options,
   for (const Diagnostic& note : notes) {
     json.StartObject();
     json.Text("severity", SeverityName(KindOf(note.code).severity));
-    json.Text("text", note.message);
+    json.Text("text", WithShortModules(note.message, *view.profile));
     json.EndObject();
   }
   json.EndArray();

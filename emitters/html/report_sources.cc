@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "emitters/html/short_paths.h"
 #include "emitters/listing/annotate.h"
 #include "emitters/listing/code_finder.h"
 #include "emitters/listing/place_costs.h"
@@ -135,7 +136,8 @@ WrittenSources WriteSources(const View& view, const ListingOptions& options,
     for (const AnnotatedFile& file : function.files) {
       json.StartObject();
       json.Number("of", static_cast<double>(functions.NumberOf(function.function)));
-      json.Text("heading", file.problem.empty() ? file.path : file.path + ": " + file.problem);
+      const std::string problem = WithShortModules(file.problem, *view.profile);
+      json.Text("heading", ShortPath(file.path) + (problem.empty() ? "" : ": " + problem));
       WriteLines(file, json);
       json.EndObject();
       for (const AnnotatedLine& line : file.lines)

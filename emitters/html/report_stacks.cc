@@ -9,6 +9,7 @@
 
 #include "base/checked.h"
 #include "emitters/flame/grow_tree.h"
+#include "emitters/html/short_paths.h"
 
 namespace fg {
 
@@ -20,6 +21,7 @@ ReportStacks::ReportStacks(std::span<const View> metrics, const EmitOptions& opt
     if (shown[sample.metric] && sample.value > 0) samples_.push_back(&sample);
   }
   nodes_ = AddStacks(profile_, samples_, names_, tree_);
+  ShortenModules(tree_);
   tree_.prefers_icicle = profile_.info.prefers_icicle;
 
   // An order by weight follows the first metric.

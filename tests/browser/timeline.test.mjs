@@ -162,3 +162,24 @@ test('a trace is cut in proportion, and shows its marks and counters', () => {
     },
   );
 });
+
+test('waits have the colours of their states, and no folder is named', () => {
+  /** @type {(seconds: number, stack: string) => string} */
+  const wait = (seconds, stack) => perfSample('app 10/10', seconds, stack, 1e8, 'offcpu-time');
+  const waits = wait(1, 'main;update;pthread_mutex_lock') + wait(2, 'main;pause_a_bit;nanosleep');
+  const path = support.convert(waits, 'waits.html');
+  assert.doesNotMatch(support.read(path), /\/opt\/app/);
+  return visit(browser, path, {}, async (page) => {
+    const view = page.locator('#view');
+    /** @param {string} state */
+    const chip = (state) => view.locator('.fg-legend span', { hasText: state }).locator('rect');
+    for (const [name, state] of [
+      ['update', 'lock'],
+      ['pause_a_bit', 'sleep'],
+      ['main', 'mixed'],
+    ]) {
+      const fill = await frame(view, name).getAttribute('fill');
+      assert.equal(fill, await chip(state).getAttribute('fill'));
+    }
+  });
+});

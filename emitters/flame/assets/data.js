@@ -116,7 +116,12 @@
 /**
  * Callees are packed against their caller's left, but for the `gap` before each.
  * @typedef {Shape & {width: Float64Array, self: Float64Array, gap?: Float64Array,
- *   changes?: Changes}} Frames
+ *   changes?: Changes, states?: StateWidths[]}} Frames
+ */
+
+/**
+ * Each frame's time in one state.
+ * @typedef {{label: string, swatch: number, width: Float64Array}} StateWidths
  */
 
 const LAST_DIGITS = 40;

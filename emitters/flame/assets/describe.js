@@ -138,7 +138,7 @@ export function frameBadge({ changes, width }, scale, frame) {
  * @param {number} frame
  * @param {number} zoom
  */
-export function frameFacts({ changes, end, self, width }, scale, frame, zoom) {
+export function frameFacts({ changes, end, self, states = [], width }, scale, frame, zoom) {
   if (changes) {
     /** @type {(totals: Float64Array, selves: Float64Array) => string} */
     const side = (totals, selves) =>
@@ -152,5 +152,10 @@ export function frameFacts({ changes, end, self, width }, scale, frame, zoom) {
   const inView = zoom > 0 && zoom < frame && frame < end[zoom];
   const ofView = inView ? ` (${formatPercent(width[frame], width[zoom])} of this view)` : '';
   const total = ['Total', costAndShare(scale, width[frame]) + ofView];
-  return scale.reversed ? [total] : [total, ['Self', costAndShare(scale, self[frame])]];
+  const own = scale.reversed ? [] : [['Self', costAndShare(scale, self[frame])]];
+  const shares = states
+    .filter((state) => state.width[frame] > 0)
+    .sort((a, b) => b.width[frame] - a.width[frame])
+    .map((state) => `${state.label} ${formatPercent(state.width[frame], width[frame])}`);
+  return [total, ...own, ...(shares.length > 0 ? [['State', shares.join(', ')]] : [])];
 }

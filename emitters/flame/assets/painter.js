@@ -33,6 +33,8 @@ const MAJOR_SHARE = 0.2;
 // A stub on a frame shows that its cost goes on in frames that are not drawn.
 const STUB = 3;
 const EDGE = 4;
+// A frame has the colour of the state in which it spent this much of its time, as in state_tree.cc.
+const CLEAR_SHARE = 0.75;
 
 /** @param {number} value */
 const round = (value) => Math.round(value * 10) / 10;
@@ -270,9 +272,14 @@ export class Painter {
 
   /** @param {Box} box */
   swatch({ frame, folded }) {
-    const { changes, name } = this.frames;
+    const { changes, name, states, width } = this.frames;
     if (folded) return this.style.swatches[0];
-    return this.style.swatches[changes ? changes.swatch[frame] : this.swatchOfName[name[frame]]];
+    let swatch = changes ? changes.swatch[frame] : this.swatchOfName[name[frame]];
+    if (states && swatch !== 0 && !this.style.swatches[swatch].dashes) {
+      const clear = states.find((state) => state.width[frame] >= CLEAR_SHARE * width[frame]);
+      swatch = clear?.swatch ?? 0;
+    }
+    return this.style.swatches[swatch];
   }
 
   /**

@@ -73,6 +73,13 @@ export class Cells {
     return total;
   }
 
+  /** When the first and the last cell start, in nanoseconds. */
+  get span() {
+    const first = this.time.reduce((least, time) => Math.min(least, time), Infinity);
+    const last = this.time.reduce((most, time) => Math.max(most, time), 0);
+    return [first * this.step, last * this.step];
+  }
+
   /**
    * The nearest range of whole steps, within which sums are exact; none if the cells have no times.
    * @param {number[]} range

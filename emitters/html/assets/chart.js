@@ -7,11 +7,13 @@ import { functionOfFrame } from './flame_views.js';
 import { onKeys } from './keys.js';
 import { drawTicks, movedRange } from './time_axis.js';
 import { trackLabel } from './tracks.js';
-import { shapeOf } from './trees.js';
+import { shapeOf, sumUpward } from './trees.js';
 
 /** @typedef {import('./slice.js').Slice} Slice */
 /** @typedef {(start: number, end: number, cell: number) => void} SpanVisitor */
 
+// As in ThreadState.
+const RUNNING = 0;
 const MOST_BANDS = 4;
 const MOST_ROWS = 64;
 // A band with more cells than this shows only the stack in the middle of each of its columns.
@@ -51,7 +53,7 @@ function forEachSpan(cells, first, end, visit) {
  * @param {number} track
  * @param {number[]} window In nanoseconds or, for cells that have only an order, in their values.
  */
-function chartOf({ cells, ends, filter, frames, profile }, track, [from, to]) {
+function chartOf({ cells, ends, filter, frames, profile, states }, track, [from, to]) {
   const timed = cells.order === 'time';
   const first = timed
     ? cells.firstAt(track, (from - 2 * cells.gap) / cells.step - cells.longest)
@@ -68,6 +70,8 @@ function chartOf({ cells, ends, filter, frames, profile }, track, [from, to]) {
   };
   const [names, parents, starts, stops, selves] = [[0], [-1], [0], [to - from], [0]];
   const open = [0];
+  /** @type {[number, number, number][]} A node, a state, and a time that ends in the two. */
+  const spent = [];
   /** @type {SpanVisitor} */
   const add = (begin, finish, cell) => {
     const [start, stop] = [place(begin), place(finish)];
@@ -97,6 +101,8 @@ function chartOf({ cells, ends, filter, frames, profile }, track, [from, to]) {
     });
     open.length = path.length + 1;
     selves[open[path.length]] += stop - start;
+    const state = profile.stateOfRow?.[cells.row?.[cell] ?? 0] ?? -1;
+    if (states) spent.push([open[path.length], state, stop - start]);
   };
   if (timed) {
     forEachSpan(cells, first, last, add);
@@ -115,7 +121,13 @@ function chartOf({ cells, ends, filter, frames, profile }, track, [from, to]) {
     if (parents[node] === 0) selves[0] -= width[node];
   }
   const self = Float64Array.from(selves);
-  return { frames: { ...shapeOf(names, parents), width, gap, self }, starts, column };
+  const shape = shapeOf(names, parents);
+  const byState = states?.map((entry) => {
+    const own = new Float64Array(names.length);
+    for (const [node, state, time] of spent) if (state === entry.state) own[node] += time;
+    return { ...entry, width: sumUpward(shape.parent, own) };
+  });
+  return { frames: { ...shape, width, gap, self, states: byState }, starts, column };
 }
 
 /**
@@ -125,14 +137,24 @@ function chartOf({ cells, ends, filter, frames, profile }, track, [from, to]) {
 function bandsOf(slice, window) {
   const { cells, filter, profile } = slice;
   const toRoot = profile.memo.get('to root', [], () => new Int32Array(profile.shape.name.length));
+  /** @type {(track: number, rows?: boolean[]) => number} */
+  const costOf = (track, rows) => {
+    const cost = new Float64Array(1);
+    cells.sumByFrame({ ...filter, tracks: [track], range: window, rows }, cost, toRoot);
+    return cost[0];
+  };
+  // In wall-clock time, a thread that only waits costs as much as any other.
+  const running =
+    slice.states &&
+    profile.stateOfRow?.map((state, row) => state === RUNNING && filter.rows?.[row] !== false);
   const busy = filter.tracks
-    .map((track) => {
-      const cost = new Float64Array(1);
-      cells.sumByFrame({ ...filter, tracks: [track], range: window }, cost, toRoot);
-      return { track, cost: cost[0] };
-    })
+    .map((track) => ({
+      track,
+      cost: costOf(track, filter.rows),
+      ran: running ? costOf(track, running) : 0,
+    }))
     .filter(({ cost }) => cost > 0)
-    .sort((a, b) => b.cost - a.cost);
+    .sort((a, b) => b.ran - a.ran || b.cost - a.cost);
   const bands = busy.slice(0, MOST_BANDS).map(({ track }) => {
     const [from, to] = window.length ? window : [0, cells.trackTotals[track]];
     const { frames, starts, column } = chartOf(slice, track, [from, to]);
@@ -146,7 +168,7 @@ function bandsOf(slice, window) {
     );
     const look = { ...profile.style.look, icicle: true, rows };
     const picture = {
-      style: { ...profile.style, names: { ...names, text }, look },
+      style: { ...slice.style, names: { ...names, text }, look },
       scale: { ...slice.scale, unit, whole: to - from, span: to - from },
       frames,
     };

@@ -70,8 +70,9 @@ function mergeStacks(slice, of, outward, path) {
       if (width[child] > 0) add(child, plainName[name[child]]);
     }
   };
+  const states = changes ? undefined : slice.states;
   const sides = !changes
-    ? []
+    ? (states ?? []).map((state) => (of ? state.width : state.self))
     : of
       ? [changes.before, changes.after]
       : [changes.selfBefore, changes.selfAfter];
@@ -81,12 +82,13 @@ function mergeStacks(slice, of, outward, path) {
     { names: plainName.length, rootName: nameOfFunction[of], items, weights, advance },
     path,
   );
+  const byState = states?.map((state, i) => ({ ...state, width: totals[i + 1] }));
   const picture = {
     style: hanging(style, !of || !outward),
     scale: { ...scale, span: totals[0][0], reversed: outward },
     frames: changes
       ? slice.judge.frames(shape, totals, selves)
-      : { ...shape, width: totals[0], self: selves[0] },
+      : { ...shape, width: totals[0], self: selves[0], states: byState },
   };
   return { picture, zoom };
 }

@@ -35,6 +35,12 @@ const VIEWS = {
   source: ['Source', sourceView],
 };
 
+/** The metrics that count what exists at a moment, and not what happens over time. */
+const MOMENTS = new Map([
+  ['heap-peak', 'when the heap was largest'],
+  ['heap-unfreed', 'when its process or the recording ended'],
+]);
+
 class Report {
   /** @param {ReportData} data */
   constructor(data) {
@@ -197,7 +203,17 @@ class Report {
    * @param {Slice} slice
    * @param {State} state
    */
-  whyEmpty({ choice, picture, selects }, { f, view }) {
+  whyEmpty({ cells, choice, filter, picture, selects }, { f, view }) {
+    const moment = cells.order === 'time' && cells.total > 0 && MOMENTS.get(choice.label);
+    const missesMoment = filter.range.length > 0 && !(picture.frames.width[0] > 0);
+    if (moment && (missesMoment || view === 'chart')) {
+      const [first, last] = cells.span.map(formatTime);
+      const when = first === last ? `at ${first}` : `between ${first} and ${last}`;
+      const why = view === 'chart' ? 'It has no order in time.' : 'What you picked has none of it.';
+      const other = this.data.choices.some(({ label }) => label === 'heap-allocated');
+      const advice = other ? 'Choose heap-allocated to see what was allocated when.' : '';
+      return `${choice.label} is what was live ${moment}, ${when}. ${why} ${advice}`;
+    }
     if (!(picture.frames.width[0] > 0))
       return selects
         ? `What you picked has no ${choice.label}. Remove a filter, or press u.`

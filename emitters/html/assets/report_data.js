@@ -67,7 +67,7 @@
  */
 
 /** @typedef {import('../../flame/assets/data.js').Swatch & {label: string}} NamedSwatch */
-/** @typedef {Record<'kinds' | 'states' | 'changes', NamedSwatch[]>} Colors */
+/** @typedef {Record<'kinds' | 'states' | 'changes', NamedSwatch[]> & {byState: boolean}} Colors */
 
 /**
  * See CellSeries. A time is given as the steps since the cell before; so is a frame, where there

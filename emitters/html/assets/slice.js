@@ -55,6 +55,12 @@ export class Profile {
     this.kind = unpackIndexes(functions.kind);
     this.own = unpackIndexes(functions.own);
     this.tracks = [...data.threads.name.keys()];
+    const { labels = [], labelsOfRow } = data.threads;
+    /** An index into the colours of states, or -1. */
+    this.stateOfRow = labelsOfRow?.map((own) => {
+      const state = own.map((i) => labels[i]).find(([key]) => key === 'state');
+      return data.colors.states.findIndex(({ label }) => label === state?.[1]);
+    });
   }
 
   /** @param {number} of */
@@ -98,6 +104,19 @@ export class Profile {
       [],
       () => new Cells(cells[metric], choices[metric].scale.unit),
     );
+  }
+
+  /**
+   * The states that a metric's costs are in. None if flame graphs tell the kinds of code instead.
+   * @param {Cells} cells
+   */
+  statesOf(cells) {
+    return this.memo.get('states', [cells], () => {
+      const { stateOfRow } = this;
+      if (!stateOfRow || !cells.row || !this.data.colors.byState) return [];
+      const states = new Set([...new Set(cells.row)].map((row) => stateOfRow[row]));
+      return [...states].filter((state) => state >= 0).sort((a, b) => a - b);
+    });
   }
 
   /** @param {State} state */
@@ -259,6 +278,41 @@ export class Slice {
     return this.scale.whole && (100 * cost) / this.scale.whole;
   }
 
+  /** By state, what ends in each frame and what passes through it. */
+  get states() {
+    return this.memo.get('states', [], () => {
+      const { cells, ends, frames, profile } = this;
+      const { row } = cells;
+      const { stateOfRow } = profile;
+      const used = profile.statesOf(cells);
+      if (!row || !stateOfRow || used.length === 0) return undefined;
+      /** @type {Float64Array[]} */
+      const selves = [];
+      cells.scan(this.filter, (cell, value) => {
+        const self = (selves[stateOfRow[row[cell]]] ??= new Float64Array(frames.self.length));
+        self[ends ? ends[cells.frame[cell]] : cells.frame[cell]] += value;
+      });
+      return used
+        .filter((state) => selves[state])
+        .map((state) => ({
+          state,
+          label: profile.data.colors.states[state].label,
+          swatch: profile.style.swatches.length + state,
+          self: selves[state],
+          width: sumUpward(frames.parent, selves[state]),
+        }));
+    });
+  }
+
+  /** Colours tell states where the costs have them, else the kinds of code. */
+  get style() {
+    const { states } = this;
+    const { data, style } = this.profile;
+    if (!states) return style;
+    const legend = states.length > 1 ? [...states, { label: 'mixed', swatch: 0 }] : states;
+    return { ...style, swatches: [...style.swatches, ...data.colors.states], legend };
+  }
+
   /**
    * What a flame graph draws: these frames, or their difference from the base's.
    * @returns {import('../../flame/assets/browser.js').Picture}
@@ -266,7 +320,8 @@ export class Slice {
   get picture() {
     return this.memo.get('picture', [], () => {
       const { base, frames, profile } = this;
-      if (!base) return { style: profile.style, scale: this.scale, frames };
+      if (!base)
+        return { style: this.style, scale: this.scale, frames: { ...frames, states: this.states } };
       const selves = [0, 1, 2].map(() => new Float64Array(frames.self.length));
       const [perA, perB] = [base.percentOf(1), this.percentOf(1)];
       for (let frame = 0; frame < frames.self.length; frame++) {

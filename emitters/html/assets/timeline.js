@@ -283,6 +283,8 @@ export class Timeline {
     const chips = [...(this.painter?.legend ?? [])].map(([label, fill]) =>
       legendChip({ fill }, label),
     );
+    if (this.painter?.idleFill)
+      chips.push(legendChip({ fill: this.painter.idleFill, class: 'idle' }, 'fainter: idle'));
     if (f && this.cells.order === 'time')
       chips.unshift(legendChip({ class: 'selected' }, this.profile.briefOf(f)));
     this.legend.replaceChildren(...chips);

@@ -25,7 +25,7 @@ export class TrackPainter {
    * @param {number} selected The function whose samples stand out.
    */
   constructor({ profile, cells, filter }, activity, window, selected) {
-    const { colors, threads } = profile.data;
+    const { colors } = profile.data;
     this.profile = profile;
     this.cells = cells;
     this.filter = filter;
@@ -42,13 +42,13 @@ export class TrackPainter {
       (of) => FIRST_COLOR_LAYER + profile.kind[of],
     );
     /** 0 for a row that has no state. */
-    this.layerOfRow = threads.labelsOfRow?.map((labels) => {
-      const state = labels.map((i) => threads.labels?.[i] ?? []).find(([key]) => key === 'state');
-      const index = colors.states.findIndex(({ label }) => label === state?.[1]);
-      return index < 0 ? 0 : FIRST_COLOR_LAYER + colors.kinds.length + index;
-    });
+    this.layerOfRow = profile.stateOfRow?.map((state) =>
+      state < 0 ? 0 : FIRST_COLOR_LAYER + colors.kinds.length + state,
+    );
     /** @type {Map<string, string>} The colours that were used, by their label. */
     this.legend = new Map();
+    /** One that was used for idle time. */
+    this.idleFill = '';
     /** The most in any bin so far. The row of all threads is drawn first. */
     this.peak = 0;
   }
@@ -215,7 +215,8 @@ export class TrackPainter {
     }
     return [...outlines].map(([shown, d]) => {
       const { label, fill, idle } = this.activity.colorOf(shown);
-      this.legend.set(label, fill);
+      if (idle) this.idleFill ||= fill;
+      else this.legend.set(label, fill);
       return svg('path', { d, fill, class: idle ? 'idle' : '' });
     });
   }
