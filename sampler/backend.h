@@ -61,7 +61,7 @@ class Backend {
   /// What the user should know before the recording starts.
   virtual std::vector<std::string> cautions() const { return {}; }
 
-  /// Those that become readable as soon as there is a sample to collect.
+  /// Those that, with O_ASYNC, send a signal as soon as there is a sample to collect.
   virtual std::vector<int> descriptors() const { return {}; }
 
   virtual void SetSampling(bool on) = 0;

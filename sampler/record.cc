@@ -1,5 +1,6 @@
 #include "sampler/record.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/utsname.h>
@@ -66,6 +67,7 @@ class Session {
  private:
   /// Whether there is anything to serve from the regions' sockets.
   bool Wait(nanoseconds timeout);
+  void WakeAtEachSample(bool on);
   void HandleSignal(const SignalQueue::Signal& signal);
   void HandleRegion(bool any_open);
   void TakeSnapshot(std::shared_ptr<const void> waiter = {});
@@ -86,6 +88,7 @@ class Session {
   RecordResult result_;
 
   bool sampling_ = false;
+  bool wakes_at_each_sample_ = false;
   Ending ending_;
   std::optional<ThreadEnd> last_end_;
   bool leaving_ = false;  ///< Without waiting for the target to end.
@@ -172,13 +175,23 @@ void Session::HandleTime() {
   }
 }
 
+// It costs the target an interrupt for each sample, so only an interpreter's frames are worth it.
+// SIGCHLD already means no more than "look again".
+void Session::WakeAtEachSample(bool on) {
+  if (std::exchange(wakes_at_each_sample_, on) == on) return;
+  const f_owner_ex this_thread{.type = F_OWNER_TID, .pid = gettid()};
+  for (const int samples : backend_.descriptors()) {
+    if (fcntl(samples, F_SETSIG, SIGCHLD) == 0 && fcntl(samples, F_SETOWN_EX, &this_thread) == 0) {
+      fcntl(samples, F_SETFL, on ? O_ASYNC : 0);
+    }
+  }
+}
+
 bool Session::Wait(nanoseconds timeout) {
+  WakeAtEachSample(queue_.is_in_a_hurry());
   const auto [start, stop, snapshot] = regions_.descriptors();
   std::vector<pollfd> watched{
       {signals_.descriptor(), POLLIN}, {start, POLLIN}, {stop, POLLIN}, {snapshot, POLLIN}};
-  if (queue_.is_in_a_hurry()) {
-    for (const int samples : backend_.descriptors()) watched.push_back({samples, POLLIN});
-  }
   timeout = std::max(std::min(timeout, deadline_ - MonotonicNow()), nanoseconds(0));
   const auto whole = std::chrono::duration_cast<std::chrono::seconds>(timeout);
   const timespec limit{.tv_sec = whole.count(), .tv_nsec = (timeout - whole).count()};
@@ -243,7 +256,7 @@ RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHand
   LateNames named(sink, runtimes);
   ScriptFrames scripts(modules, processes, asked.interpreter_frames);
   UnwindQueue queue(&scripts);
-  HeapRecording heap(asked, restrictions, modules, queue);
+  HeapRecording heap(runtimes.options(), restrictions, modules, queue);
   const RecordOptions& options = heap.options();
   std::optional<ThreadEnd> last_end;
 
@@ -265,6 +278,7 @@ RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHand
   std::ranges::move(FindShortcomings(result, options), std::back_inserter(result.end.shortcomings));
   heap.Conclude(result);
   std::ranges::move(scripts.Shortcomings(), std::back_inserter(result.end.shortcomings));
+  if (last_end) runtimes.ObserveCommand(last_end->thread.pid);
   std::ranges::move(runtimes.Notes(), std::back_inserter(result.end.shortcomings));
   named.Finish(result.end);
   runtimes.RemoveMaps();

@@ -51,7 +51,6 @@ perf_event_attr EventSet::SamplingAttributes(std::size_t sampler, bool start_at_
   attributes.exclude_kernel = !settings_.with_kernel || spec.user_only;
   attributes.exclude_user = spec.kernel_only;
   attributes.disabled = 1;
-  attributes.wakeup_events = 1;
   attributes.enable_on_exec = start_at_exec && (sampler == 0 || !settings_.plan.takes_turns);
   if (spec.is_clock()) {
     attributes.sample_period = static_cast<std::uint64_t>(period.count());
@@ -114,6 +113,14 @@ void EventSet::Pin(int tid) {
   if (settings_.plan.is_timed && !pins_.contains(tid)) {
     pins_.emplace(tid, OpenPerfEvent(DummyEventAttributes(), tid, -1));
   }
+}
+
+std::vector<int> EventSet::descriptors() const {
+  std::vector<int> all;
+  for (const Sampler& sampler : samplers_) {
+    for (const Descriptor& copy : sampler.copies) all.push_back(copy.get());
+  }
+  return all;
 }
 
 const EventSet::Sampler* EventSet::Find(std::uint64_t id) const {

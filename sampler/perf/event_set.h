@@ -74,6 +74,8 @@ class EventSet {
   void Pin(int tid);
   void Unpin(int tid) { pins_.erase(tid); }
 
+  /// Those of the samplers.
+  std::vector<int> descriptors() const;
   /// Null for an unknown id.
   const Sampler* Find(std::uint64_t id) const;
   /// The names of events that some CPUs cannot count.

@@ -47,11 +47,7 @@ class PerfBackend final : public Backend {
     return {cautions_.begin(), cautions_.end()};
   }
   bool FoundBeat() const override { return beat_check_.FoundBeat(); }
-  std::vector<int> descriptors() const override {
-    std::vector<int> all(rings_.size());
-    std::ranges::transform(rings_, all.begin(), &PerfRing::descriptor);
-    return all;
-  }
+  std::vector<int> descriptors() const override { return event_set_->descriptors(); }
   void SetSampling(bool on) override;
   nanoseconds Collect(Target& target) override;
   void Finish(Target& target) override;

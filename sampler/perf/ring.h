@@ -19,8 +19,6 @@ class PerfRing {
   static std::vector<PerfRing> OpenAll(const Restrictions& restrictions);
 
   int cpu() const { return cpu_; }
-  /// Becomes readable at each sample.
-  int descriptor() const { return owner_.get(); }
   std::size_t size() const { return size_; }
 
   /// Sends the records of `event`, which must be on this CPU, here. False on failure.

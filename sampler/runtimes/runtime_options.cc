@@ -45,13 +45,13 @@ std::string_view ValueOfVariable(const char* name) {
 std::size_t RuntimeOfFile(std::string_view path) {
   const std::string_view file = Basename(path);
   if (IsAny(file, {"node", "nodejs"}) || file.starts_with("libnode.so")) return kNode;
-  if (file == "libjvm.so") return kJvm;
+  if (IsAny(file, {"java", "libjvm.so"})) return kJvm;
   return file == "libcoreclr.so" ? kDotNet : kNoRuntime;
 }
 
 }  // namespace
 
-RuntimeOptions::RuntimeOptions(const RecordOptions& options) {
+RuntimeOptions::RuntimeOptions(const RecordOptions& options) : options_(options) {
   if (!options.runtime_options || options.command.empty()) return;
   for (const JitRuntime& runtime : kJitRuntimes) {
     // Later options win, so the user's come last.
@@ -68,11 +68,31 @@ RuntimeOptions::RuntimeOptions(const RecordOptions& options) {
                "--perf-basic-prof")) {
     environment_.erase(node.variable);
   }
+  const JitRuntime& jvm = kJitRuntimes[kJvm];
+  if (RuntimeOfFile(options.command.front()) == kJvm && ValueOfVariable(jvm.variable).empty()) {
+    environment_.erase(jvm.variable);
+    java_has_arguments_ = !Contains(Join(options.command, " "), jvm.own_choice);
+    // Without the last, the map is the user's own, and stays.
+    const std::vector<std::string_view> words = SplitWords(jvm.options);
+    options_.command.insert(options_.command.begin() + 1, words.begin(),
+                            words.end() - (java_has_arguments_ ? 0 : 1));
+  }
+}
+
+void RuntimeOptions::ObserveCommand(std::int32_t pid) {
+  if (environment_.empty()) return;
+  const std::size_t runtime = RuntimeOfFile(options_.command.front());
+  if (runtime == kNoRuntime) return;
+  runtime_of_process_.emplace(pid, runtime);
+  Observe(Process{pid, Join(options_.command, " ")});
 }
 
 void RuntimeOptions::Observe(const Process& process) {
   const auto pid = static_cast<std::int32_t>(process.pid);
   if (Contains(process.command, kJitRuntimes[kJvm].own_choice)) naming_at_exit_.insert(pid);
+  if (java_has_arguments_ && Contains(process.command, kJitRuntimes[kJvm].options)) {
+    given_arguments_.insert(pid);
+  }
   if (ContainsAny(process.command,
                   {kJitRuntimes[kNode].own_choice, kJitRuntimes[kJvm].own_choice})) {
     asking_for_maps_.insert(pid);
@@ -100,11 +120,14 @@ std::vector<Diagnostic> RuntimeOptions::Notes() const {
   std::vector<Diagnostic> notes;
   for (const std::size_t index : seen) {
     const JitRuntime& runtime = kJitRuntimes.at(index);
-    if (!environment_.contains(runtime.variable)) continue;
-    notes.push_back({DiagnosticCode::kRuntimeOptions,
-                     fmt::format("{} was given {}='{}', which names its code; "
-                                 "--no-runtime-options leaves that out",
-                                 runtime.title, runtime.variable, runtime.options)});
+    const bool has_arguments = index == kJvm && java_has_arguments_;
+    if (!has_arguments && !environment_.contains(runtime.variable)) continue;
+    notes.push_back(
+        {DiagnosticCode::kRuntimeOptions,
+         fmt::format("{} was given {}'{}', which names its code; "
+                     "--no-runtime-options leaves that out",
+                     runtime.title, has_arguments ? "" : fmt::format("{}=", runtime.variable),
+                     runtime.options)});
   }
   return notes;
 }
@@ -112,12 +135,12 @@ std::vector<Diagnostic> RuntimeOptions::Notes() const {
 void RuntimeOptions::RemoveMaps() const {
   for (const auto& [pid, index] : runtime_of_process_) {
     const JitRuntime& runtime = kJitRuntimes.at(index);
-    if (!environment_.contains(runtime.variable) || asking_for_maps_.contains(pid) ||
-        (!runtime.own_choice.empty() &&
-         Contains(ValueOfVariable(runtime.variable), runtime.own_choice)) ||
-        kill(pid, 0) == 0 || errno != ESRCH) {
-      continue;
-    }
+    const bool is_users = !environment_.contains(runtime.variable) ||
+                          asking_for_maps_.contains(pid) ||
+                          (!runtime.own_choice.empty() &&
+                           Contains(ValueOfVariable(runtime.variable), runtime.own_choice));
+    const bool is_ours = !is_users || given_arguments_.contains(pid);
+    if (!is_ours || kill(pid, 0) == 0 || errno != ESRCH) continue;
     const std::int32_t owner = pid;
     const auto map = std::ranges::find_if(
         maps_, [owner](const CodeModule* module) { return module->identity().pid == owner; });

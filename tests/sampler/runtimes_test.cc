@@ -207,6 +207,11 @@ TEST_F(RuntimesTest, RuntimeOptionsKeepTheUsersAndLeaveNoFiles) {
       "");
 }
 
+TEST_F(RuntimesTest, JavaPrintsNothingOfItsOptions) {
+  Out("env -u JAVA_TOOL_OPTIONS fg-record -o out.fgs -- java -version");
+  EXPECT_THAT(notes_, AllOf(HasSubstr("Java was given '-XX:"), Not(HasSubstr("Picked up"))));
+}
+
 TEST_F(RuntimesTest, NodesJitDumpGivesNamesAndLines) {
   const std::string node = " -- node --perf-prof --perf-prof-unwinding-info planted.js 20 500000";
   const auto listed = ContainsRegex("ms +[0-9]+ +for \\(let i = 0; i < 6");
