@@ -274,6 +274,10 @@ std::string_view ModuleInName(std::string_view& name) {
   return Contains(name, "`") ? TakeUntil(name, '`') : std::string_view();
 }
 
+bool IsGeneratedForLibrary(const Profile& profile, const Function& function) {
+  return IsJvmStub(function.name) || IsLibraryCode(function.name, profile.files[function.file]);
+}
+
 CodeKind KindOfCode(const Profile& profile, const Function& function, bool heed_origin) {
   std::string_view name = function.name;
   const Module& module = profile.modules[function.module];
@@ -321,8 +325,7 @@ bool IsOwnFunction(const Profile& profile, FunctionId function) {
     case CodeKind::kOwn:
       return true;
     case CodeKind::kJit:
-      return !IsUnresolved(row.name) && !IsJvmStub(row.name) &&
-             !IsLibraryCode(row.name, profile.files[row.file]);
+      return !IsUnresolved(row.name) && !IsGeneratedForLibrary(profile, row);
     case CodeKind::kUnknown:
       return !module.empty() && !IsBracketed(module);
     default:
@@ -333,7 +336,13 @@ bool IsOwnFunction(const Profile& profile, FunctionId function) {
 CodeKind KindOfFrame(const Profile& profile, FrameId frame) {
   const Frame& row = profile.frames[frame];
   if (row.inlined) return CodeKind::kInlined;
-  return KindOfCode(profile, profile.functions[row.function], row.mark != FrameMark::kNone);
+  const Function& function = profile.functions[row.function];
+  const bool is_marked = row.mark != FrameMark::kNone;
+  const CodeKind kind = KindOfCode(profile, function, is_marked);
+  // A mark asks for its own colour. Otherwise, whose code it is tells more than how it was made.
+  return kind == CodeKind::kJit && !is_marked && IsGeneratedForLibrary(profile, function)
+             ? CodeKind::kLibrary
+             : kind;
 }
 
 }  // namespace fg

@@ -78,6 +78,7 @@ constexpr auto kCases = std::to_array<Case>({
     {CodeKind::kKernel, "schedule_[k]"},
     {CodeKind::kKernel, "genunix`fop_read"},
     {CodeKind::kJit, "JS:fib", "/tmp/perf-12.map"},
+    {CodeKind::kLibrary, "JS:*digest /srv/node_modules/hash/index.js:1:31", "/tmp/perf-12.map"},
     {CodeKind::kJit, "demo/Grid.get_[j]"},
     {CodeKind::kInlined, "clamp_[i]"},
     {CodeKind::kUnknown, "[unknown]"},
