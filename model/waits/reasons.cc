@@ -100,8 +100,10 @@ std::optional<ThreadState> JudgeFutexWait(StackNames names) {
   constexpr std::size_t kNearFrames = 16;
   names = names.first(std::min(names.size(), kNearFrames));
   for (std::size_t i = 0; i < names.size(); ++i) {
-    if (IsAny(names[i], {"take_gil", "drop_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
-                         "eval_frame_handle_pending", "_Py_HandlePending"})) {
+    // GCC's copies of a function have a suffix, as in `take_gil.lto_priv.0`.
+    if (IsAny(names[i].substr(0, names[i].find('.')),
+              {"take_gil", "drop_gil", "PyEval_RestoreThread", "PyEval_AcquireThread",
+               "eval_frame_handle_pending", "_Py_HandlePending"})) {
       return kGil;
     }
     if (names[i].starts_with("PyThread_acquire_lock"))

@@ -139,7 +139,9 @@ PythonBuild::Role PythonBuild::RoleAt(const CodeLocation& location) const {
     return Role::kLoop;
   }
   if (name.starts_with("_TAIL_CALL_")) return Role::kHandler;
-  if (StartsWithAny(name, {"take_gil", "gc_collect_main", "_PyGC_Collect"})) return Role::kShown;
+  if (StartsWithAny(name, {"take_gil", "drop_gil", "gc_collect_main", "_PyGC_Collect"})) {
+    return Role::kShown;
+  }
   // A program that embeds the interpreter has functions of its own beside it.
   const bool is_all_python = Contains(Basename(module_->path()), "python");
   return is_all_python || StartsWithAny(name, {"Py", "_Py"}) ? Role::kHidden : Role::kShown;

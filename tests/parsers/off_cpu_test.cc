@@ -32,6 +32,7 @@ TEST(OffCpu, AStackTellsItsReason) {
       {"child", "futex_wait __pthread_clockjoin_ex main"},
       {"gil", "futex_wait pthread_cond_timedwait take_gil _PyEval_EvalFrameDefault"},
       {"gil", "pthread_cond_timedwait PyEval_RestoreThread"},
+      {"gil", "pthread_cond_timedwait PyCOND_TIMEDWAIT take_gil.lto_priv.0"},
       {"page-fault", "schedule io_schedule filemap_fault handle_mm_fault asm_exc_page_fault scan"},
       {"file", "schedule io_schedule folio_wait_bit ext4_sync_file __x64_sys_fsync fsync"},
       {"file", "schedule __mutex_lock ext4_file_write_iter vfs_write write"},
