@@ -64,7 +64,9 @@ void Claims::LearnFunctions() {
     facts.is_glue = facts.is_own && glue.MatchesWhole(facts.subject);
     facts.may_wrap_allocator = facts.is_own && allocator.FoundIn(OwnName(facts.subject));
     const auto next = static_cast<std::uint32_t>(identities.size() + 1);
-    facts.identity = identities.try_emplace({facts.subject, function.file}, next).first->second;
+    const bool is_line = function.language == Language::kPython && function.file != kNoFile;
+    const std::string whole(is_line ? WithoutScriptLine(facts.subject) : facts.subject);
+    facts.identity = identities.try_emplace({whole, function.file}, next).first->second;
     facts_.Add(std::move(facts));
   }
 }

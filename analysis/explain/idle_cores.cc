@@ -49,7 +49,11 @@ class LoneWork {
       const double rest = static_cast<double>(sample.value) - value;
       const StackId own = claims_.Own(sample.stack);
       alone_ += rest;
-      if (rest > 0 && !is_taken(sample)) lone.emplace_back(&sample, rest);
+      // Python's lines hold its lock, so more threads would not run them sooner.
+      const Profile& profile = narrator.profile();
+      const bool holds_gil =
+          profile.functions[profile.LeafFunction(sample.stack)].language == Language::kPython;
+      if (rest > 0 && !holds_gil && !is_taken(sample)) lone.emplace_back(&sample, rest);
       if (value > 0 && own != kRootStack) {
         together_ += value;
         in_company[{schedule.ThreadOf(sample.thread), PathOf(own)}] += value;
@@ -59,12 +63,14 @@ class LoneWork {
     }
     std::map<std::int64_t, double> per_thread;
     for (const auto& [key, value] : in_company) per_thread[key.first] += value;
+    std::map<std::int64_t, double> arrears = ArrearsOf(per_thread);
     for (const auto& [sample, value] : lone) {
       const StackId own = claims_.Own(sample->stack);
       const std::int64_t thread = schedule.ThreadOf(sample->thread);
       // The ends of phases are not exact, so a little of a serial one has company.
       const bool goes_on = per_thread[thread] * workers_.size() > kTrace * together_ &&
                            in_company[{thread, PathOf(own)}] > kTrace / 4 * per_thread[thread];
+      if (goes_on && (arrears[thread] -= value) > 0) continue;
       (goes_on ? uneven_ : serial_).Add(goes_on ? own : OutsideSharedCode(own), own, value);
     }
   }
@@ -80,6 +86,13 @@ class LoneWork {
         continue;
       Finding finding =
           narrator_.Begin(is_serial ? "serial-phase" : "uneven-threads", bundle, scale_);
+      // Threads that queue for a lock finish one by one.
+      if (std::ranges::any_of(out, [&](const Finding& other) {
+            return other.rule == "lock-contention" && other.share > finding.share &&
+                   other.at.function == finding.at.function;
+          })) {
+        continue;
+      }
       finding.saving = finding.share * (1 - 1.0 / cores);
       finding.summary = fmt::format(
           "For {} of the run ({}), one thread {}{}. With {} cores at work, the run could be up to "
@@ -98,6 +111,19 @@ class LoneWork {
 
  private:
   static constexpr double kTrace = 0.2;
+
+  /// How much less than a typical worker each thread got done beside the others. On a busy machine,
+  /// a thread that had to wait for its core finishes last with no more work than they.
+  std::map<std::int64_t, double> ArrearsOf(std::map<std::int64_t, double> per_thread) const {
+    std::vector<double> amounts;
+    for (const auto& [thread, value] : per_thread) {
+      if (value * workers_.size() > kTrace * together_) amounts.push_back(value);
+    }
+    if (amounts.empty()) return {};
+    std::ranges::sort(amounts);
+    for (auto& [thread, value] : per_thread) value = amounts[amounts.size() / 2] - value;
+    return per_thread;
+  }
 
   /// Stands for the last few of the user's functions on a stack.
   std::uint32_t PathOf(StackId own) {

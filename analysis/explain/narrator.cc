@@ -6,10 +6,13 @@
 #include <functional>
 #include <map>
 #include <tuple>
+#include <utility>
 
+#include "analysis/explain/subject.h"
 #include "base/text.h"
 #include "model/builder.h"
 #include "model/names.h"
+#include "model/names/familiar.h"
 #include "model/units.h"
 
 namespace fg::explain {
@@ -35,7 +38,11 @@ std::string ExpressionFor(std::string_view name) {
   return expression + "$";
 }
 
-std::string ShortName(const Function& function) {
+std::string ShortName(const View& view, FunctionId id) {
+  const Function& function = view.profile->functions[id];
+  if (view.familiar_names) {
+    if (auto familiar = FamiliarName(*view.profile, function)) return *std::move(familiar);
+  }
   return function.verbatim && !Contains(function.name, "::")
              ? function.name
              : StyleName(function.name, NameStyle::kShort);
@@ -77,21 +84,24 @@ Location Narrator::Locate(StackId stack) const {
   const Frame& frame = claims_.FrameOf(stack);
   const Function& function = profile().functions[frame.function];
   const bool is_named = !IsUnknownSymbol(function.name, profile().modules[function.module].path);
-  return {.function = is_named ? ShortName(function) : "",
-          .file = profile().files[frame.file != kNoFile ? frame.file : function.file],
+  const std::string& file = profile().files[frame.file != kNoFile ? frame.file : function.file];
+  const std::string name = is_named ? ShortName(view_, frame.function) : "";
+  return {.function = file.empty() || frame.line == 0 ? name : std::string(WithoutScriptLine(name)),
+          .file = file,
           .line = frame.line,
           .focus = frame.function};
 }
 
 std::vector<CostlyLine> Narrator::LinesOf(const Bundle& bundle, const Scale& scale) const {
-  std::map<std::tuple<std::uint32_t, FileId, std::uint32_t>, std::size_t> indexes;
+  using Key = std::tuple<std::uint32_t, std::string_view, FileId, std::uint32_t>;
+  std::map<Key, std::size_t> indexes;
   std::vector<CostlyLine> lines;
   for (const auto& [key, cost] : bundle.parts) {
     const StackId cause = key.first;
     if (cause == kRootStack) continue;
     const Frame& frame = claims_.FrameOf(cause);
-    const auto [index, is_new] =
-        indexes.try_emplace({claims_.Identity(cause), frame.file, frame.line}, lines.size());
+    const auto [index, is_new] = indexes.try_emplace(
+        {claims_.Identity(cause), claims_.Subject(cause), frame.file, frame.line}, lines.size());
     if (is_new) lines.push_back({Locate(cause)});
     lines[index->second].share += scale.ShareOf(cost);
   }
@@ -104,9 +114,8 @@ std::vector<std::string> Narrator::PathTo(StackId cause, StackId evidence) const
   constexpr std::size_t kMostOfLibrary = 4;
   std::vector<std::string> path;
   const auto add = [&](StackId stack) {
-    std::string name = claims_.Own(stack) == stack
-                           ? ShortName(profile().functions[profile().LeafFunction(stack)])
-                           : claims_.Subject(stack);
+    std::string name = claims_.Own(stack) == stack ? ShortName(view_, profile().LeafFunction(stack))
+                                                   : claims_.Subject(stack);
     if (path.empty() || path.back() != name) path.push_back(std::move(name));
   };
   for (StackId stack = evidence; stack != cause && stack != kRootStack;
@@ -172,7 +181,7 @@ Finding Narrator::Begin(std::string_view rule, const Bundle& bundle, const Scale
   finding.path = PathTo(cause, evidence);
   if (const StackId focus = cause != kRootStack ? cause : evidence; focus != kRootStack) {
     finding.at.focus = profile().LeafFunction(focus);
-    const std::string name = ShortName(profile().functions[*finding.at.focus]);
+    const std::string name = ShortName(view_, *finding.at.focus);
     flags.insert(flags.end(), {"--focus", ExpressionFor(name)});
   }
   if (std::ranges::count(flags, "-t") == 0) flags.insert(flags.end(), {"-s", "-t", "tree"});

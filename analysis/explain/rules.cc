@@ -247,6 +247,7 @@ constexpr std::array kRules = std::to_array<Rule>({
          R"((asm_)?exc_page_fault|(async_|do_)?page_fault|handle_mm_fault|el0_da|do_mem_abort)",
      .states = "page-fault",
      .when = When::kAlways,
+     .least = 0.1,  // Every program touches its data once.
      .summary = "page faults, as memory is touched for the first time",
      .advice = "Keep large buffers and use them again, as freeing one gives its pages back. For "
                "memory that is needed once, ask for huge pages or MAP_POPULATE."},

@@ -149,15 +149,28 @@ void Schedule::JoinWaits() {
 
 double Schedule::CompanyOf(ThreadId row, std::int64_t time, std::int64_t duration) const {
   const auto process = steps_.find(ProcessOf(row));
-  if (process == steps_.end() || !IsSane(time, duration)) return 0;
-  const std::vector<Step>& steps = process->second;
   const int itself = doings_[row].state && IsBusy(*doings_[row].state) ? 1 : 0;
+  return process == steps_.end() ? 0 : BusierThan(itself, process->second, time, duration);
+}
+
+double Schedule::OutsideCompanyOf(const Wait& wait) const {
+  double company = 0;
+  for (const auto& [process, steps] : steps_) {
+    if (process != ProcessOf(wait.sample.thread))
+      company += BusierThan(0, steps, wait.time, wait.duration);
+  }
+  return company;
+}
+
+double Schedule::BusierThan(int threads, const std::vector<Step>& steps, std::int64_t time,
+                            std::int64_t duration) {
+  if (!IsSane(time, duration)) return 0;
   const std::int64_t end = time + std::max<std::int64_t>(duration, 1);
   auto step = std::ranges::upper_bound(steps, time, {}, &Step::time);
   if (step != steps.begin()) --step;
   std::int64_t overlap = 0;
   for (; step + 1 < steps.end() && step->time < end; ++step) {
-    if (step->busy > itself)
+    if (step->busy > threads)
       overlap += std::min(end, (step + 1)->time) - std::max(time, step->time);
   }
   return static_cast<double>(overlap) / static_cast<double>(end - time);

@@ -50,6 +50,9 @@ class Schedule {
     return CompanyOf(wait.sample.thread, wait.time, wait.duration);
   }
 
+  /// The same for the threads of other processes; more than 1 where several were busy at once.
+  double OutsideCompanyOf(const Wait& wait) const;
+
   /// A wait that is no longer than this may be the sum of many.
   std::int64_t blur() const { return blur_; }
 
@@ -60,6 +63,9 @@ class Schedule {
   };
   using Intervals = std::map<std::pair<std::int64_t, std::int64_t>, std::vector<Interval>>;
 
+  /// The part of a stretch of time during which more than `threads` were busy.
+  static double BusierThan(int threads, const std::vector<Step>& steps, std::int64_t time,
+                           std::int64_t duration);
   Intervals FindBusyIntervals(MetricId metric) const;
   void CountBusyThreads(Intervals intervals, std::int64_t longest_gap);
   void FindWaits(MetricId metric);

@@ -44,6 +44,15 @@ std::string_view LastPart(std::string_view name) {
 
 }  // namespace
 
+std::string_view WithoutScriptLine(std::string_view name) {
+  const std::size_t open = name.rfind(" (");
+  const std::size_t colon = name.rfind(':');
+  const bool has_line = open != std::string_view::npos && colon != std::string_view::npos &&
+                        colon > open && name.ends_with(')') &&
+                        ParseInteger(name.substr(colon + 1, name.size() - colon - 2));
+  return has_line ? name.substr(0, open) : name;
+}
+
 std::string SubjectOf(std::string_view name) {
   if (IsBracketed(name)) return std::string(name);
   std::string full(name.substr(0, name.find('@', 1)));

@@ -14,4 +14,7 @@ namespace fg::explain {
 /// is `std::basic_string::operator+`.
 std::string SubjectOf(std::string_view name);
 
+/// `work` for `work (app.py:12)`, as a script has a function of its own for each line.
+std::string_view WithoutScriptLine(std::string_view name);
+
 }  // namespace fg::explain

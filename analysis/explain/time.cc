@@ -143,19 +143,21 @@ class TimeFinder {
 
   void FindHotLines(const IsTaken& is_taken) {
     constexpr std::size_t kMostLines = 5;
-    constexpr double kLeastLine = 0.01;
+    // A line with a sample or two is not hot.
+    const double least = std::clamp(2.5 / scale_.samples().value_or(1e9), 0.01, 0.05);
     Bundle rest;
     for (const Sample& sample : narrator_.profile().stacks().samples) {
       if (sample.metric != scale_.metric() || sample.value <= 0 || is_taken(sample)) continue;
       const Doing& doing = patterns_.DoingOf(sample);
-      if (doing.idle) continue;
+      // The lines of the thread or process that is waited for tell more.
+      if (doing.idle || doing.state == ThreadState::kChild) continue;
       const StackId own = claims_.Own(sample.stack);
       const StackId place = own != kRootStack ? own : sample.stack;
       rest.Add(place, place, static_cast<double>(sample.value));
     }
     out_.hot_lines = narrator_.LinesOf(rest, scale_);
-    std::erase_if(out_.hot_lines, [](const CostlyLine& line) {
-      return line.share < kLeastLine || line.at.Describe().empty();
+    std::erase_if(out_.hot_lines, [&](const CostlyLine& line) {
+      return line.share < least || line.at.Describe().empty();
     });
     out_.hot_lines.resize(std::min(out_.hot_lines.size(), kMostLines));
   }

@@ -59,6 +59,11 @@ std::vector<Wait> FindStalls(const Claims& claims, MetricId metric, const Schedu
     using enum ThreadState;
     const ThreadState state = doings[wait.sample.thread].state.value_or(kBlocked);
     if (state == kChild || IsJoin(claims, wait.sample.stack)) continue;
+    // As a shell or a pool reads the results of its children.
+    if ((state == kPipe || state == kPoll || state == kCondition) &&
+        schedule.OutsideCompanyOf(wait) >= kMostlyOverlapped) {
+      continue;
+    }
     // Nobody chooses to wait for these.
     const bool is_forced = state == kLock || state == kFile || state == kPageFault || state == kGil;
     if (is_forced || schedule.CompanyOf(wait) < kMostlyOverlapped) stalls.push_back(wait);
@@ -170,7 +175,8 @@ void NameDeadlock(const Profile& profile, Finding& finding) {
     return;
   }
   finding.rule = "deadlock";
-  finding.summary += fmt::format(" It ends in a {}.", told->message);
+  finding.summary = fmt::format("From {:.3f} s into the run, threads hang{}. It is a {}.",
+                                finding.stalls.front().start / 1e9, In(finding.at), told->message);
   finding.advice = "Take the locks in one order everywhere, or all at once with std::scoped_lock.";
 }
 
