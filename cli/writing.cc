@@ -3,10 +3,14 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "base/errors.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/unused_flags.h"
+#include "model/activity.h"
 
 namespace fg {
 namespace {
@@ -18,6 +22,13 @@ void RefuseOverwritingBinaries(const Destination& destination, const Profile& pr
       RefuseOverwritingInput(destination, {module.path});
     }
   }
+}
+
+bool HasIdleLabels(const Profile& profile) {
+  return std::ranges::any_of(profile.threads, [](const Thread& thread) {
+    return std::ranges::any_of(thread.labels,
+                               [](const auto& label) { return label.first == kIdleLabel; });
+  });
 }
 
 }  // namespace
@@ -70,13 +81,20 @@ void WritePlan::Write(Profile profile) const {
     RefuseOverwritingBinaries(destination, profile);
   }
   ShowProgress("analysing");
-  Transforms transforms = request_.transforms;
-  // An .fgs file holds all, and whoever reads it chooses.
-  transforms.idle |= std::ranges::all_of(emitters_, [](auto* to) { return to->name == "native"; });
-  const View view = MakeView(std::move(profile), transforms);
+  // An .fgs file holds idle time too, and whoever reads it chooses.
+  const auto is_native = [](const Emitter* emitter) { return emitter->name == "native"; };
+  Transforms with_idle = request_.transforms;
+  with_idle.idle = true;
+  const bool is_all_native = std::ranges::all_of(emitters_, is_native);
+  std::optional<View> stored;
+  if (!is_all_native && std::ranges::any_of(emitters_, is_native) && HasIdleLabels(profile)) {
+    stored = MakeView(profile, with_idle);
+  }
+  const View view = MakeView(std::move(profile), is_all_native ? with_idle : request_.transforms);
   for (const Diagnostic& diagnostic : DiagnosticsOf(view)) PrintNote(diagnostic.message);
   WriteDestinations(destinations_, [&](std::size_t index, Output& out) {
-    Render(view, *emitters_[index], OptionsFor(destinations_[index], request_.emit), out);
+    Render(stored && is_native(emitters_[index]) ? *stored : view, *emitters_[index],
+           OptionsFor(destinations_[index], request_.emit), out);
   });
 }
 

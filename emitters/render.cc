@@ -18,7 +18,9 @@ const Emitter& EmitterOf(const RenderOptions& options) {
 
 void RenderProfile(Profile profile, const RenderOptions& options, Output& out) {
   const Emitter& emitter = EmitterOf(options);
-  const View view = MakeView(std::move(profile), options.transforms);
+  Transforms transforms = options.transforms;
+  transforms.idle |= emitter.name == "native";  // Whoever reads an .fgs file chooses.
+  const View view = MakeView(std::move(profile), transforms);
   for (const Diagnostic& diagnostic : DiagnosticsOf(view)) options.emit.note(diagnostic.message);
   Render(view, emitter, options.emit, out);
 }

@@ -117,6 +117,9 @@ TEST_P(WaitsTest, LeavesOutIdleThreadsButKeepsTheirStates) {
               AllOf(HasSubstr("pool;"), HasSubstr("stage;")));
   EXPECT_THAT(Run("fg-convert out.fgs -o copy.fgs && fg-convert copy.fgs -t chrome").out,
               AllOf(HasSubstr("condition (idle)"), testing::ContainsRegex("stage [0-9]+: state")));
+  EXPECT_EQ(
+      Run("fg-convert out.fgs -o both.fgs -o both.svg && fg-convert both.fgs --idle -t folded").out,
+      folded("--idle").out);
   EXPECT_THAT(Run("fg-convert out.fgs --idle -t flame").out,
               AllOf(HasSubstr("[idle: condition: go_ahead]"), HasSubstr("[sleep]")));
 
