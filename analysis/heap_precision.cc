@@ -20,7 +20,14 @@ std::optional<std::string> DescribePrecision(const Profile& profile, MetricId me
   if (!IsHeapMetric(profile.metrics[metric]) || !profile.has_stacks()) {
     return Plural(*samples, "sample");
   }
-  if (!IsHeapSampled(profile)) return "exact";
+  if (!IsHeapSampled(profile)) {
+    const bool has_losses = std::ranges::any_of(profile.diagnostics, [](const Diagnostic& row) {
+      using enum DiagnosticCode;
+      return row.code == kLostEvents || row.code == kLostFrees || row.code == kDamagedRecord ||
+             row.code == kTruncatedInput;
+    });
+    return has_losses ? "incomplete" : "exact";
+  }
   double variance = 0;
   for (const Sample& sample : profile.stacks().samples) {
     if (sample.metric != metric || sample.count <= 0) continue;

@@ -209,6 +209,7 @@ void HeapLedger::Add(const HeapEvent& event) {
   if (event.kind == kSampled) totals_.is_sampled = true;
   if (event.kind == kSnapshot && write_snapshot_) WriteSnapshot();
   if (event.kind == kFreesLost) {
+    has_lost_frees_ = true;
     for (auto& [pid, heap] : heaps_) DropAll(heap);
   }
   if (event.kind == kStart) heaps_.try_emplace(event.pid);
@@ -316,6 +317,11 @@ void HeapLedger::WriteSnapshot() {
     if (writer.written() == 0) sink.Add({.time = now_, .count = 0});
     RecordingEnd end;
     if (totals_.is_sampled) end.shortcomings.push_back(SampledHeapNote());
+    if (has_lost_frees_ || totals_.unseen_frees > 0) {
+      end.shortcomings.push_back(
+          {DiagnosticCode::kLostFrees,
+           "some frees were not recorded, so what is live may be misjudged"});
+    }
     sink.Finish(end);
   });
 }

@@ -122,6 +122,7 @@ class HeapLedger {
   std::int64_t now_ = 0;
   std::int64_t last_news_ = 0;
   absl::flat_hash_map<std::int32_t, int> samples_without_library_;  ///< By pid.
+  bool has_lost_frees_ = false;
   HeapTotals totals_;
 };
 

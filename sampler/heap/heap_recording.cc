@@ -33,14 +33,17 @@ std::uint64_t ReadResidentBytes(int pid, std::uint64_t ours = 0) {
   return bytes("\nVmRSS:") - std::min(ours, bytes("\nRssShmem:"));
 }
 
-std::string SummarizeHeap(const HeapTotals& totals) {
+std::string SummarizeHeap(const HeapChannelReader& reader, const HeapTotals& totals) {
+  const bool is_whole =
+      reader.lost_allocations() == 0 && reader.lost_frees() == 0 && totals.unseen_frees == 0;
+  const char* precision = !is_whole ? "incomplete" : totals.is_sampled ? "sampled" : "exact";
   const auto text = [&](HeapMetric metric) {
     return FormatValueWithUnit(totals.values.at(static_cast<std::size_t>(metric)),
                                MetricOf(metric));
   };
   return fmt::format("heap: {} at the peak, {} never freed, {} in {} ({})", text(HeapMetric::kPeak),
                      text(HeapMetric::kUnfreed), text(HeapMetric::kAllocated),
-                     text(HeapMetric::kAllocations), totals.is_sampled ? "sampled" : "exact");
+                     text(HeapMetric::kAllocations), precision);
 }
 
 void FindHeapShortcomings(const HeapChannelReader& reader, const HeapTotals& totals,
@@ -62,11 +65,12 @@ void FindHeapShortcomings(const HeapChannelReader& reader, const HeapTotals& tot
                      lost});
   }
   if (totals.unseen_frees > 0) {
-    found.push_back({kLostFrees,
-                     fmt::format("the frees of {} bypassed free and delete, as sdallocx and "
-                                 "mi_free do, so heap-unfreed and heap-peak may be too large",
-                                 Plural(totals.unseen_frees, "sampled block")),
-                     totals.unseen_frees});
+    found.push_back(
+        {kLostFrees,
+         fmt::format("the frees of {} bypassed free and delete, as an allocator's "
+                     "own functions may, so heap-unfreed and heap-peak may be too large",
+                     Plural(totals.unseen_frees, "sampled block")),
+         totals.unseen_frees});
   }
   std::vector<std::string> unseen(totals.unseen_programs.begin(), totals.unseen_programs.end());
   if (!reader.unreplaced().empty()) {
@@ -213,7 +217,7 @@ void HeapRecording::Conclude(RecordResult& result) const {
   }
   FindHeapShortcomings(*reader_, ledger_->totals(), found);
   result.heap_samples = ledger_->totals().samples;
-  result.heap_summary = SummarizeHeap(ledger_->totals());
+  result.heap_summary = SummarizeHeap(*reader_, ledger_->totals());
 }
 
 }  // namespace fg
