@@ -34,7 +34,7 @@ endfunction()
 
 fg_preloaded_library(agent agent/agent.cc agent/mailbox_writer.cc agent/signal_stack.cc)
 fg_preloaded_library(heap agent/heap/c_functions.cc agent/heap/channel_writer.cc
-                     agent/heap/operators.cc agent/heap/tracker.cc)
+                     agent/heap/operators.cc agent/heap/own_functions.cc agent/heap/tracker.cc)
 fg_unite(fg_heap)
 # Stacks and std::bad_alloc pass through its frames. It must not need the maths library.
 target_compile_options(fg_heap PRIVATE -fasynchronous-unwind-tables -fno-math-errno

@@ -107,6 +107,26 @@ TEST_F(Heap, SeesEveryFunctionOfEveryAllocator) {
   }
 }
 
+TEST_F(Heap, SeesJemallocsOwnFunctions) {
+  dir_.Write("app.c", R"(
+    #include <stdlib.h>
+    void* mallocx(size_t, int);
+    void* rallocx(void*, size_t, int);
+    void dallocx(void*, int);
+    void sdallocx(void*, size_t, int);
+    int main(void) {
+      sdallocx(malloc(100), 100, 0);
+      dallocx(rallocx(malloc(200), 3000, 0), 0);
+      return mallocx(5000, 0) == NULL;
+    })");
+  for (const std::string binding : {"lazy", "now"}) {
+    const Profile profile =
+        Record("-- ./app", "cc app.c -o app -l:libjemalloc.so.2 -Wl,-z," + binding + " &&");
+    EXPECT_EQ(In(profile, "heap-allocated", "main"), 8300) << binding;
+    EXPECT_EQ(In(profile, "heap-unfreed"), 5000) << binding;
+  }
+}
+
 TEST_F(Heap, CountsWhatDhatCounts) {
   for (const std::string mode : {"small", "threads 20"}) {
     const Profile ours = Record("--heap-interval 1 -- memory " + mode);
@@ -250,7 +270,37 @@ TEST_F(Heap, SaysSoWhenFreesAreLost) {
   const Profile profile =
       Record("--backend timer --heap-interval 1 -- ./app", "cc app.c -o app &&");
   EXPECT_TRUE(Says(profile, DiagnosticCode::kLostFrees));
+  EXPECT_THAT(last_.err, HasSubstr("(incomplete)"));
+  EXPECT_THAT(Caption(ViewOf(profile)), testing::Contains("incomplete"));
   EXPECT_EQ(In(profile, "heap-unfreed"), 0);
+}
+
+TEST_F(Heap, LetsACollectorStopTheWorldWithASignal) {
+  dir_.Write("app.c", R"(
+    #include <pthread.h>
+    #include <signal.h>
+    #include <stdlib.h>
+    #include <sys/mman.h>
+    #include <unistd.h>
+    static _Atomic int stopped, done;
+    static void stop(int signal) { for (stopped = 1; stopped;) usleep(50); }
+    static void* work(void* none) { while (!done) free(malloc(50)); return none; }
+    int main(void) {
+      pthread_t worker;
+      signal(SIGUSR2, stop);
+      pthread_create(&worker, NULL, work, NULL);
+      for (int i = 0; i < 12; ++i) {
+        usleep(300);
+        pthread_kill(worker, SIGUSR2);
+        while (!stopped) usleep(50);
+        munmap(mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+        stopped = 0;
+      }
+      done = 1;
+      return pthread_join(worker, NULL);
+    })");
+  const Profile profile = Record("-- ./app", "cc -pthread app.c -o app &&");
+  EXPECT_FALSE(Says(profile, DiagnosticCode::kLostFrees));
 }
 
 TEST_F(Heap, RecordsPageFaultsOfAStaticProgram) {

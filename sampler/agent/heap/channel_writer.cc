@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstring>
 #include <ctime>
 
@@ -146,11 +147,32 @@ class Hold {
   bool is_due_ = false;
 };
 
+/// Puts signals off until the end of the scope, but for faults, which cannot wait. A handler may
+/// never return, or may wait for a thread that needs the channel, as when a garbage collector stops
+/// the world.
+class SignalDelay {
+ public:
+  SignalDelay() {
+    constexpr auto kBit = [](int signal) { return std::uint64_t{1} << (signal - 1); };
+    const std::uint64_t delayed = ~(kBit(SIGSEGV) | kBit(SIGBUS) | kBit(SIGSYS) | kBit(SIGTRAP));
+    is_set_ = syscall(SYS_rt_sigprocmask, SIG_BLOCK, &delayed, &before_, sizeof before_) == 0;
+  }
+  SignalDelay(const SignalDelay&) = delete;
+  SignalDelay& operator=(const SignalDelay&) = delete;
+  ~SignalDelay() {
+    if (is_set_) syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before_, nullptr, sizeof before_);
+  }
+
+ private:
+  std::uint64_t before_ = 0;
+  bool is_set_ = false;
+};
+
 /// A record that is published at the end of the scope.
 class Posting {
  public:
   Posting(const HeapRecord& header, std::size_t most_payload) {
-    if (writer.is_writing) return;  // In a signal handler that interrupted another.
+    if (writer.is_writing) return;  // In the handler of a fault in another.
     writer.is_writing = true;
     std::atomic_signal_fence(std::memory_order_seq_cst);
     if (!LockWithRoom(most_payload)) {
@@ -175,6 +197,7 @@ class Posting {
   HeapRecord* record() const { return record_; }
 
  private:
+  SignalDelay delay_;
   HeapRecord* record_ = nullptr;
 };
 

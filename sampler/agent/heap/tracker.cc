@@ -11,6 +11,7 @@
 #include <ctime>
 
 #include "sampler/agent/heap/channel_writer.h"
+#include "sampler/agent/heap/own_functions.h"
 #include "sampler/agent/system.h"
 
 // A sanitizer's runtime is an allocator that must see its callers, and would check our copies.
@@ -152,7 +153,9 @@ void FreeBeforeSetUp(void* block) {
 }
 
 [[gnu::constructor]] void OnLoad() {
-  if (IsActive()) pthread_atfork(nullptr, nullptr, FollowForkedChild);
+  if (!IsActive()) return;
+  pthread_atfork(nullptr, nullptr, FollowForkedChild);
+  RedirectOwnFunctions();
 }
 
 [[gnu::destructor]] void OnExit() {

@@ -67,12 +67,18 @@ void NoteFree(const void* block);
 void NoteUnmap(const void* start, std::size_t size);
 
 template <typename Call>
-[[gnu::noinline]] void* AllocateSlowly(std::size_t size, std::size_t stratum, Call call) {
-  if (!IsResolved()) return nullptr;
+[[gnu::noinline]] void* AllocateAndNote(std::size_t size, std::size_t stratum, Call call) {
   SlowPath path;
   void* block = call(size);
   path.Allocated(block, size, stratum);
   return block;
+}
+
+/// In a process that is not recorded, this leaves no frame to cut a sanitizer's stacks short.
+template <typename Call>
+[[gnu::noinline]] void* AllocateSlowly(std::size_t size, std::size_t stratum, Call call) {
+  if (IsActive()) return AllocateAndNote(size, stratum, call);
+  return IsResolved() ? call(size) : nullptr;
 }
 
 /// Makes `call(size)` on behalf of the caller of the function that this is inlined into.
