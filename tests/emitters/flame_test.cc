@@ -168,8 +168,8 @@ TEST(Flame, WrongValuesAreUsageErrors) {
 TEST(Flame, ColoursTellTheKindOfCodeAndDependOnNothingElse) {
   const Picture picture =
       Draw("main;read_[k] 1\nmain;fib_[j] 1\nmain;small_[i] 1\nmain;malloc 1\n");
-  EXPECT_THAT(picture.heading,
-              ::testing::IsSupersetOf({"own code", "library", "kernel", "JIT", "fainter: inlined"}));
+  EXPECT_THAT(picture.heading, ::testing::IsSupersetOf(
+                                   {"own code", "library", "kernel", "JIT", "fainter: inlined"}));
   EXPECT_THAT(picture.Names(), ElementsAre("all", "main", "fib", "malloc", "read", "small"));
   EXPECT_NE(picture["read"].fill, Draw("main;read_[j] 1\n")["read"].fill);
   EXPECT_EQ(picture["read"].fill, Draw("other;a 9\nother;read_[k] 5\n")["read"].fill);

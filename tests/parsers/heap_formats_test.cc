@@ -35,7 +35,7 @@ constexpr std::string_view kProgram = R"(
     return 0;
   })";
 
-std::int64_t Total(const Profile& profile, std::string_view metric) {
+std::int64_t EventTotal(const Profile& profile, std::string_view metric) {
   return TotalOf(profile, FindMetric(profile, metric));
 }
 
@@ -57,7 +57,7 @@ TEST(Heaptrack, ReadsStacksLinesAndCounters) {
   EXPECT_EQ(profile.info.command, "./app");
   EXPECT_EQ(ModuleOf(profile, "leak"), "/opt/demo/app");
   ASSERT_EQ(profile.activity.counters.size(), 2);
-  EXPECT_EQ(profile.activity.counters[0].value, Total(profile, "heap-peak"));
+  EXPECT_EQ(profile.activity.counters[0].value, EventTotal(profile, "heap-peak"));
   EXPECT_EQ(profile.activity.counters[1].counter, "resident");
 }
 
@@ -75,14 +75,14 @@ TEST(Heaptrack, CountsDamagedRecords) {
   for (const char* damage : {"+ 99", "- 3", "t 1 ff", "i 1 ff", "a 8", "+ x", "what"}) {
     const Profile profile = Read(file + damage + "\n");
     EXPECT_THAT(NotesOf(profile), HasSubstr("skipped")) << damage;
-    EXPECT_EQ(Total(profile, "heap-unfreed"), 4000) << damage;
+    EXPECT_EQ(EventTotal(profile, "heap-unfreed"), 4000) << damage;
   }
 }
 
 TEST(Dhat, ReadsTheHeap) {
   const Profile profile = ReadFixture("dhat/dhat.json");
   ExpectTheProgramsSizes(profile);
-  EXPECT_EQ(Total(profile, "heap-peak"), 54000);
+  EXPECT_EQ(EventTotal(profile, "heap-peak"), 54000);
 }
 
 TEST(Dhat, ReadsOtherModesAndTheRustCrate) {
@@ -102,8 +102,8 @@ TEST(Dhat, ReadsOtherModesAndTheRustCrate) {
 TEST(Jemalloc, LeavesOutItsOwnFramesAndSaysWhenCutShort) {
   const std::string file = Fixture("jemalloc/jeprof.heap");
   const Profile profile = Read(file);
-  EXPECT_EQ(Total(profile, "heap-unfreed"), 86016);
-  EXPECT_EQ(Total(profile, "heap-allocations"), 16);
+  EXPECT_EQ(EventTotal(profile, "heap-unfreed"), 86016);
+  EXPECT_EQ(EventTotal(profile, "heap-allocations"), 16);
   EXPECT_EQ(SelfCosts(profile).at("[app]"), 4096);
   EXPECT_THAT(NotesOf(Read(file.substr(0, file.find("MAPPED")))), HasSubstr("ends before"));
 }
@@ -137,12 +137,13 @@ TEST_F(RealHeapTool, HeaptrackAgreesWithItsReport) {
   const std::string report = Run("heaptrack -o out ./app >/dev/null; heaptrack_print out.*");
   const Profile profile = ReadStrictly(Run("cat out.*"));
   ExpectTheProgramsSizes(profile);
-  EXPECT_EQ(Total(profile, "heap-allocations"),
+  EXPECT_EQ(EventTotal(profile, "heap-allocations"),
             NumberAfter(report, "\ncalls to allocation functions:"));
-  EXPECT_EQ(Total(profile, "heap-temporary"), NumberAfter(report, "temporary memory allocations:"));
-  EXPECT_NEAR(Total(profile, "heap-peak") / 1e3,
+  EXPECT_EQ(EventTotal(profile, "heap-temporary"),
+            NumberAfter(report, "temporary memory allocations:"));
+  EXPECT_NEAR(EventTotal(profile, "heap-peak") / 1e3,
               NumberAfter(report, "peak heap memory consumption:"), 0.006);
-  EXPECT_EQ(Total(profile, "heap-unfreed") / 1e3, NumberAfter(report, "total memory leaked:"));
+  EXPECT_EQ(EventTotal(profile, "heap-unfreed") / 1e3, NumberAfter(report, "total memory leaked:"));
 }
 
 TEST_F(RealHeapTool, HeaptracksRawFileIsNamedFromTheBinary) {
@@ -155,7 +156,8 @@ TEST_F(RealHeapTool, HeaptracksRawFileIsNamedFromTheBinary) {
   const Profile interpreted =
       ReadStrictly(Run("/usr/lib/heaptrack/libexec/heaptrack_interpret <raw"));
   for (const Metric& metric : profile.metrics) {
-    EXPECT_EQ(Total(profile, metric.name), Total(interpreted, metric.name)) << metric.name;
+    EXPECT_EQ(EventTotal(profile, metric.name), EventTotal(interpreted, metric.name))
+        << metric.name;
   }
 
   Run("cc -O0 app.c -o app");
@@ -171,8 +173,8 @@ TEST_F(RealHeapTool, JemallocAgreesWithJeprof) {
   const auto reported = [&](const std::string& flag) {
     return NumberAfter(Run("jeprof --text --show_bytes " + flag + " app out.*"), "Total:");
   };
-  EXPECT_NEAR(Total(profile, "heap-unfreed"), reported("--inuse_space"), 5);
-  EXPECT_NEAR(Total(profile, "heap-allocated"), reported("--alloc_space"), 5);
+  EXPECT_NEAR(EventTotal(profile, "heap-unfreed"), reported("--inuse_space"), 5);
+  EXPECT_NEAR(EventTotal(profile, "heap-allocated"), reported("--alloc_space"), 5);
   // jemalloc counts 1,024 bytes for 1,000.
   EXPECT_NEAR(InclusiveCosts(profile).at("leak"), 2000 * 4096, 2000 * 4096 * 0.25);
   EXPECT_THAT(SelfCosts(profile), Contains(testing::Key("grab")));
@@ -183,9 +185,9 @@ TEST_F(RealHeapTool, DhatAgreesWithItsSummary) {
   const std::string report = Run("valgrind --tool=dhat --dhat-out-file=out ./app 2>&1");
   const Profile profile = ReadStrictly(Run("cat out"));
   ExpectTheProgramsSizes(profile);
-  EXPECT_EQ(Total(profile, "heap-allocated"), NumberAfter(report, "Total:"));
-  EXPECT_EQ(Total(profile, "heap-peak"), NumberAfter(report, "At t-gmax:"));
-  EXPECT_EQ(Total(profile, "heap-unfreed"), NumberAfter(report, "At t-end:"));
+  EXPECT_EQ(EventTotal(profile, "heap-allocated"), NumberAfter(report, "Total:"));
+  EXPECT_EQ(EventTotal(profile, "heap-peak"), NumberAfter(report, "At t-gmax:"));
+  EXPECT_EQ(EventTotal(profile, "heap-unfreed"), NumberAfter(report, "At t-end:"));
 }
 
 }  // namespace fg::heap_formats_test
