@@ -27,7 +27,7 @@ TEST(HeapStrata, EstimateEverySizeWithoutBias) {
   std::array<double, kSizes.size()> made{};
   std::array<double, kSizes.size()> estimated{};
   const auto strata = std::make_unique<agent::Strata>();
-  for (int i = 0; i < 2'000'000; ++i) {
+  for (int i = 0; i < 10'000'000; ++i) {
     const std::size_t kind = i % 5;  // A steady beat, which a fixed stride would keep step with.
     ++made[kind];
     if (strata->PassOver(0, kSizes[kind])) continue;
@@ -35,7 +35,7 @@ TEST(HeapStrata, EstimateEverySizeWithoutBias) {
         0, kSizes[kind], 0, [&](float) { return static_cast<float>(1U << random() % 13); });
   }
   for (std::size_t kind = 0; kind < kSizes.size(); ++kind) {
-    EXPECT_NEAR(estimated[kind] / made[kind], 1, 0.04) << kSizes[kind];
+    EXPECT_NEAR(estimated[kind] / made[kind], 1, 0.02) << kSizes[kind];
   }
 }
 

@@ -46,14 +46,12 @@ class Strata {
     stratum.seen_at = milliseconds;
     const auto width =
         static_cast<std::uint32_t>(std::clamp(choose_width(stratum.recent_bytes), 1.F, kWidest));
-    // A block that is sampled wherever the chosen byte lies can stand for itself.
-    if (extent >= stratum.reach && extent >= width) return 1;
     return static_cast<double>(Cross(left_[index], stratum, extent, width)) /
            static_cast<double>(extent);
   }
 
   /// Whether the stratum's next block is sure to be sampled, and to stand for itself.
-  bool IsExact(std::size_t index) const { return strata_[index].reach == 0; }
+  bool IsExact(std::size_t index) const { return strata_[index].width == 0 && left_[index] == 0; }
 
   void Seed(std::uint64_t seed) { random_ ^= seed; }
 
@@ -61,7 +59,6 @@ class Strata {
   struct Stratum {
     std::uint32_t width;  ///< Of the window of the next chosen byte. Zero: all bytes are chosen.
     std::uint32_t rest;   ///< That window's bytes after the chosen one.
-    std::uint32_t reach;  ///< No draw could have put the chosen byte this far ahead.
     std::uint32_t seen_at;
     float recent_bytes;
   };
@@ -91,14 +88,12 @@ class Strata {
                       std::uint32_t width) {
     std::uint64_t weight = stratum.width;
     std::uint64_t window_end = left + (stratum.width == 0 ? 0 : std::uint64_t{1} + stratum.rest);
-    std::uint64_t slack = stratum.width == 0 ? stratum.reach : stratum.width;
     if ((stratum.width == 0 || extent >= width) && window_end < extent) {
       weight += extent - window_end;
       window_end = extent;
     }
     if (extent >= width) {
       left = window_end - extent;
-      stratum.reach = left == 0 ? 0 : static_cast<std::uint32_t>(slack);
       stratum.width = stratum.rest = 0;
       return weight;
     }
@@ -106,13 +101,11 @@ class Strata {
     if (window_end + draw < extent) {
       weight += width;
       window_end += width;
-      slack = width;
       draw = Draw(width);
     }
     left = window_end + draw - extent;
     stratum.width = width;
     stratum.rest = width - 1 - draw;
-    stratum.reach = static_cast<std::uint32_t>(slack) + width;
     return weight;
   }
 
