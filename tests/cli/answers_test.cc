@@ -126,8 +126,8 @@ TEST_F(Answers, InfoAndCaptionsSayWhatATotalIs) {
 
 TEST_F(Answers, AFlagWithNoEffectSaysSo) {
   EXPECT_THAT(
-      Run("fg-convert pool -o a.fgs && fg-convert a.fgs --binary /nonexistent -o b.fgs").err,
-      HasSubstr("--binary has no effect on native input"));
+      Run("fg-convert pool -o a.fgs && fg-convert a.fgs --kallsyms /nonexistent -o b.fgs").err,
+      HasSubstr("--kallsyms has no effect on native input"));
   EXPECT_EQ(Run("fg-convert b.fgs -o b.svg --width 900").err, "");
   EXPECT_THAT(Run("fg-convert pool -t top --width 900").err,
               HasSubstr("--width has no effect on top"));

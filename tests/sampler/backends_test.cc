@@ -85,7 +85,8 @@ TEST_F(WorkloadTest, WithPerfRefusedAStaticProgramIsTraced) {
   const ProcessResult result =
       RunInstalled("./refuse perf_event_open --", "-- ./workload_static 300");
   ASSERT_EQ(result.status, 0) << result.err;
-  EXPECT_THAT(result.err, AllOf(HasSubstr("ptrace back end"), HasSubstr("may return short")));
+  EXPECT_THAT(result.err,
+              AllOf(HasSubstr("ptrace back end"), HasSubstr("the program runs slower")));
   ExpectKnownSplit();
 }
 
