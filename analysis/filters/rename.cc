@@ -4,11 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <optional>
 #include <tuple>
 #include <utility>
 
 #include "analysis/filters/stacks.h"
+#include "base/parallel_rows.h"
 #include "base/text.h"
 #include "model/builder.h"
 #include "model/merge.h"
@@ -220,18 +222,19 @@ void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, Funct
 }
 
 void TidyNames(Profile& profile) {
-  bool changed = false;
-  for (Function& function : profile.functions) {
+  std::atomic<bool> changed = false;
+  ForEachRow(profile.functions.size(), [&](std::size_t row) {
+    Function& function = profile.functions[static_cast<FunctionId>(row)];
     if (MayBeMangled(function.name)) {
       std::string name = Demangle(function.name);
-      if (name == function.name) continue;
+      if (name == function.name) return;
       function.name = std::move(name);
       changed = true;
     } else if (const std::size_t mark = function.verbatim ? 0 : TierMarkAt(function.name)) {
       function.name.erase(mark, 1);
       changed = true;
     }
-  }
+  });
   if (changed) JoinEqualRows(profile);
 }
 

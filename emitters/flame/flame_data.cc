@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/escape.h"
+#include "base/parallel_rows.h"
 #include "emitters/flame/label.h"
 #include "emitters/flame/packed_numbers.h"
 
@@ -93,9 +94,13 @@ void WriteNames(FlamePicture& picture, const UsedNames& used, DataWriter& json) 
   std::vector<std::int64_t> swatch;
   std::vector<std::int64_t> origin;
   json.OpenArray("brief");
-  for (const std::uint32_t index : used.tree_names) {
-    const FlameName& name = picture.tree.names[index];
-    const BriefName brief = MakeBriefName(name.text);
+  std::vector<BriefName> briefs(used.tree_names.size());
+  ForEachRow(briefs.size(), [&](std::size_t row) {
+    briefs[row] = MakeBriefName(picture.tree.names[used.tree_names[row]].text);
+  });
+  for (std::size_t row = 0; row < briefs.size(); ++row) {
+    const FlameName& name = picture.tree.names[used.tree_names[row]];
+    const BriefName& brief = briefs[row];
     json.Text(brief.text == name.text ? std::string_view{} : brief.text);
     qualifiers.push_back(brief.qualifiers);
     swatch.push_back(picture.palette.SwatchOf(name));

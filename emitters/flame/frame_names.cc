@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/labels.h"
+#include "base/parallel_rows.h"
 #include "base/text.h"
 
 namespace fg {
@@ -57,12 +58,27 @@ FrameNames::FrameNames(const View& view, bool by_function, std::vector<FlameName
   names_.reserve(names_.size() + profile.functions.size());
   // A function has many frames where lines or addresses were kept, but only a few looks.
   Table<FunctionId, std::array<std::uint32_t, 5>> known(profile.functions.size());
+  std::vector<FrameId> examples;  // One for each look. `known` counts them from 1.
+  std::vector<std::uint32_t> look_of_frame;
   for (const FrameId id : profile.frames.ids()) {
     const Frame& frame = profile.frames[id];
-    std::uint32_t& name =
+    std::uint32_t& look =
         known[frame.function]
              [static_cast<std::size_t>(frame.inlined ? FrameMark::kInlined : frame.mark)];
-    if (name == 0) name = Intern(NameOf(view, id), frame.function);
+    if (look == 0) {
+      examples.push_back(id);
+      look = examples.size();
+    }
+    look_of_frame.push_back(look - 1);
+  }
+  std::vector<FlameName> looks(examples.size());
+  ForEachRow(looks.size(), [&](std::size_t look) { looks[look] = NameOf(view, examples[look]); });
+
+  std::vector<std::uint32_t> name_of_look(looks.size());
+  for (const FrameId id : profile.frames.ids()) {
+    const std::uint32_t look = look_of_frame[Index(id)];
+    std::uint32_t& name = name_of_look[look];
+    if (name == 0) name = Intern(std::move(looks[look]), profile.frames[id].function);
     if (name < shared_.size()) shared_[name] = true;
     shared_.resize(names_.size());
     of_frame_.Add(name);
