@@ -19,7 +19,7 @@ class SignalQueue {
   };
 
   /// `extra` holds more signals to catch, or zeros.
-  explicit SignalQueue(std::initializer_list<int> extra = {});
+  SignalQueue(std::initializer_list<int> extra = {});
   SignalQueue(const SignalQueue&) = delete;
   SignalQueue& operator=(const SignalQueue&) = delete;
   ~SignalQueue();

@@ -78,8 +78,9 @@ Schedule::Intervals Schedule::FindBusyIntervals(MetricId metric) const {
 
 void Schedule::CountBusyThreads(Intervals intervals, std::int64_t longest_gap) {
   std::map<std::int64_t, std::map<std::int64_t, int>> changes;
-  for (auto& [thread, list] : intervals) {
-    std::ranges::sort(list, {}, &Interval::start);
+  for (auto& entry : intervals) {
+    std::ranges::sort(entry.second, {}, &Interval::start);
+    const auto& [thread, list] = entry;
     std::map<std::int64_t, int>& of_process = changes[thread.first];
     for (std::size_t i = 0; i < list.size();) {
       Interval joined = list[i];

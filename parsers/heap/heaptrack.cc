@@ -13,6 +13,7 @@
 
 #include "base/checked.h"
 #include "base/line_reader.h"
+#include "base/text.h"
 #include "model/units.h"
 #include "parsers/heap/heap_stacks.h"
 #include "parsers/heap/heaptrack_traces.h"
