@@ -76,11 +76,10 @@ Schedule::Intervals Schedule::FindBusyIntervals(MetricId metric) const {
   return intervals;
 }
 
-void Schedule::CountBusyThreads(Intervals intervals, std::int64_t longest_gap) {
+void Schedule::CountBusyThreads(Intervals&& intervals, std::int64_t longest_gap) {
   std::map<std::int64_t, std::map<std::int64_t, int>> changes;
-  for (auto& entry : intervals) {
-    std::ranges::sort(entry.second, {}, &Interval::start);
-    const auto& [thread, list] = entry;
+  for (auto& [thread, list] : intervals) {
+    std::ranges::sort(list, {}, &Interval::start);
     std::map<std::int64_t, int>& of_process = changes[thread.first];
     for (std::size_t i = 0; i < list.size();) {
       Interval joined = list[i];

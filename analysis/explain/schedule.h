@@ -67,7 +67,7 @@ class Schedule {
   static double BusierThan(int threads, const std::vector<Step>& steps, std::int64_t time,
                            std::int64_t duration);
   Intervals FindBusyIntervals(MetricId metric) const;
-  void CountBusyThreads(Intervals intervals, std::int64_t longest_gap);
+  void CountBusyThreads(Intervals&& intervals, std::int64_t longest_gap);
   void FindWaits(MetricId metric);
   void JoinWaits();
 

@@ -101,7 +101,7 @@ void Put(int descriptor, char byte = 0) { Require(write(descriptor, &byte, 1) ==
 [[gnu::noinline]] void WaitInEpoll(int poller) {
   epoll_event event{};
   Require(epoll_wait(poller, &event, 1, -1) == 1, "epoll_wait was interrupted");
-  sink = Get(event.data.fd);
+  sink = static_cast<unsigned char>(Get(event.data.fd));
 }
 
 [[gnu::noinline]] void WaitOnCondition(bool& flag) {
