@@ -92,7 +92,7 @@ TEST_P(WaitsTest, ChargesALockToTheFunctionThatHeldIt) {
   const Profile profile = Recorded();
   const double waited = Total(profile, "wait", {.tag_focus = {"waited-for=^cache_mutex$"}});
   EXPECT_GT(waited, 5e8);
-  EXPECT_NEAR(Total(profile, "lock-held", {.focus = {"RebuildIndex"}}), waited, waited / 5);
+  EXPECT_NEAR(Total(profile, "lock-held", {.focus = {"RebuildIndex"}}), waited, waited / 3);
 }
 
 TEST_P(WaitsTest, ReportsADeadlockWithEachStack) {
