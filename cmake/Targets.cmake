@@ -1,9 +1,6 @@
 # How every target of the project is compiled, and how a folder becomes a library.
 
 find_program(FG_CCACHE ccache)
-if(FG_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${FG_CCACHE})
-endif()
 
 # Header-only libraries, needed to build fgkit but not to use it.
 find_path(FG_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
@@ -28,6 +25,12 @@ function(fg_configure target)
   if(FGKIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     # GCC takes an included source file for a header, where a private type would be a mistake.
     target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+  endif()
+  # Objects do not name the checkout, so packages are the same from any, and ccache serves them all.
+  target_compile_options(${target} PRIVATE -ffile-prefix-map=${PROJECT_SOURCE_DIR}=.)
+  if(FG_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set_property(TARGET ${target} PROPERTY CXX_COMPILER_LAUNCHER
+                                           env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} ${FG_CCACHE})
   endif()
   # Each library is dropped from a program that does not call it, which shortens start-up.
   target_link_options(${target} PRIVATE LINKER:--as-needed)
