@@ -82,7 +82,11 @@ Input Input::Open(const std::string& path, ProgressHandler on_progress) {
 }
 
 Input Input::FromBytes(std::string bytes, std::string name) {
-  return {std::make_unique<MemorySource>(std::move(bytes)), std::move(name), -1};
+  return FromSource(std::make_unique<MemorySource>(std::move(bytes)), std::move(name));
+}
+
+Input Input::FromSource(std::unique_ptr<ByteSource> source, std::string name) {
+  return {std::move(source), std::move(name), -1};
 }
 
 std::size_t Input::Read(std::span<char> out) {

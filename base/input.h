@@ -23,6 +23,7 @@ class Input {
   /// "-" is standard input. Throws Error.
   static Input Open(const std::string& path, ProgressHandler on_progress = {});
   static Input FromBytes(std::string bytes, std::string name = "input");
+  static Input FromSource(std::unique_ptr<ByteSource> source, std::string name);
 
   /// For messages: the path as given, or "<stdin>".
   const std::string& name() const { return name_; }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/output.h"
 #include "emitters/dot/dot_options.h"
 #include "emitters/flame/flame_options.h"
 #include "emitters/listing/listing_options.h"
@@ -43,6 +44,9 @@ struct EmitOptions {
   std::vector<std::string> view_flags;
   /// The text of each of the user's rule files, which docs/explain.md describes.
   std::vector<std::string> rules;
+
+  /// For a type that writes a folder: makes the file `name` in it from what `write` writes.
+  std::function<void(const std::string& name, const std::function<void(Output&)>& write)> add_file;
 };
 
 }  // namespace fg

@@ -81,6 +81,8 @@ std::span<const DiagnosticKind> DiagnosticKinds() {
       {kRuntimeOptions, "runtime-options", kInfo,
        "--no-runtime-options leaves the command as it is"},
       {kPageFaults, "page-faults", kInfo, "fg-record -e page-faults shows where they happen"},
+      {kUnreadableInput, "unreadable-input", kDataLoss,
+       "convert that file alone to see what is wrong", "{} left out", "unreadable input"},
   });
   return kKinds;
 }

@@ -68,6 +68,7 @@ enum class DiagnosticCode : std::uint8_t {
   kStaleFrames,
   kRuntimeOptions,
   kPageFaults,
+  kUnreadableInput,
 };
 
 /// One row in the table of codes.

@@ -36,6 +36,8 @@ struct Emitter {
   Detail (*detail)(const EmitOptions& options) = nullptr;
 
   DiffOutput diff{};
+
+  bool writes_folder = false;  ///< It writes through EmitOptions::add_file, and nothing to `out`.
 };
 
 using EmitterTable = std::span<const Emitter>;

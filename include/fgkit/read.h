@@ -2,6 +2,8 @@
 
 #include <span>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "base/input.h"
 #include "fgkit/parser.h"
@@ -20,6 +22,9 @@ struct ReadOptions {
   /// Without times, and the ids of processes and threads, a sum's size follows its distinct stacks.
   bool keep_times = true;
   bool lists_code = false;  ///< A listing will use `parse.binary` and `parse.symfs` too.
+  bool keep_going = false;  ///< In a sum, a file that cannot be read is noted and left out.
+  /// Keys and values that every sample gets.
+  std::vector<std::pair<std::string, std::string>> labels;
 };
 
 /// Reads one input. Throws Error if it is unreadable, of another format than the one named, or
