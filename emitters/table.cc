@@ -17,9 +17,13 @@
 #include "emitters/json.h"
 #include "emitters/listing/listing.h"
 #include "emitters/native/native.h"
+#include "emitters/otlp/otlp.h"
 #include "emitters/pprof.h"
+#include "emitters/tables/tables.h"
 #include "emitters/top.h"
 #include "emitters/tree.h"
+#include "emitters/viewers/firefox.h"
+#include "emitters/viewers/speedscope.h"
 #include "fgkit/emitter.h"
 
 namespace fg {
@@ -54,6 +58,10 @@ EmitterTable BuiltInEmitters() {
                {EmitDiffJson, "every function's costs and verdict, for scripts", ".json"}),
       kPprofEmitter,
       kCallgrindEmitter,
+      kFirefoxEmitter,
+      kSpeedscopeEmitter,
+      kOtlpEmitter,
+      kTablesEmitter,
       kNativeEmitter,
   };
   return kTable;

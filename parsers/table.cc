@@ -16,19 +16,24 @@
 #include "parsers/dumps/gdb.h"
 #include "parsers/dumps/goroutines.h"
 #include "parsers/dumps/proc_stack.h"
+#include "parsers/firefox/firefox.h"
 #include "parsers/folded.h"
 #include "parsers/gmon/gmon.h"
 #include "parsers/gprof/gprof.h"
 #include "parsers/heap/dhat.h"
 #include "parsers/heap/heaptrack.h"
 #include "parsers/heap/jemalloc.h"
+#include "parsers/jfr/jfr.h"
 #include "parsers/json/chrome.h"
 #include "parsers/json/cpuprofile.h"
 #include "parsers/json/gprof2dot.h"
 #include "parsers/json/speedscope.h"
 #include "parsers/native/native.h"
+#include "parsers/otf2/otf2.h"
+#include "parsers/otlp/otlp.h"
 #include "parsers/perf_data/perf_data.h"
 #include "parsers/perf_script/perf_script.h"
+#include "parsers/phoronix/phoronix.h"
 #include "parsers/pprof/pprof.h"
 #include "parsers/reports/massif.h"
 #include "parsers/reports/nsys.h"
@@ -36,8 +41,14 @@
 #include "parsers/reports/perf_report/perf_report.h"
 #include "parsers/reports/toplev.h"
 #include "parsers/reports/vtune_top_down.h"
+#include "parsers/simpleperf/simpleperf.h"
+#include "parsers/stackprof/stackprof.h"
+#include "parsers/sysprof_capture/sysprof_capture.h"
 #include "parsers/traces/function_graph.h"
 #include "parsers/traces/strace.h"
+#include "parsers/trees/etrace.h"
+#include "parsers/trees/ghc.h"
+#include "parsers/trees/macos_sample.h"
 #include "parsers/unread.h"
 #include "parsers/xml/sysprof.h"
 #include "parsers/xml/xctrace.h"
@@ -47,16 +58,30 @@ namespace fg {
 ParserTable BuiltInParsers() {
   // perf's formats come first, so that detection stops there and others cost the main job nothing.
   static constexpr std::array kTable = {
-      kPerfDataParser,    kPerfScriptParser,    kNativeParser,       kCallgrindParser,
-      kFoldedParser,      kGprofParser,         kGmonParser,         kPprofParser,
-      kPprofLegacyParser, kGdbParser,           kEuStackParser,      kProcStackParser,
-      kStraceParser,      kFunctionGraphParser, kBpftraceParser,     kDtraceParser,
-      kChromeTraceParser, kCpuProfileParser,    kSpeedscopeParser,   kMassifParser,
-      kPerfReportParser,  kVtuneTopDownParser,  kVtuneGprofCcParser, kSysprofParser,
-      kXctraceParser,     kToplevParser,        kNsysParser,         kNvprofParser,
-      kDotParser,         kGprof2dotJsonParser, kPstatsParser,       kBccParser,
-      kGoroutinesParser,  kHeaptrackParser,     kJemallocParser,     kDhatParser,
-      kUnreadParser,
+      kPerfDataParser,     kPerfScriptParser,
+      kNativeParser,       kCallgrindParser,
+      kFoldedParser,       kGprofParser,
+      kGmonParser,         kPprofParser,
+      kPprofLegacyParser,  kGdbParser,
+      kEuStackParser,      kProcStackParser,
+      kStraceParser,       kFunctionGraphParser,
+      kBpftraceParser,     kDtraceParser,
+      kChromeTraceParser,  kCpuProfileParser,
+      kSpeedscopeParser,   kMassifParser,
+      kPerfReportParser,   kVtuneTopDownParser,
+      kVtuneGprofCcParser, kSysprofParser,
+      kXctraceParser,      kToplevParser,
+      kNsysParser,         kNvprofParser,
+      kDotParser,          kGprof2dotJsonParser,
+      kPstatsParser,       kBccParser,
+      kGoroutinesParser,   kHeaptrackParser,
+      kJemallocParser,     kDhatParser,
+      kFirefoxParser,      kJfrParser,
+      kOtlpParser,         kSimpleperfParser,
+      kOtf2Parser,         kEtraceParser,
+      kMacosSampleParser,  kGhcParser,
+      kPhoronixParser,     kSysprofCaptureParser,
+      kStackprofParser,    kUnreadParser,
   };
   return kTable;
 }

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/errors.h"
+#include "fgkit/emitter.h"
+
+namespace fg {
+
+inline constexpr Emitter kFirefoxEmitter{
+    .name = "firefox",
+    .emit = [](const View&, const EmitOptions&, Output&) { throw Error("not written yet"); }};
+
+}  // namespace fg

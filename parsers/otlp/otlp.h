@@ -1,0 +1,12 @@
+#pragma once
+
+#include "fgkit/parser.h"
+
+namespace fg {
+
+inline constexpr Parser kOtlpParser{
+    .name = "otlp",
+    .sniff = [](std::string_view) { return Confidence::kNo; },
+    .parse = [](Input&, const ParseOptions&, ProfileBuilder&) { throw Error("not read yet"); }};
+
+}  // namespace fg
