@@ -1,4 +1,4 @@
-// Four threads serve requests through one cache. They take no less time than one thread would.
+// Four threads serve requests through one cache. They are hardly faster than one would be.
 //
 //   g++ -O2 -g -pthread cache.cc -o cache && ./cache
 
