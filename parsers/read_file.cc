@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -37,7 +38,11 @@ Profile ReadPath(const std::string& path, const ReadOptions& options) {
 const Parser* LikelyParser(Paths paths, const ReadOptions& options) {
   if (!options.format.empty()) return &FindParser(options.format, options.parsers);
   if (paths.empty() || !SizeOfFile(paths.front())) return nullptr;
-  return DetectParser(Input::Open(paths.front()).Peek(kSniffBytes), options.parsers);
+  try {
+    return DetectParser(Input::Open(paths.front()).Peek(kSniffBytes), options.parsers);
+  } catch (const Error&) {
+    return nullptr;  // The fault shows again when the file is read.
+  }
 }
 
 /// Cuts `paths` into the units that one thread reads. Small files share one if `joinable`.
@@ -60,8 +65,16 @@ std::vector<Paths> MakeBatches(Paths paths, bool joinable) {
 
 struct Batch {
   std::vector<Profile> profiles;
-  std::vector<std::string> empties;  ///< Why each input that holds nothing is so.
+  std::vector<std::string> empties;   ///< Why each input that holds nothing is so.
+  std::vector<std::string> failures;  ///< Why each input that is left out could not be read.
 };
+
+/// The message of `error`, which starts with the input's name.
+std::string FailureOf(const std::string& path, const Error& error) {
+  const std::string_view name = path == "-" ? std::string_view("<stdin>") : path;
+  const std::string_view message = error.what();
+  return message.starts_with(name) ? std::string(message) : fmt::format("{}: {}", name, message);
+}
 
 Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
   Batch batch;
@@ -74,9 +87,16 @@ Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
   for (const std::string& path : paths) {
     try {
       batch.profiles.push_back(ReadPath(path, options));
-    } catch (const EmptyProfile& empty) {
-      if (options.parse.strict) throw;
-      batch.empties.emplace_back(empty.what());
+    } catch (const UsageError&) {
+      throw;
+    } catch (const Error& error) {
+      if (!options.parse.strict && dynamic_cast<const EmptyProfile*>(&error) != nullptr) {
+        batch.empties.emplace_back(error.what());
+      } else if (options.keep_going) {
+        batch.failures.push_back(FailureOf(path, error));
+      } else {
+        throw;
+      }
     }
   }
   return batch;
@@ -110,6 +130,7 @@ Profile ReadProfiles(Paths paths, const ReadOptions& options) {
 
   ProfileSum sum(options.keep_builds_apart);
   std::vector<std::string> empties;
+  std::vector<std::string> failures;
   OrderedCommits commits;
   ParallelFor(batches.size(), jobs, [&](std::size_t index) {
     Batch batch;
@@ -118,11 +139,19 @@ Profile ReadProfiles(Paths paths, const ReadOptions& options) {
         [&] {
           for (Profile& profile : batch.profiles) sum.Add(profile);
           std::ranges::move(batch.empties, std::back_inserter(empties));
+          std::ranges::move(batch.failures, std::back_inserter(failures));
           if (options.on_progress) options.on_progress(index + 1, batches.size());
         });
   });
   if (empties.size() == paths.size()) throw Error(empties.empty() ? "no input" : empties.front());
+  if (empties.size() + failures.size() == paths.size()) {
+    throw Error(
+        fmt::format("{}\nNone of the {} inputs could be read", failures.front(), paths.size()));
+  }
   Profile profile = std::move(sum).Finish();
+  for (std::string& failure : failures) {
+    Report(profile, {DiagnosticCode::kUnreadableInput, std::move(failure)});
+  }
   if (!empties.empty()) {
     Report(profile, {DiagnosticCode::kEmptyInput,
                      fmt::format("{} of {} inputs added nothing. {}", empties.size(), paths.size(),
