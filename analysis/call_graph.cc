@@ -5,31 +5,13 @@
 #include <numeric>
 
 #include "analysis/estimates/call_graph_of_edges.h"
+#include "analysis/subtrees.h"
 
 namespace fg {
 namespace {
 
 constexpr std::uint32_t kNone = UINT32_MAX;
 
-/// A stack with all that it calls. Positions count the stacks that have samples, depth first.
-struct Subtree {
-  std::int64_t cost = 0;
-  std::uint32_t size = 0;  // In positions.
-  std::uint32_t end = 0;   // The position after it.
-};
-
-/// A cost that is credited only by its outermost occurrence on a stack. Takes subtrees depth first.
-struct OncePerStack {
-  std::int64_t cost = 0;
-  std::uint32_t end = 0;
-
-  void Add(const Subtree& subtree) {
-    cost += subtree.end > end ? subtree.cost : 0;
-    end = std::max(end, subtree.end);
-  }
-};
-
-/// Works in a few sweeps over arrays, since a walk of a large tree spends its time on cache misses.
 class StackGraphAssembler {
  public:
   StackGraphAssembler(const Profile& profile, MetricId metric, std::span<const Sample> samples)
@@ -37,54 +19,34 @@ class StackGraphAssembler {
         stacks_(profile.stacks()),
         samples_(samples),
         metric_(metric),
-        subtrees_(stacks_.nodes.size()),
+        subtrees_(stacks_.nodes),
         graph_{.estimated = profile.info.estimated} {
     if (profile.metrics[metric].sampled) graph_.samples = 0;
   }
 
   CallGraph Run(double least_for_calls) && {
-    SumSubtrees();
-    AddNodes();
-    const std::vector<StackId> order = DepthFirstOrder();
-    std::vector<OncePerStack> inclusive(graph_.nodes.size());
-    for (std::size_t i = 0; i < order.size(); ++i) {
-      const StackId coming = order[std::min(i + kLookAhead, order.size() - 1)];
-      __builtin_prefetch(&subtrees_[coming]);
-      __builtin_prefetch(&stacks_.nodes[coming]);
-      inclusive[NodeOf(order[i])].Add(subtrees_[order[i]]);
+    for (const Sample& sample : samples_) {
+      if (sample.metric == metric_) subtrees_.Add(sample);
     }
+    subtrees_.Sum();
+    graph_.total = subtrees_[kRootStack].cost;
+    AddNodes();
+    const std::vector<std::int64_t> inclusive =
+        subtrees_.InclusiveCosts(node_of_, graph_.nodes.size());
     std::vector<char> has_calls(inclusive.size());
     for (std::size_t i = 0; i < inclusive.size(); ++i) {
-      graph_.nodes[i].inclusive = inclusive[i].cost;
-      has_calls[i] = std::abs(static_cast<double>(inclusive[i].cost)) >= least_for_calls;
+      graph_.nodes[i].inclusive = inclusive[i];
+      has_calls[i] = std::abs(static_cast<double>(inclusive[i])) >= least_for_calls;
     }
-    AddCalls(order, has_calls);
+    AddCalls(has_calls);
     return std::move(graph_);
   }
 
  private:
-  static constexpr std::size_t kLookAhead = 16;
-
-  void SumSubtrees() {
-    for (const Sample& sample : samples_) {
-      if (sample.metric != metric_) continue;
-      subtrees_[sample.stack].cost += sample.value;
-      subtrees_[sample.stack].size = 1;
-    }
-    for (auto i = static_cast<std::uint32_t>(subtrees_.size() - 1); i > 0; --i) {
-      const Subtree& subtree = subtrees_[StackId{i}];
-      if (subtree.size == 0) continue;
-      Subtree& parent = subtrees_[stacks_.nodes[StackId{i}].parent];
-      parent.cost += subtree.cost;
-      parent.size = std::max(parent.size, 1U) + subtree.size;
-    }
-    graph_.total = subtrees_[kRootStack].cost;
-  }
-
   /// Adds a node, with its self cost, for each function in use.
   void AddNodes() {
     Table<FrameId, std::uint8_t> used(profile_.frames.size());
-    for (const StackId id : subtrees_.ids()) {
+    for (const StackId id : stacks_.nodes.ids()) {
       if (id != kRootStack && subtrees_[id].size != 0) used[stacks_.nodes[id].frame] = 1;
     }
     Table<FunctionId, std::uint32_t> index(profile_.functions.size(), kNone);
@@ -111,28 +73,14 @@ class StackGraphAssembler {
 
   std::uint32_t NodeOf(StackId stack) const { return node_of_[stacks_.nodes[stack].frame]; }
 
-  /// Also sets each subtree's end, which until its children are placed is where the next one goes.
-  std::vector<StackId> DepthFirstOrder() {
-    std::vector<StackId> order(std::max(subtrees_[kRootStack].size, 1U) - 1);
-    for (const StackId id : subtrees_.ids()) {
-      Subtree& subtree = subtrees_[id];
-      if (id == kRootStack || subtree.size == 0) continue;
-      std::uint32_t& next = subtrees_[stacks_.nodes[id].parent].end;
-      order[next] = id;
-      subtree.end = next + 1;
-      next += subtree.size;
-    }
-    return order;
-  }
-
-  void AddCalls(const std::vector<StackId>& order, const std::vector<char>& has_calls) {
+  void AddCalls(const std::vector<char>& has_calls) {
     struct Call {
       StackId stack;
       std::uint32_t caller;
     };
     std::vector<Call> wanted;
     std::vector<std::uint32_t> ends(graph_.nodes.size() + 1);
-    for (const StackId stack : order) {
+    for (const StackId stack : subtrees_.depth_first()) {
       const StackId parent = stacks_.nodes[stack].parent;
       if (has_calls[NodeOf(stack)] == 0 || parent == kRootStack) continue;
       const std::uint32_t caller = NodeOf(parent);
@@ -165,7 +113,7 @@ class StackGraphAssembler {
   const Stacks& stacks_;
   std::span<const Sample> samples_;
   MetricId metric_;
-  Table<StackId, Subtree> subtrees_;
+  Subtrees subtrees_;
   Table<FrameId, std::uint32_t> node_of_;
   CallGraph graph_;
 };

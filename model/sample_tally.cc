@@ -19,7 +19,14 @@ std::uint64_t HashSample(const Sample& sample) {
 }  // namespace
 
 void SampleTally::Add(const Sample& sample) {
-  index_.Prefetch(HashSample(sample));
+  if (const std::size_t stack = Index(sample.stack); stack < first_rows_.size()) {
+    __builtin_prefetch(&first_rows_[stack]);
+  } else {
+    constexpr std::size_t kSpare = 256;
+    if (stack + kSpare > first_rows_.capacity())
+      first_rows_.reserve(GrownRoom<std::uint32_t>(first_rows_.capacity(), stack + kSpare));
+    first_rows_.resize(stack + kSpare);
+  }
   waiting_[waiting_count_++] = sample;
   if (waiting_count_ == waiting_.size()) AddWaiting();
 }
@@ -29,17 +36,31 @@ std::vector<Sample>& SampleTally::Sums() {
   return sums_;
 }
 
+/// The next row, if it has none yet.
+inline std::size_t SampleTally::RowOf(const Sample& sample) {
+  const auto matches = [&](std::uint32_t row) {
+    const Sample& sum = sums_[row];
+    return sum.stack == sample.stack && sum.thread == sample.thread &&
+           sum.metric == sample.metric && sum.cut == sample.cut;
+  };
+  std::uint32_t& first = first_rows_[Index(sample.stack)];
+  if (first == 0) return (first = sums_.size() + 1) - 1;
+  return matches(first - 1) ? first - 1
+                            : index_.FindOrAdd(HashSample(sample), sums_.size(), matches);
+}
+
 void SampleTally::AddWaiting() {
-  if (const std::size_t most = sums_.size() + waiting_count_; most > sums_.capacity()) {
+  const auto waiting = std::span(waiting_).first(std::exchange(waiting_count_, 0));
+  if (const std::size_t most = sums_.size() + waiting.size(); most > sums_.capacity()) {
     sums_.reserve(GrownRoom<Sample>(sums_.capacity(), most));
   }
-  for (const Sample& sample : std::span(waiting_).first(std::exchange(waiting_count_, 0))) {
-    const std::uint32_t row =
-        index_.FindOrAdd(HashSample(sample), sums_.size(), [&](std::uint32_t other) {
-          const Sample& sum = sums_[other];
-          return sum.stack == sample.stack && sum.thread == sample.thread &&
-                 sum.metric == sample.metric && sum.cut == sample.cut;
-        });
+  for (const Sample& sample : waiting) {
+    const std::uint32_t first = first_rows_[Index(sample.stack)];
+    __builtin_prefetch(sums_.data() + (first - static_cast<int>(first != 0)));
+    index_.Prefetch(first != 0 ? HashSample(sample) : 0);
+  }
+  for (const Sample& sample : waiting) {
+    const std::size_t row = RowOf(sample);
     if (row == sums_.size()) {
       sums_.push_back(sample);
     } else {

@@ -10,7 +10,8 @@
 namespace fg {
 
 /// Sums the samples that share a stack, thread and metric, in the order that each is first seen.
-/// It works in small batches, so that their cache misses overlap.
+/// It works in small batches, so that their cache misses overlap. Most stacks have one sum, which
+/// is found by the stack's number; only the others are hashed.
 class SampleTally {
  public:
   void Add(const Sample& sample);
@@ -20,8 +21,10 @@ class SampleTally {
 
  private:
   void AddWaiting();
+  std::size_t RowOf(const Sample& sample);
 
   std::vector<Sample> sums_;
+  std::vector<std::uint32_t> first_rows_;  ///< By stack, counted from 1; zero for none.
   RowIndex index_;
   std::array<Sample, 32> waiting_;
   std::size_t waiting_count_ = 0;

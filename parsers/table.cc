@@ -56,10 +56,10 @@
 namespace fg {
 
 ParserTable BuiltInParsers() {
-  // perf's formats come first, so that detection stops there and others cost the main job nothing.
+  // perf's formats and our own come first, so that detection stops there at little cost.
   static constexpr std::array kTable = {
-      kPerfDataParser,     kPerfScriptParser,
-      kNativeParser,       kCallgrindParser,
+      kNativeParser,       kPerfDataParser,
+      kPerfScriptParser,   kCallgrindParser,
       kFoldedParser,       kGprofParser,
       kGmonParser,         kPprofParser,
       kPprofLegacyParser,  kGdbParser,

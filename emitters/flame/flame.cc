@@ -6,6 +6,7 @@
 #include <cmath>
 #include <pugixml.hpp>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "emitters/flame/flame_data.h"
 #include "emitters/flame/flame_script.h"
@@ -75,15 +76,25 @@ std::string Description(const FlamePicture& picture, std::vector<std::int64_t> s
 
 std::string DrawSvg(FlamePicture& picture, const SceneLimits& limits,
                     const std::string& description) {
-  const Scene scene = ChooseScene(picture.layout, limits);
+  constexpr std::size_t kFramesWorthAThread = 10'000;
+  Scene scene;
   pugi::xml_document document;
-  DrawScene(picture, scene, document);
+  Output data;
+  DataWriter json(data);
+  UsedNames names;
+  const int jobs = picture.layout.frames.size() < kFramesWorthAThread ? 1 : 0;
+  ParallelFor(picture.live ? 2 : 1, jobs, [&](std::size_t task) {
+    if (task == 0) {
+      scene = ChooseScene(picture.layout, limits);
+      DrawScene(picture, scene, document);
+    } else {
+      json.StartObject();
+      names = StartFlameData(picture, json);
+    }
+  });
   SvgDressing dressing{.title = picture.title, .description = description};
   if (picture.live) {
-    Output data;
-    DataWriter json(data);
-    json.StartObject();
-    WriteFlameData(picture, scene.rows, json);
+    FinishFlameData(picture, names, scene.rows, json);
     json.EndObject();
     dressing.script = CallMain(FlamePictureScript(), data.Take());
   }

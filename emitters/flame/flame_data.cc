@@ -9,6 +9,7 @@
 
 #include "base/escape.h"
 #include "base/parallel_rows.h"
+#include "base/text.h"
 #include "emitters/flame/label.h"
 #include "emitters/flame/packed_numbers.h"
 
@@ -24,13 +25,15 @@ std::size_t BytesPerFrame(const FlameTree& tree) {
 
 std::size_t EstimateBytes(const FlameTree& tree, const FlameLayout& layout) {
   std::size_t bytes = layout.frames.size() * BytesPerFrame(tree);
-  std::vector<bool> seen(tree.names.size());
-  for (const PlacedFrame& frame : layout.frames) {
-    if (seen[frame.name]) continue;
-    seen[frame.name] = true;
-    const std::string_view text = TruncateUtf8(tree.names[frame.name].text, kMaxDataNameBytes);
+  std::vector<char> used(tree.names.size());
+  for (const PlacedFrame& frame : layout.frames) used[frame.name] = 1;
+  for (std::size_t name = 0; name < used.size(); ++name) {
+    if (used[name] == 0) continue;
+    const std::string_view text = TruncateUtf8(tree.names[name].text, kMaxDataNameBytes);
     // Angle brackets are escaped, and a name that has them has a brief form too.
-    const std::size_t brackets = std::ranges::count(text, '<') + std::ranges::count(text, '>');
+    const std::size_t brackets = Contains(text, "<") || Contains(text, ">")
+                                     ? std::ranges::count(text, '<') + std::ranges::count(text, '>')
+                                     : 0;
     bytes += 10 + text.size() + 3 * brackets + (brackets > 0 ? text.size() / 3 : 0);
   }
   return bytes;
@@ -90,19 +93,19 @@ void WriteNames(FlamePicture& picture, const UsedNames& used, DataWriter& json) 
   json.EndArray();
 
   Origins origins;
-  std::vector<std::int64_t> qualifiers;
+  std::vector<std::int64_t> qualifiers(used.tree_names.size());
   std::vector<std::int64_t> swatch;
   std::vector<std::int64_t> origin;
   json.OpenArray("brief");
-  std::vector<BriefName> briefs(used.tree_names.size());
-  ForEachRow(briefs.size(), [&](std::size_t row) {
-    briefs[row] = MakeBriefName(picture.tree.names[used.tree_names[row]].text);
+  const std::vector<std::string> briefs = TextOfEachRow(qualifiers.size(), [&](std::size_t row) {
+    const std::string& text = picture.tree.names[used.tree_names[row]].text;
+    BriefName brief = MakeBriefName(text);
+    qualifiers[row] = brief.qualifiers;
+    return brief.text == text ? std::string() : std::move(brief.text);
   });
   for (std::size_t row = 0; row < briefs.size(); ++row) {
     const FlameName& name = picture.tree.names[used.tree_names[row]];
-    const BriefName& brief = briefs[row];
-    json.Text(brief.text == name.text ? std::string_view{} : brief.text);
-    qualifiers.push_back(brief.qualifiers);
+    json.Text(briefs[row]);
     swatch.push_back(picture.palette.SwatchOf(name));
     origin.push_back(origins.IndexOf(name));
   }
@@ -320,7 +323,7 @@ void WriteScaleAndHeading(const FlamePicture& picture, DataWriter& json) {
   json.EndObject();
 }
 
-UsedNames WriteFlameData(FlamePicture& picture, int rows, DataWriter& json) {
+UsedNames StartFlameData(const FlamePicture& picture, DataWriter& json) {
   const FlameLayout& layout = picture.layout;
   UsedNames names(picture.tree, layout);
   if (layout.partial && !picture.tree.name_totals.empty()) WriteTotals(picture.tree, names, json);
@@ -331,13 +334,16 @@ UsedNames WriteFlameData(FlamePicture& picture, int rows, DataWriter& json) {
   WriteColumn(
       "self", layout, [](const PlacedFrame& frame) { return frame.self; }, json);
   if (!picture.tree.starts.empty()) WriteGaps(layout, json);
+  return names;
+}
+
+void FinishFlameData(FlamePicture& picture, const UsedNames& names, int rows, DataWriter& json) {
   if (!picture.tree.changes.empty()) WriteChanges(picture, json);
   json.EndObject();
 
   // After the frames, which deal the colours of a difference.
   WriteStyle(picture, names, rows, json);
   WriteScaleAndHeading(picture, json);
-  return names;
 }
 
 }  // namespace fg

@@ -35,7 +35,8 @@ FlameLayout LayOutWithin(const FlameTree& tree, FlameOrder order, std::size_t by
 
 /// The names that a layout uses, numbered in order of appearance.
 struct UsedNames {
-  explicit UsedNames(const FlameTree& tree, const FlameLayout& layout);
+  UsedNames() = default;
+  UsedNames(const FlameTree& tree, const FlameLayout& layout);
 
   std::vector<std::uint32_t> tree_names;
   std::vector<std::int64_t> of_frames;
@@ -49,7 +50,9 @@ void WriteStyle(FlamePicture& picture, const UsedNames& names, int rows, DataWri
 void WriteShape(const FlameLayout& layout, const UsedNames& names, DataWriter& json);
 /// `scale` and `heading`.
 void WriteScaleAndHeading(const FlamePicture& picture, DataWriter& json);
-/// All that FlameData has. Returns the names that it wrote.
-UsedNames WriteFlameData(FlamePicture& picture, int rows, DataWriter& json);
+/// All that FlameData has, in two calls. The first uses no colour, so the picture may be drawn
+/// meanwhile, and returns the names that the data has.
+UsedNames StartFlameData(const FlamePicture& picture, DataWriter& json);
+void FinishFlameData(FlamePicture& picture, const UsedNames& names, int rows, DataWriter& json);
 
 }  // namespace fg

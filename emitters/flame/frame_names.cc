@@ -21,18 +21,26 @@ bool TakeWakerSuffix(std::string& text) {
   return true;
 }
 
-FlameName NameOf(const View& view, FrameId frame) {
+std::vector<FlameName> NamesOf(const View& view, const std::vector<FrameId>& frames) {
   const Profile& profile = *view.profile;
-  const FunctionId id = profile.frames[frame].function;
-  const Function& function = profile.functions[id];
-  const bool inlined = profile.frames[frame].inlined;
-  FlameName name{.text = FunctionLabel(view, id),
-                 .module = profile.modules[function.module].path,
-                 .kind = inlined ? KindOfFunction(profile, id) : KindOfFrame(profile, frame),
-                 .bottleneck = function.marked,
-                 .inlined = inlined};
-  name.is_waker = TakeWakerSuffix(name.text);
-  return name;
+  std::vector<FlameName> names(frames.size());
+  std::vector<std::string> texts = TextOfEachRow(frames.size(), [&](std::size_t row) {
+    const Frame& frame = profile.frames[frames[row]];
+    names[row].kind =
+        frame.inlined ? KindOfFunction(profile, frame.function) : KindOfFrame(profile, frames[row]);
+    return FunctionLabel(view, frame.function);
+  });
+  for (std::size_t row = 0; row < frames.size(); ++row) {
+    const Frame& frame = profile.frames[frames[row]];
+    const Function& function = profile.functions[frame.function];
+    FlameName& name = names[row];
+    name.text = std::move(texts[row]);
+    name.module = profile.modules[function.module].path;
+    name.bottleneck = function.marked;
+    name.inlined = frame.inlined;
+    name.is_waker = TakeWakerSuffix(name.text);
+  }
+  return names;
 }
 
 auto Looks(const FlameName& name) {
@@ -71,8 +79,7 @@ FrameNames::FrameNames(const View& view, bool by_function, std::vector<FlameName
     }
     look_of_frame.push_back(look - 1);
   }
-  std::vector<FlameName> looks(examples.size());
-  ForEachRow(looks.size(), [&](std::size_t look) { looks[look] = NameOf(view, examples[look]); });
+  std::vector<FlameName> looks = NamesOf(view, examples);
 
   std::vector<std::uint32_t> name_of_look(looks.size());
   for (const FrameId id : profile.frames.ids()) {

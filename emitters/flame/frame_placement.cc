@@ -72,8 +72,9 @@ std::vector<std::uint32_t> RankNames(const FlameTree& tree, const std::vector<Ke
   std::ranges::sort(used, [&](std::uint32_t a, std::uint32_t b) {
     const FlameName& x = tree.names[a];
     const FlameName& y = tree.names[b];
-    return std::tie(x.text, x.module, x.kind, x.inlined, x.is_code, a) <
-           std::tie(y.text, y.module, y.kind, y.inlined, y.is_code, b);
+    if (const int order = x.text.compare(y.text); order != 0) return order < 0;
+    return std::tie(x.module, x.kind, x.inlined, x.is_code, a) <
+           std::tie(y.module, y.kind, y.inlined, y.is_code, b);
   });
   for (std::uint32_t i = 0; i < used.size(); ++i) ranks[used[i]] = i;
   return ranks;

@@ -2,14 +2,15 @@
 
 #include <absl/container/flat_hash_map.h>
 
-#include <algorithm>
 #include <string_view>
+
+#include "analysis/subtrees.h"
 
 namespace fg {
 
 NameTotals::NameTotals(const Profile& profile, const FrameNames& frame_names,
                        const std::vector<FlameName>& names)
-    : profile_(profile), totals_(names.size()) {
+    : profile_(profile) {
   absl::flat_hash_map<std::string_view, std::uint32_t> firsts;
   firsts.reserve(names.size());
   for (const FlameName& name : names)
@@ -19,43 +20,10 @@ NameTotals::NameTotals(const Profile& profile, const FrameNames& frame_names,
 }
 
 void NameTotals::Sum(const std::vector<const Sample*>& samples) {
-  constexpr std::size_t kAhead = 16;
-  const Table<StackId, StackNode>& nodes = profile_.stacks().nodes;
-  /// A child's id is above its parent's, and mostly the next, so these walks stay in the cache.
-  struct Links {
-    std::uint32_t first_child = 0;
-    std::uint32_t next_sibling = 0;
-    std::int64_t total = 0;
-  };
-  std::vector<Links> links(nodes.size());
-  for (std::size_t i = 0; i < samples.size(); ++i) {
-    __builtin_prefetch(&links[Index(samples[std::min(i + kAhead, samples.size() - 1)]->stack)]);
-    links[Index(samples[i]->stack)].total += samples[i]->value;
-  }
-  for (auto i = static_cast<std::uint32_t>(nodes.size()); i-- > 1;) {
-    Links& parent = links[Index(nodes[StackId{i}].parent)];
-    parent.total += links[i].total;
-    links[i].next_sibling = parent.first_child;
-    parent.first_child = i;
-  }
-
-  // Only the outermost frame of a text counts.
-  std::vector<std::uint32_t> open(totals_.size());
-  const auto text_of = [&](std::uint32_t node) {
-    return text_of_frame_[nodes[StackId{node}].frame];
-  };
-  for (std::uint32_t node = links[0].first_child; node != 0;) {
-    const Links& entered = links[node];
-    __builtin_prefetch(&links[entered.next_sibling]);
-    __builtin_prefetch(&nodes[StackId{entered.next_sibling}]);
-    if (open[text_of(node)]++ == 0) totals_[text_of(node)] += entered.total;
-    std::uint32_t next = entered.first_child;
-    for (; next == 0 && node != 0; node = Index(nodes[StackId{node}].parent)) {
-      --open[text_of(node)];
-      next = links[node].next_sibling;
-    }
-    node = next;
-  }
+  Subtrees subtrees(profile_.stacks().nodes);
+  for (const Sample* sample : samples) subtrees.Add(*sample);
+  subtrees.Sum();
+  totals_ = subtrees.InclusiveCosts(text_of_frame_, text_of_name_.size());
 }
 
 std::vector<std::int64_t> NameTotals::For(const FlameTree& tree) const {

@@ -35,7 +35,8 @@ void WriteTable(const ReportTable& table, DataWriter& json) {
 void WriteSide(FlamePicture& picture, ReportPage& page, DataWriter& json) {
   picture.layout = LayOutWithin(picture.tree, picture.options.order, kBytesPerFlame);
   json.Open("flame");
-  const UsedNames used = WriteFlameData(picture, 1, json);
+  const UsedNames used = StartFlameData(picture, json);
+  FinishFlameData(picture, used, 1, json);
   json.EndObject();
   json.Packed("nameIds", std::vector<std::int64_t>(used.tree_names.begin(), used.tree_names.end()));
   std::ranges::copy(picture.palette.swatches(), std::back_inserter(page.swatches));

@@ -94,6 +94,12 @@ class RowLoader {
     stacks_.Add(rows, frames_);
   }
 
+  /// In two passes, so that the cache misses of each overlap.
+  void AddAll(std::vector<Sample>& rows) {
+    for (Sample& row : rows) row = Translate(row);
+    for (const Sample& row : rows) out_.AddSample(row);
+  }
+
   void Add(const native::FileRow& row) { files_.Add(out_.AddFile(row.path)); }
   void Add(const Thread& row) { threads_.Add(out_.AddThread(row)); }
   void Add(const Process& row) { out_.activity().processes.push_back(row); }
@@ -168,8 +174,6 @@ class RowLoader {
     return sample;
   }
 
-  void Add(const Sample& row) { out_.AddSample(Translate(row)); }
-
   void Add(const Moment& row) {
     if (row.duration < 0) throw BadChunk("a negative duration");
     CheckedAdd(row.time, row.duration);
@@ -177,7 +181,7 @@ class RowLoader {
   }
 
   void Add(const native::TickRow& row) {
-    Add(row.moment.sample);
+    out_.AddSample(Translate(row.moment.sample));
     if (detail_.timeline) Add(row.moment);
   }
 
