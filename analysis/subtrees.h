@@ -1,4 +1,5 @@
-// Inclusive costs in a few sweeps over arrays: a walk of a large tree waits for memory at each step.
+// Inclusive costs in a few sweeps over arrays: a walk of a large tree waits for memory at each
+// step.
 #pragma once
 
 #include <algorithm>
