@@ -206,7 +206,7 @@ std::vector<Diagnostic> FindShortcomings(const RecordResult& result, const Recor
     found.push_back(
         {kPageFaults,
          fmt::format("{} of the CPU time is in the kernel, which had {} to serve; "
-                     "-e page-faults shows where they happen",
+                     "fg-record -e page-faults shows where they happen",
                      FormatPercent(result.cpu_time.system.count(), result.cpu_time.total.count()),
                      Plural(result.cpu_time.faults, "page fault")),
          result.cpu_time.faults});

@@ -20,6 +20,10 @@ Importance ImportanceOf(const FunctionDiff& function, Ranking order) {
   double arose = came_or_went ? inclusive : is_cause && !function.inlined ? self : 0;
   if (order == Ranking::kSelf || !changed) return {changed, 0, arose, inclusive};
 
+  // One call into a library brings a dozen wrappers, which only pass its cost on.
+  constexpr double kWrapperPart = 0.1;
+  if (!function.is_own && came_or_went && self < kWrapperPart * inclusive) arose = 0;
+
   // Less than this part of a change may be mere noise in the libraries that a caller also uses.
   constexpr double kTellingPart = 0.25;
   const double libraries = std::abs(function.libraries_delta);

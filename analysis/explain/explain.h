@@ -18,6 +18,7 @@ struct Location {
   std::uint32_t line = 0;
   /// In the view's profile. Code without a name may have one too.
   std::optional<FunctionId> focus;
+  std::string unnamed;  ///< What pictures call such code, as in "[app+0x1b30]".
 
   /// "load_rows, at table.cc:41", or as much of that as is known.
   [[nodiscard]] std::string Describe() const;

@@ -13,6 +13,7 @@
 #include "model/builder.h"
 #include "model/names.h"
 #include "model/names/familiar.h"
+#include "model/names/unnamed_code.h"
 #include "model/units.h"
 
 namespace fg::explain {
@@ -66,7 +67,7 @@ std::string WhatIsMeasured(const Metric& metric) {
 }  // namespace
 
 std::string Location::Describe() const {
-  if (file.empty() || line == 0) return function;
+  if (file.empty() || line == 0) return function.empty() ? unnamed : function;
   return fmt::format("{}{}{}:{}", function, function.empty() ? "" : ", at ", Basename(file), line);
 }
 
@@ -89,7 +90,8 @@ Location Narrator::Locate(StackId stack) const {
   return {.function = file.empty() || frame.line == 0 ? name : std::string(WithoutScriptLine(name)),
           .file = file,
           .line = frame.line,
-          .focus = frame.function};
+          .focus = frame.function,
+          .unnamed = WithoutFunctionStart(function.name) != function.name ? function.name : ""};
 }
 
 std::vector<CostlyLine> Narrator::LinesOf(const Bundle& bundle, const Scale& scale) const {

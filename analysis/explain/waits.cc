@@ -15,12 +15,13 @@ namespace {
 /// A wait that others work through for this part of its length holds nothing up.
 constexpr double kMostlyOverlapped = 0.8;
 
-/// Whether the thread only waits for another to end, whose own waits tell more.
-bool IsJoin(const Claims& claims, StackId stack) {
+/// Whether the thread waits for another to end, whose own waits tell more, or is an event loop with
+/// nothing to do.
+bool IsJoinOrEventLoop(const Claims& claims, StackId stack) {
   for (const StackId own = claims.Own(stack); stack != own; stack = claims.Parent(stack)) {
     const std::string& name = claims.Subject(stack);
     if (Contains(name, "join") || Contains(name, "wait4") || Contains(name, "waitpid") ||
-        Contains(name, "waitid")) {
+        Contains(name, "waitid") || Contains(name, "epoll_")) {
       return true;
     }
   }
@@ -58,7 +59,9 @@ std::vector<Wait> FindStalls(const Claims& claims, MetricId metric, const Schedu
     if (wait.duration < std::max(kShortestStall, schedule.blur())) continue;
     using enum ThreadState;
     const ThreadState state = doings[wait.sample.thread].state.value_or(kBlocked);
-    if (state == kChild || IsJoin(claims, wait.sample.stack)) continue;
+    if (state == kChild || IsJoinOrEventLoop(claims, wait.sample.stack)) continue;
+    // A library's own thread, such as an allocator's, waiting for work.
+    if (state == kCondition && claims.Own(wait.sample.stack) == kRootStack) continue;
     // As a shell or a pool reads the results of its children.
     if ((state == kPipe || state == kPoll || state == kCondition) &&
         schedule.OutsideCompanyOf(wait) >= kMostlyOverlapped) {

@@ -192,7 +192,8 @@ std::vector<std::string> DiffCaption(const DiffView& view) {
       fmt::format("{} before, {} after", Plural(calibration.runs.before, "run"),
                   calibration.runs.after),
       DescribeBasis(comparison), DescribeNoise(comparison),
-      fmt::format("{} of the cost matched", FormatPercent(comparison.matched, 1))};
+      fmt::format("{} of the cost is in functions on both sides",
+                  FormatPercent(comparison.matched, 1))};
   AddLosses(comparison, phrases);
   const double shown = comparison.total.before + comparison.total.after;
   const double whole = calibration.wholes.before + calibration.wholes.after;

@@ -301,6 +301,25 @@ TEST(Explain, ReportsAStallHoweverSmallItsShare) {
   EXPECT_THAT(explained.findings[0].summary, HasSubstr("40.0 ms, from 3.000 s"));
 }
 
+TEST(Explain, FindsNoStallInAServerWithNothingToDo) {
+  Recording run;
+  run.Spend(1, ThreadState::kRunning, "main:1;serve:5", 0, 50);
+  run.Spend(1, ThreadState::kPoll, "main:1;serve:6;epoll_wait", 50, 500);
+  run.Spend(2, ThreadState::kCondition, "start_thread;pthread_cond_wait", 0, 500);
+  EXPECT_THAT(Brief(std::move(run).Explained()), IsEmpty());
+}
+
+TEST(Explain, TellsTheFunctionsOfAStrippedProgramApart) {
+  ProfileBuilder builder;
+  const MetricId metric = builder.AddMetric({.name = "cpu-clock", .unit = "nanoseconds"});
+  const auto frame = [&](std::string_view name, std::string_view module) {
+    return builder.AddFrame({.function = builder.AddFunction(name, builder.AddModule(module))});
+  };
+  const std::vector stack = {frame("[app+0x1b30]", "/opt/app"), frame("malloc", "/lib/libc.so.6")};
+  builder.AddSample({.stack = builder.AddStack(stack), .metric = metric, .value = 900 * kMs});
+  EXPECT_THAT(Emit(ViewOf(std::move(builder).Finish()), "explain"), HasSubstr("in [app+0x1b30]"));
+}
+
 TEST(Explain, IsSilentOnWaitsThatHoldNothingUp) {
   Recording run;
   run.Spend(1, ThreadState::kCondition, "main:1;std::future<int>::get", 0, 500);

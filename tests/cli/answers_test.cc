@@ -88,6 +88,16 @@ TEST_F(Answers, TheTableLeadsWithOwnFunctions) {
   EXPECT_THAT(Out("fg-convert pool --table csv"), ContainsRegex("unit\nmalloc,"));
 }
 
+TEST(DiffTable, PutsALibrarysWrappersBelowTheFunctionThatCalledThem) {
+  const TempDir folder;
+  folder.Write("before", "main;load 500\nmain;load;std::wrap;std::copy 4000\n");
+  folder.Write("after", "main;load 500\n");
+  const std::string table = folder.Shell("fg-diff before after -t top").out;
+  ASSERT_NE(table.find("std::wrap"), std::string::npos) << table;
+  EXPECT_LT(table.find("std::copy"), table.find("  main"));
+  EXPECT_LT(table.find("  main"), table.find("std::wrap"));
+}
+
 TEST_F(Answers, TheCLibrarysInlinedFunctionsAreNotMine) {
   dir_.Write("in", PerfSample("app 1", 1,
                               "tcache_fill (inlined);checked_size (inlined);__GI___libc_malloc "
