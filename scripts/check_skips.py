@@ -11,6 +11,7 @@ preset, report = sys.argv[1:]
 # The tests that may be skipped, when, and why.
 EXPECTED = [
     (r"PythonVersionTest|RuntimesTest\.Planted|\bGoTest\.", preset in ("asan", "tsan"), "other tests reach this code"),
+    (r"ItsMakersTool|Otlp", preset in ("asan", "tsan"), "the peers' tools read the same output in release"),
     (r"[Cc]orpus", not os.environ.get("FGKIT_CORPUS"), "the corpus is no part of the project"),
     (r"\.IsRefusedUnderCaps", preset in ("asan", "tsan"), "a sanitizer cannot run under a memory cap"),
     (r"Planted", preset in ("asan", "tsan"), "the planted programs are slow to record under a sanitizer"),

@@ -4,10 +4,13 @@
 declare -A CONDA_PACKAGES=(
   # Ubuntu 22.04's versions. Its CLI11 and Graphviz are Debian 12's.
   [oldest]="abseil-cpp=20210324 cmake=3.22 elfutils=0.186 fmt=8.1 libdeflate=1.10 re2=2022.02"
-  [newest]="cli11 cmake elfutils fmt graphviz gxx libabseil libdeflate ncurses pugixml rapidjson re2
-    xxhash zlib zstd"
+  [newest]="cli11 cmake elfutils fmt graphviz gxx libabseil libarchive libdeflate ncurses pugixml
+    rapidjson re2 xxhash zlib zstd"
   [glibc]="sysroot_linux-$(uname -m | sed s/x86_64/64/)=2.17"
   [tools]="go-nocgo py-spy"
+  [node]="nodejs>=24"
+  [fleet]="duckdb-cli=1 opentelemetry-proto=1 pyspark=4.1 python=3.11"
+  [pylint]="mypy=2.3 python=3.11 ruff=0.16"
 )
 # The versions of Python that fg-record reads, besides Debian's. The bare interpreter is enough.
 OTHER_PYTHONS=(3.9 3.10 3.12 3.13 3.14)

@@ -48,6 +48,9 @@ if(FGKIT_FUZZ)
   target_link_libraries(parser_fuzzer PRIVATE fg_parsers fg_emitters -fsanitize=fuzzer)
 endif()
 
+add_subdirectory(docs)
+add_subdirectory(fleet)
+
 # Checks a folder of the corpus that FGKIT_CORPUS names when the tests run.
 function(fg_corpus_test name)
   add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/check_corpus.sh
