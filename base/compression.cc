@@ -7,17 +7,15 @@
 #include <zstd_errors.h>
 
 #include <algorithm>
-#include <array>
 #include <new>
 #include <optional>
 
+#include "base/archive/xz_bzip2.h"
 #include "base/errors.h"
 #include "base/limits.h"
 
 namespace fg {
 namespace {
-
-using namespace std::string_view_literals;
 
 constexpr std::size_t kPackedBlockBytes = std::size_t{128} << 10;
 constexpr int kGzipWindowBits = MAX_WBITS + 16;
@@ -171,33 +169,11 @@ bool IsZstd(std::string_view head) {
   return skippable || head.starts_with("\x28\xB5\x2F\xFD");
 }
 
-void RefuseOtherPackaging(std::string_view head, const std::string& name) {
-  struct Packaging {
-    std::size_t offset;
-    std::string_view magic, kind, unpacker;
-  };
-  constexpr std::array kOthers = {
-      Packaging{0, "\xFD\x37zXZ\0"sv, "compressed with xz", "xz -dc"},
-      Packaging{4, "1AY&SY", "compressed with bzip2", "bzip2 -dc"},
-      Packaging{0, "\x04\x22\x4D\x18", "compressed with lz4", "lz4 -dc"},
-      Packaging{0, "PK\x03\x04", "a zip archive", "unzip -p"},
-      Packaging{257, "ustar\0"sv, "a tar archive", "tar -xOf"},
-      Packaging{257, "ustar  \0"sv, "a tar archive", "tar -xOf"},
-  };
-  for (const Packaging& other : kOthers) {
-    if (head.size() > other.offset && head.substr(other.offset).starts_with(other.magic)) {
-      throw Error(
-          fmt::format("{}: this is {}; only gzip and zstd are read. Pipe it in from `{} FILE`",
-                      name, other.kind, other.unpacker));
-    }
-  }
-}
-
 }  // namespace
 
 std::unique_ptr<PeekableSource> Decompress(std::unique_ptr<PeekableSource> source,
                                            const std::string& name) {
-  constexpr std::size_t kMagicBytes = 272;
+  constexpr std::size_t kMagicBytes = 10;
   for (int layers = 0;; ++layers) {
     const std::string_view head = source->Peek(kMagicBytes);
     std::unique_ptr<ByteSource> decoder;
@@ -205,8 +181,14 @@ std::unique_ptr<PeekableSource> Decompress(std::unique_ptr<PeekableSource> sourc
       decoder = Gunzip(std::move(source), name);
     } else if (IsZstd(head)) {
       decoder = std::make_unique<ZstdSource>(std::move(source), name);
+    } else if (IsXzOrBzip2(head)) {
+      decoder = DecodeXzOrBzip2(std::move(source), name);
+    } else if (head.starts_with("\x04\x22\x4D\x18")) {
+      throw Error(
+          fmt::format("{}: this is compressed with lz4; only gzip, zstd, xz and bzip2 are read. "
+                      "Pipe it in from `lz4 -dc FILE`",
+                      name));
     } else {
-      RefuseOtherPackaging(head, name);
       return source;
     }
     if (layers == kMaxCompressionLayers) {

@@ -31,5 +31,7 @@ function(fg_find_library name header)
   endif()
 endfunction()
 
+fg_find_library(archive archive.h)
 fg_find_library(deflate libdeflate.h)
 fg_find_library(iberty libiberty/demangle.h)
+fg_find_library(otf2 otf2/otf2.h)

@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/archive/members.h"
 #include "base/text.h"
 #include "model/names.h"
 #include "model/names/module_name.h"
@@ -59,6 +60,7 @@ std::optional<Profile> ReadJoined(std::span<const std::string> paths, const Pars
   try {
     for (const std::string& path : paths) {
       Input input = Input::Open(path);
+      if (IsArchive(input)) return std::nullopt;
       const std::size_t start = text.size();
       while (const std::size_t size = input.Read(block)) {
         if (text.append(block.data(), size).size() > kMostBytes) return std::nullopt;

@@ -1,4 +1,6 @@
 // Reading by path: one file, or the sum of many.
+#include "parsers/read_file.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,8 +14,12 @@
 #include "base/parallel.h"
 #include "fgkit/read.h"
 #include "model/sum.h"
+#include "parsers/archives/archives.h"
+#include "parsers/archives/perf_archive.h"
+#include "parsers/archives/unpacked.h"
 #include "parsers/empty_profile.h"
 #include "parsers/joined_files.h"
+#include "parsers/otf2/trace_files.h"
 
 namespace fg {
 namespace {
@@ -27,9 +33,11 @@ std::optional<std::uint64_t> SizeOfFile(const std::string& path) {
   return path == "-" || error ? std::nullopt : std::optional(size);
 }
 
-Profile ReadPath(const std::string& path, const ReadOptions& options) {
-  Input input = Input::Open(path, options.on_progress);
-  Profile profile = ReadProfile(input, options);
+Profile ReadPath(const std::string& path, const std::string& symbols, const ReadOptions& given) {
+  Input input = Input::Open(AnchorIfTraceFolder(path), given.on_progress);
+  const ReadOptions options = WithSymbols(input, symbols, given);
+  Profile profile =
+      NeedsUnpacking(input, options) ? ReadUnpacked(input, options) : ReadProfile(input, options);
   if (!options.keep_times) ForgetTimesAndIds(profile);
   return profile;
 }
@@ -76,7 +84,14 @@ std::string FailureOf(const std::string& path, const Error& error) {
   return message.starts_with(name) ? std::string(message) : fmt::format("{}: {}", name, message);
 }
 
-Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
+void ReportFailures(std::vector<std::string> failures, Profile& profile) {
+  for (std::string& failure : failures) {
+    Report(profile, {DiagnosticCode::kUnreadableInput, std::move(failure)});
+  }
+}
+
+Batch ReadBatch(Paths paths, const Parser* likely, const std::string& symbols,
+                const ReadOptions& options) {
   Batch batch;
   if (std::optional<Profile> joined =
           paths.size() > 1 ? ReadJoined(paths, *likely, options) : std::nullopt) {
@@ -86,7 +101,7 @@ Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
   }
   for (const std::string& path : paths) {
     try {
-      batch.profiles.push_back(ReadPath(path, options));
+      batch.profiles.push_back(ReadPath(path, symbols, options));
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
@@ -105,14 +120,37 @@ Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
 }  // namespace
 
 Profile ReadProfile(const std::string& path) {
-  return ReadPath(path,
+  return ReadPath(path, /*symbols=*/"",
                   {.parse = {.detail = {.timeline = true, .lines = true, .addresses = true}}});
 }
 
 Profile ReadProfiles(Paths paths, const ReadOptions& options) {
+  std::vector<std::string> inputs(paths.begin(), paths.end());
+  LeaveOutCompanions(inputs);
+  const auto symbols = std::stable_partition(
+      inputs.begin(), inputs.end(), [](const std::string& path) { return !IsPerfArchive(path); });
+  if (symbols == inputs.begin() || symbols == inputs.end()) return ReadFiles(inputs, "", options);
+
+  Unpacked unpacked;
+  std::vector<std::string> failures;
+  for (const std::string& path : Paths(symbols, inputs.end())) {
+    try {
+      Input archive = Input::Open(path);
+      unpacked.Add(archive);
+    } catch (const Error& error) {
+      if (!options.keep_going) throw;
+      failures.push_back(FailureOf(path, error));
+    }
+  }
+  Profile profile = ReadFiles({inputs.begin(), symbols}, unpacked.symbols(), options);
+  ReportFailures(std::move(failures), profile);
+  return profile;
+}
+
+Profile ReadFiles(Paths paths, const std::string& symbols, const ReadOptions& options) {
   ReadOptions each = options;
   each.parse.detail.timeline &= options.keep_times;
-  if (paths.size() == 1) return ReadPath(paths.front(), each);
+  if (paths.size() == 1) return ReadPath(paths.front(), symbols, each);
 
   // Detection stops at the first parser that is certain, so the likely one goes first.
   const Parser* const likely = LikelyParser(paths, options);
@@ -135,7 +173,7 @@ Profile ReadProfiles(Paths paths, const ReadOptions& options) {
   ParallelFor(batches.size(), jobs, [&](std::size_t index) {
     Batch batch;
     commits.Run(
-        index, [&] { batch = ReadBatch(batches[index], likely, each); },
+        index, [&] { batch = ReadBatch(batches[index], likely, symbols, each); },
         [&] {
           for (Profile& profile : batch.profiles) sum.Add(profile);
           std::ranges::move(batch.empties, std::back_inserter(empties));
@@ -149,9 +187,7 @@ Profile ReadProfiles(Paths paths, const ReadOptions& options) {
         fmt::format("{}\nNone of the {} inputs could be read", failures.front(), paths.size()));
   }
   Profile profile = std::move(sum).Finish();
-  for (std::string& failure : failures) {
-    Report(profile, {DiagnosticCode::kUnreadableInput, std::move(failure)});
-  }
+  ReportFailures(std::move(failures), profile);
   if (!empties.empty()) {
     Report(profile, {DiagnosticCode::kEmptyInput,
                      fmt::format("{} of {} inputs added nothing. {}", empties.size(), paths.size(),

@@ -3,9 +3,9 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 cat LICENSE
-for package in libabsl-dev libbz2-1.0 libc6-dev libcli11-dev libdeflate-dev libdw-dev libfmt-dev \
-  libiberty-dev liblzma-dev libprotozero-dev libpugixml-dev libre2-dev libstdc++6 libxxhash-dev \
-  libzstd-dev rapidjson-dev zlib1g-dev; do
+for package in libabsl-dev libarchive-dev libbz2-1.0 libc6-dev libcli11-dev libdeflate-dev libdw-dev \
+  libfmt-dev libiberty-dev liblzma-dev libopen-trace-format2-dev libprotozero-dev libpugixml-dev \
+  libre2-dev libstdc++6 libxxhash-dev libzstd-dev nettle-dev rapidjson-dev zlib1g-dev; do
   # shellcheck disable=SC2016
   dpkg-query -W -f '\n==== From the source package ${source:Package} ${source:Version}\n\n' "$package"
   cat "/usr/share/doc/$package/copyright"

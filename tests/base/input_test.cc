@@ -51,6 +51,44 @@ TEST(Input, UnpacksWhatTheRealToolsPack) {
   EXPECT_TRUE(Through({"gzip", "-dc"}, Gzip(text)) == text);
 }
 
+TEST(Input, UnpacksXzAndBzip2) {
+  const std::string text = LongText();
+  for (const char* tool : {"xz", "bzip2"}) {
+    SCOPED_TRACE(tool);
+    const auto pack = [&](const std::string& bytes) { return Through({tool, "-1c"}, bytes); };
+    const std::string packed = pack(text);
+    EXPECT_TRUE(Decoded(packed) == text);
+    EXPECT_TRUE(Decoded(packed + pack("") + packed + std::string(512, '\0')) == text + text);
+    EXPECT_EQ(Decoded(pack("")), "");
+    EXPECT_EQ(Decoded(pack(pack(Gzip("a 1")))), "a 1");
+    EXPECT_THAT([&] { Decoded(pack(pack(pack(pack("a 1"))))); },
+                ThrowsMessage<Error>(HasSubstr("limit")));
+    for (const std::size_t size : {std::size_t{12}, packed.size() / 2, packed.size() - 1}) {
+      EXPECT_THAT([&] { Decoded(packed.substr(0, size)); },
+                  ThrowsMessage<ParseError>(HasSubstr("cut short")));
+    }
+    // The second place is the start of the second stream.
+    for (const std::size_t place : {packed.size() / 2, packed.size()}) {
+      std::string damaged = packed + packed;
+      damaged[place] ^= 0x55;
+      EXPECT_THAT([&] { Decoded(damaged); }, ThrowsMessage<ParseError>(HasSubstr("damaged")));
+    }
+  }
+}
+
+TEST(Input, StopsBzip2AtTheExpansionLimit) {
+  const std::string stream = Through({"bzip2", "-c"}, std::string(kFreeExpansionBytes / 64, 'a'));
+  std::string streams;
+  for (int i = 0; i < 80; ++i) streams += stream;
+  Input input = Input::FromBytes(streams);
+  std::string block(1 << 20, '\0');
+  const auto read_all = [&] {
+    while (input.Read(block) != 0) {
+    }
+  };
+  EXPECT_THAT(read_all, ThrowsMessage<ParseError>(HasSubstr("expands more than")));
+}
+
 TEST(Input, ConvertsWideText) {
   const std::string text = LongText();
   for (const char* encoding : {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"}) {
@@ -76,7 +114,7 @@ TEST(Input, SaysThatCompressedDataIsCutOrDamaged) {
 }
 
 TEST(Input, NamesPackagingThatItDoesNotRead) {
-  EXPECT_THAT([] { Decoded("\xFD\x37zXZ\0\0\4"s); }, ThrowsMessage<Error>(HasSubstr("xz -dc")));
+  EXPECT_THAT([] { Decoded("\x04\x22\x4D\x18"); }, ThrowsMessage<Error>(HasSubstr("lz4 -dc")));
   EXPECT_THAT([] { Decoded(Gzip(Gzip(Gzip(Gzip("a 1"))))); },
               ThrowsMessage<Error>(HasSubstr("limit")));
 }
