@@ -10,6 +10,7 @@
 #include "base/line_reader.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "parsers/archives/archives.h"
 
 namespace fg {
 namespace {
@@ -124,6 +125,7 @@ Arguments ExpandInputs(const Arguments& inputs) {
   if (std::count(paths.begin(), paths.end(), "-") > 1) {
     throw UsageError("standard input can be read only once");
   }
+  LeaveOutCompanions(paths);
   return paths;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "model/facts.h"
 #include "model/metrics.h"
+#include "parsers/archives/archives.h"
 #include "parsers/common/pasted_text.h"
 #include "parsers/empty_profile.h"
 #include "parsers/native/later_names.h"
@@ -72,6 +73,7 @@ Profile ParseWith(const Parser& parser, Input& input, const ParseOptions& option
 }  // namespace
 
 Profile ReadProfile(Input& input, const ReadOptions& options) {
+  if (NeedsUnpacking(input, options)) return ReadUnpacked(input, options);
   std::optional<PlainText> plain = AsWritten(input, options.parsers);
   Input& written = plain ? plain->input : input;
   const Parser& parser = ChooseParser(written, options);

@@ -36,8 +36,7 @@ std::optional<std::uint64_t> SizeOfFile(const std::string& path) {
 Profile ReadPath(const std::string& path, const std::string& symbols, const ReadOptions& given) {
   Input input = Input::Open(AnchorIfTraceFolder(path), given.on_progress);
   const ReadOptions options = WithSymbols(input, symbols, given);
-  Profile profile =
-      NeedsUnpacking(input, options) ? ReadUnpacked(input, options) : ReadProfile(input, options);
+  Profile profile = ReadProfile(input, options);
   if (!options.keep_times) ForgetTimesAndIds(profile);
   return profile;
 }

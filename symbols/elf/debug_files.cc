@@ -164,6 +164,11 @@ std::unique_ptr<ElfFile> FindByDebugLink(const ElfFile& program, const SymbolPat
 
 std::string BuildIdCacheEntry(const SymbolPaths& paths, std::string_view build_id) {
   if (build_id.size() <= 2) return {};
+  for (const std::string& folder : paths.debug_dirs) {
+    std::string entry = ByBuildId(folder, build_id);
+    std::error_code ignored;
+    if (std::filesystem::is_directory(entry, ignored)) return entry;
+  }
   if (!paths.build_id_cache.empty()) {
     return ByBuildId(paths.build_id_cache, build_id);
   }

@@ -92,6 +92,11 @@ TEST_F(Archives, AreSummedFromFilesAndPipes) {
             (Costs{{"main;rest", 10}, {"main;work", 17}}));
 }
 
+TEST_F(Archives, AreOneRunOfADiff) {
+  EXPECT_THAT(Shell("zip -q p.zip *.folded; tar -cf p.tar a.folded; fg-diff p.zip p.tar -t folded"),
+              HasSubstr("main;work 7 3"));
+}
+
 TEST_F(Archives, GiveTheSameInAnyOrder) {
   Shell("tar -cf ab.tar a.folded b.folded; zip -q ba.zip b.folded a.folded");
   EXPECT_TRUE(Sum({"ab.tar"}) == Sum({"ba.zip"}));
