@@ -18,13 +18,13 @@ void ReportUnusedOptions(const Parser& parser, const ReadOptions& options, Profi
             fmt::format("{} has no effect on {} input, only on: {}", flag, parser.name, formats)});
   };
   constexpr std::string_view kWithAddresses =
-      "perf-data gmon pprof pprof-legacy heaptrack jemalloc";
-  const std::string named_later = fmt::format("{} native", kWithAddresses);
+      "perf-data gmon pprof pprof-legacy heaptrack jemalloc sysprof-capture";
+  const std::string named_later = fmt::format("{} etrace native", kWithAddresses);
   const ParseOptions& given = options.parse;
   check("--binary", !given.binary.empty() && !options.lists_code, named_later);
   check("--debug-dir", !given.debug_dirs.empty(), named_later);
   check("--symfs", !given.symfs.empty() && !options.lists_code, kWithAddresses);
-  check("--kallsyms", !given.kallsyms.empty(), "perf-data");
+  check("--kallsyms", !given.kallsyms.empty(), "perf-data sysprof-capture");
   check("--inline", given.always_inline, "perf-data");
   check("--snapshot", !given.snapshot.empty(), "massif");
 }

@@ -39,6 +39,7 @@ bool AreOtherClocks(const Metric& a, const Metric& b) {
 }
 
 bool AreComparable(const Metric& a, const Metric& b) {
+  if (a.more_is_worse != b.more_is_worse) return false;
   if (IsTime(a) && IsTime(b)) return !AreOtherClocks(a, b);
   if (IsAnonymous(a) || IsAnonymous(b)) return IsPlainCount(a) && IsPlainCount(b);
   return a.unit == b.unit && WithoutModifiers(a.name) == WithoutModifiers(b.name);

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "analysis/diff/benchmarks.h"
 #include "analysis/diff/comparison.h"
 #include "analysis/diff/loading.h"
 #include "analysis/diff/ranking.h"
@@ -11,6 +12,7 @@
 #include "analysis/diff/selection.h"
 #include "base/errors.h"
 #include "model/metrics.h"
+#include "model/schemas/benchmarks.h"
 #include "model/schemas/two_columns.h"
 
 namespace fg {
@@ -25,6 +27,26 @@ Change InPlainUnits(Change change, const Comparison& comparison) {
 
 RunSource SourceOf(std::string name, Profile& profile) {
   return {std::move(name), [&profile](int) { return std::move(profile); }};
+}
+
+Comparison CompareBenchmarks(std::vector<Run> runs, DiffOptions options) {
+  options.exact_names = true;  // "Threads: 2" is another test than "Threads: 4".
+  RepeatForEachRun(runs);
+  Comparison comparison = Compare(std::move(runs), options);
+  JudgeBenchmarks(comparison);
+  return comparison;
+}
+
+Diff CompareResults(const Profile& results, const DiffOptions& options) {
+  Sides<Profile> sides{results, results};
+  for (const Side side : kSides) {
+    if (KeepOneResult(sides[side], options.transforms, side) >= 2) continue;
+    throw UsageError(
+        "name two profiles, BEFORE and AFTER: one file of benchmarks is enough only if it holds "
+        "two results");
+  }
+  return CompareSources({SourceOf("the first result", sides.before)},
+                        {SourceOf("the last result", sides.after)}, options);
 }
 
 }  // namespace
@@ -57,7 +79,10 @@ std::vector<FunctionChange> Diff::Changes() const {
   return changes;
 }
 
-std::optional<Regression> Diff::WorstRegression() const { return FindRegression(*comparison_); }
+std::optional<Regression> Diff::WorstRegression() const {
+  return (AreBenchmarks(comparison_->runs) ? FindBenchmarkRegression
+                                           : FindRegression)(*comparison_);
+}
 
 std::string Diff::WordFor(Verdict verdict) const {
   return std::string(comparison_->words.Word(verdict));
@@ -68,7 +93,9 @@ const std::vector<Diagnostic>& Diff::diagnostics() const { return comparison_->d
 Diff CompareSources(std::vector<RunSource> before, std::vector<RunSource> after,
                     const DiffOptions& options) {
   LoadedRuns loaded = LoadRuns({std::move(before), std::move(after)}, options);
-  auto comparison = std::make_shared<Comparison>(Compare(std::move(loaded.runs), options));
+  auto comparison = std::make_shared<Comparison>(
+      AreBenchmarks(loaded.runs) ? CompareBenchmarks(std::move(loaded.runs), options)
+                                 : Compare(std::move(loaded.runs), options));
   std::vector<Diagnostic>& diagnostics = comparison->diagnostics;
   diagnostics.insert(diagnostics.begin(), loaded.diagnostics.begin(), loaded.diagnostics.end());
   return Diff(std::move(comparison));
@@ -90,6 +117,7 @@ Diff CompareProfiles(std::vector<Profile> before, std::vector<Profile> after,
 }
 
 Diff CompareColumns(const Profile& columns, const DiffOptions& options) {
+  if (HoldsBenchmarks(columns)) return CompareResults(columns, options);
   if (!HasTwoColumns(columns)) {
     throw UsageError(
         "name two profiles, BEFORE and AFTER: one is enough only if it holds folded stacks with "

@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "analysis/advice.h"
+#include "analysis/diff/benchmarks.h"
 #include "analysis/diff/calibration.h"
 #include "analysis/diff/endings.h"
 #include "analysis/filters/stacks.h"
@@ -20,6 +21,7 @@
 #include "base/parallel.h"
 #include "model/metrics.h"
 #include "model/names/namesakes.h"
+#include "model/schemas/benchmarks.h"
 #include "model/units.h"
 
 namespace fg {
@@ -124,6 +126,8 @@ class RunLoader {
     HideTailCallers(profile);
     profile = namesakes_[run.side].Rename(std::move(profile));
     NamingRun(run, [&] {
+      // A file that was added to holds the earlier results too.
+      if (HoldsBenchmarks(profile)) KeepOneResult(profile, transforms_, Side::kAfter);
       if (options_.transforms.advise) advice_[i] = Advise(i, profile);
       run.view = MakeView(std::move(profile), transforms_);
     });

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <string_view>
+
 #include "fgkit/parser.h"
 
 namespace fg {
 
-inline constexpr Parser kPhoronixParser{
-    .name = "phoronix",
-    .sniff = [](std::string_view) { return Confidence::kNo; },
-    .parse = [](Input&, const ParseOptions&, ProfileBuilder&) { throw Error("not read yet"); }};
+Confidence SniffPhoronix(std::string_view head);
+
+/// Reads composite.xml, in the form that model/schemas/benchmarks.h describes.
+void ParsePhoronix(Input& input, const ParseOptions& options, ProfileBuilder& out);
+
+inline constexpr Parser kPhoronixParser{.name = "phoronix",
+                                        .summary = "Phoronix Test Suite results",
+                                        .sniff = SniffPhoronix,
+                                        .parse = ParsePhoronix,
+                                        .if_empty = "no test has a number for its result"};
 
 }  // namespace fg

@@ -1,0 +1,40 @@
+<?xml version="1.0"?>
+<!--Phoronix Test Suite v10.8.4-->
+<PhoronixTestSuite>
+  <Generated>
+    <Title>nightly</Title>
+  </Generated>
+  <System>
+    <Identifier>gcc</Identifier>
+  </System>
+  <Result>
+    <Identifier>local/pack-1.0.0</Identifier>
+    <Title>Pack</Title>
+    <Description>Level: 3</Description>
+    <Scale>Seconds</Scale>
+    <Proportion>LIB</Proportion>
+    <DisplayFormat>BAR_GRAPH</DisplayFormat>
+    <Data>
+      <Entry>
+        <Identifier>gcc</Identifier>
+        <Value>10.1</Value>
+        <RawString>10.0:10.1:10.2</RawString>
+      </Entry>
+    </Data>
+  </Result>
+  <Result>
+    <Identifier>local/copy-1.0.0</Identifier>
+    <Title>Copy</Title>
+    <Description></Description>
+    <Scale>MB/s</Scale>
+    <Proportion>HIB</Proportion>
+    <DisplayFormat>BAR_GRAPH</DisplayFormat>
+    <Data>
+      <Entry>
+        <Identifier>gcc</Identifier>
+        <Value>512</Value>
+        <RawString></RawString>
+      </Entry>
+    </Data>
+  </Result>
+</PhoronixTestSuite>
