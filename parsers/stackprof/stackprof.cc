@@ -234,15 +234,18 @@ class StackprofLoader {
   std::int64_t AddGraph() {
     EdgesBuilder& edges = out_.edges();
     absl::flat_hash_map<std::string, std::pair<NodeId, std::int64_t>> nodes;
+    absl::flat_hash_map<FunctionId, int> namesakes;
+    for (const RubyMethod& method : results_.methods) ++namesakes[method.function];
     std::int64_t samples = 0;
     for (const RubyMethod& method : results_.methods) {
-      // Two blocks of one method have one name.
-      const NodeId node =
-          edges.AddNode(method.function, 0, static_cast<std::uint32_t>(nodes.size()));
+      const NodeId node = edges.AddNode(method.function);
       nodes[method.id] = {node, method.total};
       Accumulate(samples, method.self);
       edges.AddSelfCost(node, metric_, CheckedMultiply(method.self, weight_));
-      edges.AddInclusiveCost(node, metric_, CheckedMultiply(method.total, weight_));
+      // Frames of one name may share a stack, as the two called <main> do, so no total is theirs.
+      if (namesakes[method.function] == 1) {
+        edges.AddInclusiveCost(node, metric_, CheckedMultiply(method.total, weight_));
+      }
       for (const RubyMethod::Line& line : method.lines) {
         if (line.samples.size() != 2) continue;
         const FrameId frame = FrameAt(method.function, line.number);

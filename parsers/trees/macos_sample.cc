@@ -225,14 +225,15 @@ class MacosSampleReader {
     while (open_.size() > 1 && open_.back().column >= line->column) open_.pop_back();
     CheckStackDepth(open_.size());
     Row& parent = rows_[open_.back().row];
-    const std::int64_t count = line->count;
+    std::int64_t count = line->count;
     if (!is_spindump_ || open_.size() > 1) {
       if (count > parent.self) {
         out_.Report(DiagnosticCode::kRepairedRecord,
-                    "some callees have more samples than their callers, and were believed", 1,
+                    "some callees have more samples than their callers, and were cut to fit", 1,
                     lines_.position());
       }
-      parent.self -= std::min(count, parent.self);
+      count = std::min(count, parent.self);
+      parent.self -= count;
     }
     const auto [known, added] =
         numbers_.try_emplace(std::string(line->text), static_cast<std::uint32_t>(texts_.size()));

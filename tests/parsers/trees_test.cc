@@ -42,7 +42,9 @@ TEST(MacosSample, TellsOfDamage) {
   const std::string text = Fixture("sample/app.txt");
   EXPECT_THAT(NotesOf(Read(text.substr(0, text.find("    100 Thread_9002")))),
               HasSubstr("ends inside its call graph"));
-  EXPECT_THAT(NotesOf(Read(Replaced(text, "60 Table", "600 Table"))), HasSubstr("more samples"));
+  const Profile inflated = Read(Replaced(text, "60 Table", "600 Table"));
+  EXPECT_THAT(NotesOf(inflated), HasSubstr("more samples"));
+  EXPECT_EQ(TotalOf(inflated, inflated.info.default_metric), 200);
   EXPECT_THAT(ReadError(Replaced(text, "60 Table", "6x Table"), {}, {.strict = true}),
               HasSubstr(":16: "));
 }
