@@ -116,28 +116,19 @@ std::string DescribeTest(std::string_view name, const TestChange& test) {
 }
 
 void TellOfOtherMetrics(const TestChanges& tests, std::vector<Diagnostic>& notes) {
-  struct Summary {
-    int worse = 0;
-    int better = 0;
-    const TestChanges::value_type* largest = nullptr;
-  };
-  std::map<std::string_view, Summary> metrics;
-  for (const auto& row : tests) {
-    const double harm = row.second.Harm();
-    if (row.first.first.empty() || harm == 0) continue;
-    Summary& summary = metrics[row.first.first];
-    ++(harm > 0 ? summary.worse : summary.better);
-    if (summary.largest == nullptr || std::abs(harm) > std::abs(summary.largest->second.Harm())) {
-      summary.largest = &row;
-    }
+  std::map<std::string_view, std::pair<int, int>> counts;
+  for (const auto& [names, test] : tests) {
+    if (names.first.empty() || test.Harm() == 0) continue;
+    auto& [worse, better] = counts[names.first];
+    ++(test.Harm() > 0 ? worse : better);
   }
-  for (const auto& [metric, summary] : metrics) {
-    notes.push_back(
-        {DiagnosticCode::kOtherMetrics,
-         fmt::format("--event '{}' shows {} worse and {} better: {}", metric,
-                     Plural(summary.worse, "test"), summary.better,
-                     DescribeTest(summary.largest->first.second, summary.largest->second))});
+  std::string list;
+  for (const auto& [metric, count] : counts) {
+    list += fmt::format("{}{} ({} worse, {} better)", list.empty() ? "" : ", ", metric, count.first,
+                        count.second);
   }
+  if (list.empty()) return;
+  notes.push_back({.message = "tests also changed in units that --event shows: " + list});
 }
 
 }  // namespace

@@ -242,7 +242,7 @@ class StackprofLoader {
       nodes[method.id] = {node, method.total};
       Accumulate(samples, method.self);
       edges.AddSelfCost(node, metric_, CheckedMultiply(method.self, weight_));
-      // Frames of one name may share a stack, as the two called <main> do, so no total is theirs.
+      // The frames of one function may share a stack, so their totals cannot be added.
       if (namesakes[method.function] == 1) {
         edges.AddInclusiveCost(node, metric_, CheckedMultiply(method.total, weight_));
       }

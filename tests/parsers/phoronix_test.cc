@@ -80,7 +80,7 @@ TEST(Phoronix, FailsTheGateInAnyUnitAndOnlyForTheWorse) {
   const ProcessResult worse = dir.Shell("cat fast.xml | fg-diff - slow.xml --fail-over 5 -t json");
   EXPECT_EQ(worse.status, 3);
   EXPECT_THAT(worse.err, HasSubstr("regression: copy fell by 20% in MB/s"));
-  EXPECT_THAT(worse.out, HasSubstr("--event 'MB/s' shows 1 test worse"));
+  EXPECT_THAT(worse.out, HasSubstr("MB/s (1 worse, 0 better)"));
   EXPECT_THAT(worse.out, testing::ContainsRegex("\"runs\": ?3"));
   EXPECT_THAT(dir.Shell("fg-diff fast.xml slow.xml --event MB/s -t json").out,
               HasSubstr("\"slower\""));

@@ -79,7 +79,8 @@ def work = 20.times { rows(3); Object.new }
         TakeUntil(row, ')');
         const auto own = ParseInteger(TakeWord(row));
         TakeUntil(row, ')');
-        if (!total || !own) continue;
+        // Ruby has two frames called <main>, in two spellings of the file.
+        if (!total || !own || Trim(row) == "<main>") continue;
         EXPECT_EQ(self[std::string(Trim(row))], own) << name << row;
         EXPECT_EQ(inclusive[std::string(Trim(row))], total) << name << row;
         ++rows;
