@@ -1,12 +1,16 @@
 #pragma once
 
-#include "base/errors.h"
 #include "fgkit/emitter.h"
 
 namespace fg {
 
+/// Writes the Firefox Profiler's processed format: one track a thread, with its marks.
+void EmitFirefox(const View& view, const EmitOptions& options, Output& out);
+
 inline constexpr Emitter kFirefoxEmitter{
     .name = "firefox",
-    .emit = [](const View&, const EmitOptions&, Output&) { throw Error("not written yet"); }};
+    .summary = "JSON for the Firefox Profiler, with threads and times",
+    .emit = EmitFirefox,
+    .detail = [](const EmitOptions&) { return Detail{.timeline = true}; }};
 
 }  // namespace fg

@@ -1,12 +1,16 @@
 #pragma once
 
-#include "base/errors.h"
 #include "fgkit/emitter.h"
 
 namespace fg {
 
+/// Writes speedscope's own format: one profile a thread.
+void EmitSpeedscope(const View& view, const EmitOptions& options, Output& out);
+
 inline constexpr Emitter kSpeedscopeEmitter{
     .name = "speedscope",
-    .emit = [](const View&, const EmitOptions&, Output&) { throw Error("not written yet"); }};
+    .summary = "JSON for speedscope, with threads and times",
+    .emit = EmitSpeedscope,
+    .detail = [](const EmitOptions&) { return Detail{.timeline = true}; }};
 
 }  // namespace fg

@@ -3,14 +3,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "base/checked.h"
+#include "model/viewer_fields.h"
 #include "parsers/common/numbers.h"
 #include "parsers/common/places.h"
 #include "parsers/json/definitions.h"
 #include "parsers/json/indexed_stacks.h"
+#include "parsers/json/own_fields.h"
 
 namespace fg {
 namespace {
@@ -26,6 +29,7 @@ struct Recording {
   double end = 0;
   std::vector<StackId> stacks;
   std::vector<double> values;  ///< The weights of samples, or the times of events.
+  std::unique_ptr<OwnFields> own;
 };
 
 struct ListedFrame {
@@ -33,6 +37,9 @@ struct ListedFrame {
   /// V8's frames have a column, and say where a function starts. py-spy's have none, and give the
   /// line that was running.
   bool is_definition = false;
+  // Only our own files say these.
+  std::string module;
+  bool verbatim = true;
 };
 
 class SpeedscopeReader {
@@ -61,8 +68,13 @@ class SpeedscopeReader {
     const JsonScope frames{.children = {{JsonScope::kAny, &frame}}};
     const JsonScope samples{.children = {{JsonScope::kAny, &sample}}};
     const JsonScope events{.children = {{JsonScope::kAny, &event}}};
+    const OwnFieldsReader own(
+        json_, [&]() -> auto& { return recordings_.back().own; });
     const JsonScope profile{
-        .children = {{"samples", &samples}, {"weights", &weights}, {"events", &events}},
+        .children = {{"samples", &samples},
+                     {"weights", &weights},
+                     {"events", &events},
+                     {kViewerFieldsKey, &own.scope()}},
         .on_open = [&](auto) { OpenRecording(); },
         .on_value = [&](auto key, auto text) { ReadRecordingField(key, text); }};
     const JsonScope profiles{.children = {{JsonScope::kAny, &profile}}};
@@ -74,6 +86,8 @@ class SpeedscopeReader {
     ListedFrame& frame = frames_.back();
     if (key == "name") frame.place.name = text;
     if (key == "file") frame.place.file = text;
+    if (key == "fgkitModule") frame.module = text;
+    if (key == "fgkitVerbatim") frame.verbatim = text == "1";
     if (key == "line") frame.place.line = ParseLineNumber(text);
     if (key == "col" && IsDigits(text)) {
       frame.place.column = ParseLineNumber(text);
@@ -88,9 +102,12 @@ class SpeedscopeReader {
     }
     std::vector<FrameId> ids;
     ids.reserve(frames_.size());
-    for (const auto& [place, is_definition] : frames_) {
-      const Place line{
-          .name = place.name, .file = place.file, .line = place.line, .verbatim = true};
+    for (const auto& [place, is_definition, module, verbatim] : frames_) {
+      const Place line{.name = place.name,
+                       .module = module,
+                       .file = place.file,
+                       .line = place.line,
+                       .verbatim = verbatim};
       ids.push_back(is_definition ? definitions.FrameOf(definitions.Add(place), out_)
                                   : AddPlace(line, detail_, out_));
     }
@@ -154,13 +171,35 @@ class SpeedscopeReader {
     return {id, out_.profile().metrics[id].decimals};
   }
 
+  /// Adds a profile that we wrote. False if it has been changed since.
+  bool AddOwn(const Recording& recording) {
+    const OwnFields& own = *recording.own;
+    const std::vector<std::int64_t>& events = own.Column("events");
+    const std::size_t size = recording.evented ? events.size() : recording.stacks.size();
+    const auto is_listed = [&](std::int64_t event) {
+      return event >= 0 && event < std::ssize(recording.stacks);
+    };
+    if (size == 0 || !own.Fits(size) || !std::ranges::all_of(events, is_listed)) return false;
+    OwnSamples samples(own, detail_, out_);
+    const bool needs_weights = own.Column("values").empty();
+    for (std::size_t i = 0; i < size; ++i) {
+      if (const auto stack = resolved_[recording.stacks[recording.evented ? events[i] : i]]) {
+        const double weight = needs_weights && !recording.evented ? recording.values[i] : 0;
+        samples.Add(i, *stack, RoundToFixed(weight, own.metric.decimals), 0);
+      } else {
+        out_.Skip(json_.ErrorHere("a stack has a frame that is not listed"));
+      }
+    }
+    return true;
+  }
+
   void Add(const Recording& recording) {
     if (recording.stacks.size() != recording.values.size()) {
       throw json_.ErrorHere(fmt::format("the profile {} has {} samples but {} weights",
                                         Excerpt(recording.name), recording.stacks.size(),
                                         recording.values.size()));
     }
-    if (recording.stacks.empty()) return;
+    if (recording.stacks.empty() || (recording.own && AddOwn(recording))) return;
     const auto [metric, decimals] = MetricOf(recording);
     const bool timeline = detail_.timeline && DecimalsToNanoseconds(recording.unit);
     Sample sample{.thread = out_.AddThread({.name = recording.name}), .metric = metric};
