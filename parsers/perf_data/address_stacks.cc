@@ -8,8 +8,10 @@
 #include <numeric>
 
 #include "base/checked.h"
+#include "base/text.h"
 #include "parsers/common/code_frames.h"
 #include "symbols/runtimes/jit_dump.h"
+#include "symbols/runtimes/kernel_symbols.h"
 
 namespace fg::perf_data {
 namespace {
@@ -21,6 +23,27 @@ constexpr FrameId kUnmapped{0};
 bool WantsInlines(const ParseOptions& options, const PerfLayout& layout) {
   return options.inlines &&
          (options.always_inline || (layout.sample_type & PERF_SAMPLE_STACK_USER) != 0);
+}
+
+// The file itself has lines and inlined calls too, so it comes first where it is surely the one.
+bool IsNamedByRecording(const CodeLocation& at, const RecordedSymbols& recorded) {
+  return at.module != nullptr && recorded.Has(at.module->path()) &&
+         (at.module->identity().build_id.empty() || at.module->object() == nullptr);
+}
+
+FrameId RecordedFrame(const CodeLocation& at, const RecordedSymbols& recorded,
+                      ProfileBuilder& out) {
+  const ModuleIdentity& module = at.module->identity();
+  std::string_view name = recorded.NameAt(module.path, at.offset);
+  if (name.empty() && module.kind == ModuleIdentity::Kind::kKernel) {
+    name = recorded.NameAt(kKernelModule, at.offset);
+  }
+  // Each method that ART compiles has a path of its own. These are the names that simpleperf
+  // prints.
+  std::string_view path = module.path;
+  if (Contains(path, "_jit_app_cache")) path = "[JIT app cache]";
+  if (Contains(path, "_jit_zygote_cache")) path = "[JIT zygote cache]";
+  return out.AddFrame({.function = out.AddFunction(name, out.AddModule(path, module.build_id))});
 }
 
 }  // namespace
@@ -89,17 +112,19 @@ void AddressStacks::Add(const PendingSample& sample, std::span<const CodeLocatio
   }
 }
 
-Table<StackId, StackId> AddressStacks::NameStacks(const std::vector<Event>& events,
+Table<StackId, StackId> AddressStacks::NameStacks(const Recording& recording,
                                                   ProfileBuilder& out) const {
   SymbolizerOptions naming = SymbolizerOptionsOf(options_);
-  naming.inlines = std::ranges::any_of(
-      events, [this](const Event& event) { return WantsInlines(options_, event.layout); });
+  naming.inlines = std::ranges::any_of(recording.events(), [this](const Event& event) {
+    return WantsInlines(options_, event.layout);
+  });
   if (naming.tail_calls == TailCallSearch::kAll && !naming.inlines && !naming.detail.lines) {
     naming.tail_calls = TailCallSearch::kQuick;
   }
   Symbolizer native(naming, out);
   std::vector<std::uint32_t> stand_ins = lookups_.StandIns();
-  if (naming.detail.addresses || (naming.inlines && dwarf_skipped_)) {
+  const RecordedSymbols& recorded = recording.symbols();
+  if (naming.detail.addresses || !recorded.empty() || (naming.inlines && dwarf_skipped_)) {
     std::iota(stand_ins.begin(), stand_ins.end(), 0);
   }
   if (!naming.inlines && !naming.detail.lines) {
@@ -132,7 +157,11 @@ Table<StackId, StackId> AddressStacks::NameStacks(const std::vector<Event>& even
     auto& [start, end] = runs[location];
     if (end == 0) {
       start = frames.size();
-      std::ranges::copy(native.At(locations_[location]), std::back_inserter(frames));
+      if (const CodeLocation& at = locations_[location]; IsNamedByRecording(at, recorded)) {
+        frames.push_back(RecordedFrame(at, recorded, out));
+      } else {
+        std::ranges::copy(native.At(at), std::back_inserter(frames));
+      }
       end = frames.size();
     }
     for (std::uint32_t i = start; i < end; ++i) named[id] = out.AddStack(named[id], frames[i]);
@@ -140,7 +169,8 @@ Table<StackId, StackId> AddressStacks::NameStacks(const std::vector<Event>& even
   return named;
 }
 
-void AddressStacks::Finish(const std::vector<Event>& events, ProfileBuilder& out) && {
+void AddressStacks::Finish(const Recording& recording, ProfileBuilder& out) && {
+  const std::vector<Event>& events = recording.events();
   sample_ids_ = {};
   last_sums_ = {};
   location_ids_ = {};
@@ -158,7 +188,7 @@ void AddressStacks::Finish(const std::vector<Event>& events, ProfileBuilder& out
     metrics[id] = out.AddMetric(metric);
   }
 
-  const Table<StackId, StackId> named = NameStacks(events, out);
+  const Table<StackId, StackId> named = NameStacks(recording, out);
   const auto rename = [&](Sample sample) {
     sample.stack = named[sample.stack];
     sample.metric = metrics[sample.metric];

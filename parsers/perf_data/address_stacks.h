@@ -34,7 +34,7 @@ class AddressStacks {
   SchedulingLog& scheduling() { return scheduling_; }
 
   /// Names the addresses, and adds the metrics and samples to `out`.
-  void Finish(const std::vector<Event>& events, ProfileBuilder& out) &&;
+  void Finish(const Recording& recording, ProfileBuilder& out) &&;
 
   /// Each mapped one once, in the order they were first seen.
   std::span<const CodeLocation> locations() const { return std::span(locations_).subspan(1); }
@@ -42,7 +42,7 @@ class AddressStacks {
  private:
   FrameId FrameAt(const CodeLocation& location, FrameId guess);
   Sample& SumLike(const Sample& sample);
-  Table<StackId, StackId> NameStacks(const std::vector<Event>& events, ProfileBuilder& out) const;
+  Table<StackId, StackId> NameStacks(const Recording& recording, ProfileBuilder& out) const;
 
   // Until Finish, a FrameId indexes locations_, and a MetricId the recording's events.
   const ParseOptions& options_;

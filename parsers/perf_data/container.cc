@@ -93,7 +93,7 @@ void Container::ReadEvents(const FileHeader& header, Recording& recording) const
 void Container::ReadFeatures(const FileHeader& header, Recording& recording) {
   FileSection entry = {end_, sizeof(FileSection)};
   for (std::uint64_t feature = 0; feature <= kWantedFeatures.back(); ++feature) {
-    if (((header.features[0] >> feature) & 1) == 0) continue;
+    if (((header.features.at(feature / 64) >> feature % 64) & 1) == 0) continue;
     FileSection section = entry;
     if (Holds(entry)) {
       section = FieldReader(AsBytes(ReadSection(entry, "index"))).Read<FileSection>();

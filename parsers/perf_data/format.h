@@ -51,6 +51,7 @@ enum RecordType : std::uint32_t {
   kFeatureRecord = 80,
   kCompressedRecord = 81,
   kCompressed2Record = 83,
+  kSimpleperfEventIdRecord = 32774,
 };
 
 enum Feature : std::uint64_t {
@@ -62,10 +63,18 @@ enum Feature : std::uint64_t {
   kEventDescFeature = 12,
   kDirFormatFeature = 24,
   kClockFeature = 29,
+  // Android's simpleperf adds these.
+  kFilesFeature = 128,
+  kMetaInfoFeature = 129,
+  kProtobufFilesFeature = 132,
 };
 
 inline constexpr std::array kWantedFeatures = {
-    kBuildIdFeature,     kHostFeature,      kOsReleaseFeature, kArchFeature,
-    kCommandLineFeature, kEventDescFeature, kDirFormatFeature, kClockFeature};
+    kBuildIdFeature,     kHostFeature,      kOsReleaseFeature,    kArchFeature,
+    kCommandLineFeature, kEventDescFeature, kDirFormatFeature,    kClockFeature,
+    kFilesFeature,       kMetaInfoFeature,  kProtobufFilesFeature};
+
+/// In the protection of a mapping by simpleperf: its symbols have the addresses of the process.
+inline constexpr std::uint32_t kGeneratedCodeFlag = 0x4000;
 
 }  // namespace fg::perf_data

@@ -69,7 +69,7 @@ void ParsePerfData(Input& input, const ParseOptions& options, ProfileBuilder& ou
   modules.DisownReplacedFiles();
   NoteUnusedBinary(options.binary, sums.locations(), out);
   NoteNewerBinaries(modules, sums.locations(), out);
-  std::move(sums).Finish(reader.recording().events(), out);
+  std::move(sums).Finish(reader.recording(), out);
   out.info().thread_roots = true;
 }
 

@@ -118,8 +118,10 @@ std::optional<Record> RecordStream::Next() {
         StartInflating(std::move(*record));
         continue;
       }
-      // The formats of tracepoints follow this record, outside of its own size.
-      if (record && record->type == kTracingDataRecord) {
+      // The formats of tracepoints follow this record, outside of its own size. simpleperf
+      // puts them inside.
+      if (record && record->type == kTracingDataRecord &&
+          record->bytes.size() <= 2 * sizeof(perf_event_header)) {
         to_skip_ =
             FieldReader(record->bytes.subspan(sizeof(perf_event_header))).Read<std::uint32_t>();
       }

@@ -146,6 +146,10 @@ void Recording::AddFeature(std::uint64_t feature, Bytes contents) {
     SetArch(TakeString(fields));
   } else if (feature == kEventDescFeature) {
     NameEvents(contents);
+  } else if (feature == kFilesFeature || feature == kProtobufFilesFeature) {
+    has_damaged_symbols_ |= !symbols_.Add(contents, feature == kProtobufFilesFeature);
+  } else if (feature == kMetaInfoFeature) {
+    AddMetaInfo(contents);
   } else if (feature == kDirFormatFeature && fields.Word() != 0) {
     Refuse("part of a directory written by perf record --threads");
   }
@@ -176,6 +180,13 @@ void Recording::AddToolRecord(PerfRecord record) {
       AddFeature(feature, fields.rest());
       break;
     }
+    case kSimpleperfEventIdRecord:  // For the threads and CPUs that came after the start.
+      for (fields.Word(); fields.rest().size() >= 2 * kWord;) {
+        const std::uint64_t event = fields.Word();
+        const std::uint64_t id = fields.Word();
+        if (event < events_.size()) event_by_id_[id] = static_cast<std::uint32_t>(event);
+      }
+      break;
     case kAuxtraceInfoRecord:
       Refuse(TraceName(fields.Read<std::uint32_t>()), " --itrace=i100usg");
     case kAuxtraceRecord:
@@ -220,6 +231,28 @@ void Recording::NameEvents(Bytes descriptions) {
     const std::uint64_t id = FieldReader(fields.Take(id_count, kWord)).Word();
     const std::uint32_t event = EventWithId(id).value_or(i);
     if (event < events_.size() && !name.empty()) events_[event].name = name;
+  }
+}
+
+// simpleperf names its events only here, in lines of "name,type,config".
+void Recording::AddMetaInfo(Bytes pairs) {
+  workload_.clear();  // Its options are not perf's.
+  std::string_view rest(reinterpret_cast<const char*>(pairs.data()), pairs.size());
+  while (!rest.empty()) {
+    const std::string_view key = TakeUntil(rest, '\0');
+    std::string_view value = TakeUntil(rest, '\0');
+    if (key == "app_package_name" && !value.empty()) workload_ = {std::string(value)};
+    while (key == "event_type_info" && !value.empty()) {
+      const std::vector<std::string_view> parts = Split(TakeLine(value), ',');
+      for (Event& event : events_) {
+        if (parts.size() == 3 && parts[1] == std::to_string(event.attr.type) &&
+            parts[2] == std::to_string(event.attr.config)) {
+          const std::string plain = DefaultEventName(event.attr);
+          event.name =
+              std::string(parts[0]) + plain.substr(std::min(plain.find(':'), plain.size()));
+        }
+      }
+    }
   }
 }
 

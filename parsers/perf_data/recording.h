@@ -13,6 +13,7 @@
 
 #include "base/errors.h"
 #include "model/profile.h"
+#include "parsers/perf_data/recorded_symbols.h"
 #include "symbols/process/perf_event.h"
 
 namespace fg::perf_data {
@@ -51,6 +52,10 @@ class Recording {
   /// A record's time in nanoseconds since 1970. Zero unless perf was given a clock, with -k.
   std::int64_t DateOf(std::uint64_t time) const;
 
+  RecordedSymbols& symbols() { return symbols_; }
+  const RecordedSymbols& symbols() const { return symbols_; }
+  bool has_damaged_symbols() const { return has_damaged_symbols_; }
+
   /// Empty if none, or more than one, was recorded for the path.
   std::string BuildId(const std::string& path) const;
   /// Whether the kernel that runs here may be the recorded one.
@@ -62,6 +67,7 @@ class Recording {
  private:
   void AddBuildId(PerfRecord record);
   void NameEvents(Bytes descriptions);
+  void AddMetaInfo(Bytes pairs);
   void SetArch(std::string_view machine);
 
   std::string input_name_;
@@ -73,6 +79,8 @@ class Recording {
   std::optional<std::uint64_t> date_of_time_zero_;
   std::string os_release_;
   std::optional<Arch> arch_;
+  RecordedSymbols symbols_;
+  bool has_damaged_symbols_ = false;
 };
 
 }  // namespace fg::perf_data

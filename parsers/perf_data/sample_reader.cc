@@ -28,6 +28,15 @@ std::uint16_t MiscOf(PerfRecord record) {
   return FieldReader(record).Read<perf_event_header>().misc;
 }
 
+// Zero for the older kind of record, which has none.
+std::uint32_t ProtectionOf(PerfRecord mapping) {
+  constexpr std::size_t kWordsBefore = 7;
+  FieldReader fields(mapping);
+  if (fields.Read<perf_event_header>().type != PERF_RECORD_MMAP2) return 0;
+  fields.Take(kWordsBefore, sizeof(std::uint64_t));
+  return fields.Read<std::uint32_t>();
+}
+
 // Zero for the records that perf makes up. --off-cpu stamps its sums with a time past any clock's.
 std::int64_t TimeOf(const TimedRecord& timed) {
   return timed.time <= INT64_MAX ? static_cast<std::int64_t>(timed.time) : 0;
@@ -194,6 +203,9 @@ bool SampleReader::TakeWaitFromPayload(PerfSample& sample) const {
 
 const SampleReader::Context& SampleReader::ContextOf(const PerfSample& sample, SampleBatch& batch) {
   if (context_ && context_->pid == sample.pid && context_->tid == sample.tid) return *context_;
+  for (const MappedRegion& region : recording_.symbols().TakeSymbolMap(sample.pid)) {
+    processes_.Map(sample.pid, region);
+  }
   auto kernel = processes_.KernelSnapshot();
   auto user = processes_.Snapshot(sample.pid);
   context_ = {sample.pid, sample.tid, threads_.RowOf({sample.pid, sample.tid}), kernel.get(),
@@ -264,7 +276,9 @@ void SampleReader::AddGroupSamples(PendingSample pending, std::vector<PendingSam
 
 bool SampleReader::Map(PerfRecord record) {
   std::optional<PerfMmap> map = DecodePerfMmap(record);
-  if (!map || !map->executable) return map.has_value();
+  if (!map) return false;
+  if (!map->executable && !recording_.symbols().Has(map->region.path)) return true;
+  recording_.symbols().Map(map->region, (ProtectionOf(record) & kGeneratedCodeFlag) != 0);
   if (map->kernel) {
     MapKernel(std::move(map->region));
     return true;
@@ -314,6 +328,10 @@ void SampleReader::Finish() {
   }
   if (!stream_.damage().empty()) {
     out_.Skip(ParseError(input_name_, {.byte = stream_.damage_offset()}, stream_.damage()));
+  }
+  if (recording_.has_damaged_symbols()) {
+    out_.Skip(ParseError(input_name_, {.byte = container_.offset()},
+                         "the symbols that simpleperf stored after its samples are damaged"));
   }
   if (container_.unfinished()) {
     out_.Report(DiagnosticCode::kTruncatedInput,
