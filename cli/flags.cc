@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/manual.h"
+#include "cli/short_help.h"
 
 namespace fg {
 namespace {
@@ -26,9 +27,10 @@ UsageError UnknownFlag(std::string_view name, const std::vector<FlagSpec>& specs
   }
   const std::string_view closest =
       ClosestWord(name.starts_with("--") ? std::string(name) : fmt::format("-{}", name), known);
-  return UsageError{fmt::format(
-      "unknown flag {}; {}", name,
-      closest.empty() ? "--help lists the flags" : fmt::format("did you mean {}?", closest))};
+  const char* const listing = std::ranges::count(known, "--help-all") > 0 ? "--help-all" : "--help";
+  return UsageError{closest.empty()
+                        ? fmt::format("unknown flag {}; {} lists the flags", name, listing)
+                        : fmt::format("unknown flag {}; did you mean {}?", name, closest)};
 }
 
 }  // namespace
@@ -37,7 +39,9 @@ std::string LastName(std::string_view names) {
   return std::string(names.substr(names.rfind(',') + 1));
 }
 
-Flags::Flags(CommandInfo command) : command_(std::move(command)) {}
+Flags::Flags(CommandInfo command) : command_(std::move(command)) {
+  if (const ShortHelp* help = FindShortHelp(command_.name)) command_.examples = help->examples;
+}
 
 void Flags::Switch(std::string names, std::string help, std::function<void()> apply) {
   Value(std::move(names), "", std::move(help),
@@ -199,7 +203,15 @@ Arguments Flags::Normalize(const Arguments& arguments) {
 bool Flags::Parse(const Arguments& arguments) {
   std::string page;
   Section("About");
-  Switch("-h,--help", "Print this help", [&] { page = HelpPage(*this); });
+  const auto show_all = [&] { page = HelpPage(*this); };
+  if (const ShortHelp* help = FindShortHelp(command_.name)) {
+    Switch("-h,--help", "Print examples and the common flags",
+           [&, help] { page = ShortHelpPage(*this, *help); });
+    Switch("--help-all", "Print every flag", show_all);
+    Switch("--flags-markdown", "", [&] { page = MarkdownPage(*this); });
+  } else {
+    Switch("-h,--help", "Print this help", show_all);
+  }
   Switch("--version", "Print the version",
          [&] { page = fmt::format("{} (fgkit) {}\n", command_.name, FGKIT_VERSION); });
   Switch("--man", "", [&] { page = ManPage(*this, FGKIT_VERSION); });

@@ -21,9 +21,9 @@ struct CommandInfo {
 
   std::string name;
   std::string summary;
-  std::string usage;  ///< What follows the name, as in "[INPUT...] [options]".
-  std::vector<Example> examples;
-  std::string epilogue;  ///< Lines that close the help.
+  std::string usage;              ///< What follows the name, as in "[INPUT...] [options]".
+  std::vector<Example> examples;  ///< Those of a command with a ShortHelp come from there.
+  std::string epilogue;           ///< Lines that close the full help.
 };
 
 /// One flag, as the user sees it.
@@ -93,6 +93,8 @@ class Flags {
 
   const CommandInfo& command() const { return command_; }
   const std::vector<FlagSpec>& specs() const { return specs_; }
+  /// By any of its names; null if there is none.
+  const FlagSpec* Find(std::string_view name) const;
 
  private:
   /// Collects the operands, and gives the flags in one spelling: a name, then a value if it takes
@@ -101,7 +103,6 @@ class Flags {
   /// The flags in one argument, of which only the last may have a value: "-swn20", "--title=x".
   Arguments Unbundle(std::string_view argument, std::optional<std::string>& value) const;
   std::string Unabbreviate(const std::string& name) const;
-  const FlagSpec* Find(std::string_view name) const;
 
   CommandInfo command_;
   std::vector<FlagSpec> specs_;

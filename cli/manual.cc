@@ -10,8 +10,8 @@
 namespace fg {
 namespace {
 
-constexpr std::size_t kHelpColumn = 28;
-constexpr std::size_t kPageWidth = 100;
+constexpr std::size_t kHelpColumn = 26;
+constexpr std::size_t kPageWidth = 80;
 
 std::vector<std::string> NamesOf(const FlagSpec& spec) {
   const std::vector<std::string_view> names = Split(spec.names, ',');
@@ -37,16 +37,32 @@ std::vector<const FlagSpec*> VisibleFlags(const Flags& flags) {
   return visible;
 }
 
-std::string HelpEntry(const FlagSpec& spec) {
-  std::string entry;
-  std::string line = "  " + Synopsis(spec);
-  if (line.size() + 2 > kHelpColumn) entry += std::exchange(line, {}) + '\n';
-  for (const std::string_view word : SplitWords(spec.help)) {
-    if (line.size() + 1 + word.size() > kPageWidth) entry += std::exchange(line, {}) + '\n';
-    line.resize(std::max(line.size() + 1, kHelpColumn), ' ');
+/// Goes on from `line` with the words of `text`, none of which starts before `column`.
+std::string Wrapped(std::string line, std::string_view text, std::size_t column) {
+  std::string lines;
+  for (const std::string_view word : SplitWords(text)) {
+    if (line.size() + 1 + word.size() > kPageWidth) lines += std::exchange(line, {}) + '\n';
+    line.resize(std::max(line.empty() ? 0 : line.size() + 1, column), ' ');
     line += word;
   }
-  return entry + line + '\n';
+  return lines + line + '\n';
+}
+
+std::string HelpEntry(const FlagSpec& spec) {
+  const std::string synopsis = "  " + Synopsis(spec);
+  return synopsis.size() + 2 > kHelpColumn ? synopsis + '\n' + Wrapped("", spec.help, kHelpColumn)
+                                           : Wrapped(synopsis, spec.help, kHelpColumn);
+}
+
+/// The summary, the examples and the usage.
+std::string HelpHeading(const CommandInfo& command) {
+  std::string page = Wrapped(command.name + ":", command.summary, 2);
+  if (!command.examples.empty()) page += "\nExamples:\n";
+  for (const CommandInfo::Example& example : command.examples) {
+    page += fmt::format("  {}\n      {}\n", example.command, example.purpose);
+  }
+  const std::string usage = "Usage: " + command.name;
+  return page + '\n' + Wrapped(usage, command.usage, usage.size() + 1);
 }
 
 /// Puts a backslash before each of the `special` characters.
@@ -76,12 +92,7 @@ bool TakesPath(const FlagSpec& spec) {
 
 std::string HelpPage(const Flags& flags) {
   const CommandInfo& command = flags.command();
-  std::string page = fmt::format("{}: {}\n", command.name, command.summary);
-  if (!command.examples.empty()) page += "\nExamples:\n";
-  for (const CommandInfo::Example& example : command.examples) {
-    page += fmt::format("  {}\n      {}\n", example.command, example.purpose);
-  }
-  page += fmt::format("\nUsage: {} {}\n", command.name, command.usage);
+  std::string page = HelpHeading(command);
   const std::string* section = nullptr;
   for (const FlagSpec* spec : VisibleFlags(flags)) {
     if (section == nullptr || *section != spec->section) {
@@ -92,6 +103,34 @@ std::string HelpPage(const Flags& flags) {
   }
   return command.epilogue.empty() ? page
                                   : fmt::format("{}\n{}\n", page, TrimRight(command.epilogue));
+}
+
+std::string ShortHelpPage(const Flags& flags, const ShortHelp& help) {
+  std::string page = HelpHeading(flags.command()) + "\nCommon flags:\n";
+  for (const std::string_view name : SplitWords(help.common_flags)) {
+    const FlagSpec* const spec = flags.Find(name);
+    if (spec != nullptr) page += HelpEntry(*spec);
+  }
+  for (const auto& [name, title] : {std::pair{"-f", "Input formats"}, {"-t", "Output types"}}) {
+    if (const FlagSpec* const spec = flags.Find(name)) {
+      page += '\n' + Wrapped(fmt::format("{} ({}):", title, name), Join(spec->choices, ", "), 2);
+    }
+  }
+  return fmt::format("{}\n{}--help-all and `man {}` have every flag.\n", page,
+                     Wrapped("", help.closing, 0), flags.command().name);
+}
+
+std::string MarkdownPage(const Flags& flags) {
+  std::string page = fmt::format("# {}\n", flags.command().name);
+  std::string_view section;
+  for (const FlagSpec* spec : VisibleFlags(flags)) {
+    if (std::exchange(section, spec->section) != spec->section) {
+      page += fmt::format("\n## {}\n\n| Flag | Meaning |\n|---|---|\n", section);
+    }
+    page += fmt::format("| `{}` | {} |\n", Backslashed(Synopsis(*spec), "|"),
+                        Backslashed(spec->help, "\\|<*["));
+  }
+  return page;
 }
 
 std::string ManPage(const Flags& flags, std::string_view version) {

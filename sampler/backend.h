@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "sampler/departures.h"
 #include "sampler/obstacles.h"
 #include "sampler/record_options.h"
 #include "sampler/sample.h"
@@ -69,6 +70,9 @@ class Backend {
   /// Moves new samples to the queue, and keeps `target.ended()` up to date. Never waits. Returns
   /// how soon to call it again; SIGCHLD is also a reason to.
   virtual std::chrono::nanoseconds Collect(Target& target) = 0;
+
+  /// Drops what it keeps of threads whose ends it did not hear of.
+  virtual void Forget(Departures& /*departures*/) {}
 
   /// Stops sampling for good, and moves all that remains to the queue.
   virtual void Finish(Target& target) = 0;

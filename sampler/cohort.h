@@ -41,6 +41,7 @@ class Cohort {
   void Adopt(const Cohort& other) { total_ += other.total_; }
 
   bool has_looks() const { return !looks_.empty(); }
+  const std::vector<Look>& looks() const { return looks_; }
   std::int64_t first_end_time() const { return first_end_time_; }
 
   /// With their final weights, in the order in which they were added.

@@ -56,6 +56,7 @@ void LateNames::PassKept() {
 
 void LateNames::Finish(const RecordingEnd& end) {
   PassKept();
+  dumping_pids_.clear();
   next_.Finish(end);
 }
 

@@ -17,6 +17,7 @@
 // What back ends report.
 namespace fg {
 
+struct PeriodEnd;
 struct ScriptStack;
 namespace waits {
 struct News;
@@ -68,7 +69,8 @@ struct BlankPeriods {
 };
 
 /// Those about one thread come in time order. A Process tells of an exec.
-using Observation = std::variant<RawSample, ThreadStart, ThreadEnd, BlankPeriods, Process,
-                                 TimeInState, HeapEvent, std::shared_ptr<const waits::News>>;
+using Observation =
+    std::variant<RawSample, ThreadStart, ThreadEnd, BlankPeriods, Process, TimeInState, HeapEvent,
+                 std::shared_ptr<const waits::News>, std::shared_ptr<const PeriodEnd>>;
 
 }  // namespace fg

@@ -12,15 +12,18 @@
 #include <cstring>
 #include <functional>
 #include <future>
+#include <memory>
 #include <thread>
 #include <utility>
 
 #include "sampler/attachment.h"
 #include "sampler/clock.h"
 #include "sampler/cpu_limits.h"
+#include "sampler/departures.h"
 #include "sampler/ending.h"
 #include "sampler/heap/heap_recording.h"
 #include "sampler/late_names.h"
+#include "sampler/periods.h"
 #include "sampler/priority.h"
 #include "sampler/region_listener.h"
 #include "sampler/summary.h"
@@ -34,6 +37,8 @@ using std::chrono::nanoseconds;
 /// A process that is not our child takes its account of CPU time with it when it ends.
 constexpr std::chrono::milliseconds kCpuTimeInterval{500};
 
+nanoseconds CalendarNow() { return std::chrono::system_clock::now().time_since_epoch(); }
+
 Environment Merged(Environment first, Environment second) {
   first.merge(second);
   return first;
@@ -42,10 +47,12 @@ Environment Merged(Environment first, Environment second) {
 /// The recorder's main loop: it keeps a back end going, and acts on signals, regions and time.
 class Session {
  public:
-  Session(const BackendContext& context, HeapRecording& heap, SignalQueue& signals,
-          const NoteHandler& note, Environment environment)
+  Session(const BackendContext& context, HeapRecording& heap, ScriptFrames& scripts,
+          SignalQueue& signals, const NoteHandler& note, Environment environment)
       : options_(context.options),
         heap_(heap),
+        scripts_(scripts),
+        processes_(context.processes),
         queue_(context.queue),
         signals_(signals),
         note_(note),
@@ -59,7 +66,8 @@ class Session {
                 .events = backend_.events(),
                 .sees_system_time = backend_.sees_system_time()} {}
 
-  RecordingStart DescribeStart() const;
+  /// Sets the moment from which time is counted.
+  RecordingStart Begin();
   RecordResult Run();
   /// After Run: that of the target, if it has ended.
   const std::optional<ThreadEnd>& last_end() const { return last_end_; }
@@ -72,13 +80,18 @@ class Session {
   void HandleRegion(bool any_open);
   void TakeSnapshot(std::shared_ptr<const void> waiter = {});
   void HandleTime();
+  void EndPeriod();
+  /// Drops what this thread keeps of the processes that have ended, and of their code.
+  void ForgetEnded();
   void SetSampling(bool on);
   /// Adds the time since the last call to the result, if it was recorded.
   void Account();
 
   const RecordOptions& options_;
   HeapRecording& heap_;
-  const UnwindQueue& queue_;
+  ScriptFrames& scripts_;
+  ProcessTable& processes_;
+  UnwindQueue& queue_;
   SignalQueue& signals_;
   const NoteHandler& note_;
   RegionListener regions_;
@@ -95,18 +108,23 @@ class Session {
   bool told_of_regions_ = false;
   bool told_of_snapshots_ = false;
   nanoseconds deadline_ = nanoseconds::max();
+  nanoseconds period_end_ = nanoseconds::max();
+  nanoseconds calendar_offset_ = CalendarNow() - MonotonicNow();
+  Departures departures_;
+  nanoseconds next_forgetting_{};
   nanoseconds accounted_at_{};
   CpuTime accounted_cpu_time_;
 };
 
-RecordingStart Session::DescribeStart() const {
+RecordingStart Session::Begin() {
+  Account();
   utsname system{};
   uname(&system);
   const auto wall = std::ranges::find(result_.events, MetricKind::kWall, &SampledEvent::kind);
   return {
       .events = result_.events,
       .host = system.nodename,
-      .date = nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count(),
+      .date = (accounted_at_ + calendar_offset_).count(),
       .default_event = options_.waits ? static_cast<std::size_t>(wall - result_.events.begin()) : 0,
       .cpus = CountUsableCpus(target_.pid())};
 }
@@ -161,11 +179,46 @@ void Session::TakeSnapshot(std::shared_ptr<const void> waiter) {
   note_("no snapshot is written: that needs --heap, and a command whose malloc can be replaced");
 }
 
+void Session::ForgetEnded() {
+  constexpr std::chrono::seconds kLatestRecord{1};
+  const nanoseconds now = MonotonicNow();
+  if (now < next_forgetting_) return;
+  next_forgetting_ = now + kForgettingInterval;
+  departures_.Begin(now, now - kLatestRecord);
+  backend_.Forget(departures_);
+  scripts_.ForgetProcesses(departures_);
+  processes_.Forget([this](std::int32_t id) { return departures_.HasLeft(id); });
+  ModulesInUse mapped = processes_.MappedModules();
+  scripts_.ListInterpreters(mapped);
+  processes_.RetireModules(mapped);
+}
+
+void Session::EndPeriod() {
+  // Looking for a beat takes many milliseconds.
+  constexpr std::chrono::seconds kShortestWithBeat{10};
+  const nanoseconds length = *options_.every;
+  Account();
+  // The periods' dates fit together exactly, unless the clock was set or the machine slept.
+  const nanoseconds offset = CalendarNow() - MonotonicNow();
+  if (std::chrono::abs(offset - calendar_offset_) > std::chrono::seconds(1)) {
+    calendar_offset_ = offset;
+  }
+  PeriodEnd end{
+      .time = accounted_at_, .date = (accounted_at_ + calendar_offset_).count(), .so_far = result_};
+  end.so_far.counts.lost = queue_.lost();
+  end.so_far.found_beat = length >= kShortestWithBeat && backend_.FoundBeat();
+  end.so_far.borrowed_percent = backend_.BorrowedPercent();
+  queue_.Push(std::make_shared<const PeriodEnd>(std::move(end)));
+  period_end_ += (accounted_at_ - period_end_) / length * length + length;
+  ForgetEnded();
+}
+
 void Session::HandleTime() {
   const nanoseconds now = MonotonicNow();
+  if (now >= period_end_ && now < deadline_) EndPeriod();
   if (!target_.is_our_child() && now - accounted_at_ >= kCpuTimeInterval) Account();
   if (now < deadline_) return;
-  deadline_ = nanoseconds::max();
+  deadline_ = period_end_ = nanoseconds::max();
   ending_.out_of_time = true;
   SetSampling(false);
   if (target_.is_our_child()) {
@@ -192,7 +245,8 @@ bool Session::Wait(nanoseconds timeout) {
   const auto [start, stop, snapshot] = regions_.descriptors();
   std::vector<pollfd> watched{
       {signals_.descriptor(), POLLIN}, {start, POLLIN}, {stop, POLLIN}, {snapshot, POLLIN}};
-  timeout = std::max(std::min(timeout, deadline_ - MonotonicNow()), nanoseconds(0));
+  timeout = std::max(std::min(timeout, std::min(deadline_, period_end_) - MonotonicNow()),
+                     nanoseconds(0));
   const auto whole = std::chrono::duration_cast<std::chrono::seconds>(timeout);
   const timespec limit{.tv_sec = whole.count(), .tv_nsec = (timeout - whole).count()};
   ppoll(watched.data(), watched.size(), &limit, nullptr);
@@ -205,9 +259,9 @@ RecordResult Session::Run() {
     note_(fmt::format("paused; `kill -{} {}` starts and stops recording", options_.toggle_signal,
                       getpid()));
   }
-  Account();
   sampling_ = !options_.paused;
-  if (options_.duration) deadline_ = MonotonicNow() + *options_.duration;
+  if (options_.duration) deadline_ = accounted_at_ + *options_.duration;
+  if (options_.every) period_end_ = accounted_at_ + *options_.every;
   GetAheadOfTarget();
   target_.Release();
 
@@ -252,18 +306,21 @@ RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHand
   const Restrictions restrictions = ReadRestrictions();
   ModuleSet modules(asked.symbol_paths, {.live = true});
   ProcessTable processes(modules);
+  if (asked.every) processes.TrackSnapshots();
   RuntimeOptions runtimes(asked);
   LateNames named(sink, runtimes);
   ScriptFrames scripts(modules, processes, asked.interpreter_frames);
-  UnwindQueue queue(&scripts);
+  const auto periods =
+      asked.every ? std::make_unique<Periods>(named, modules, scripts, runtimes) : nullptr;
+  UnwindQueue queue(&scripts, periods.get());
   HeapRecording heap(runtimes.options(), restrictions, modules, queue);
   const RecordOptions& options = heap.options();
   std::optional<ThreadEnd> last_end;
 
   std::packaged_task<RecordResult()> run([&] {
-    Session session({options, restrictions, processes, queue}, heap, signals, note,
+    Session session({options, restrictions, processes, queue}, heap, scripts, signals, note,
                     runtimes.environment());
-    queue.Start(named, heap.Start(session.DescribeStart(), named, on_snapshot));
+    queue.Start(periods ? periods->sink() : named, heap.Start(session.Begin(), named, on_snapshot));
     RecordResult result = session.Run();
     last_end = session.last_end();
     return result;
@@ -275,12 +332,13 @@ RecordResult Record(const RecordOptions& asked, SampleSink& sink, const NoteHand
   RecordResult result = run.get_future().get();
   result.counts = queue.Finish(last_end);
   result.end.lost_samples = result.counts.lost;
+  if (last_end) runtimes.ObserveCommand(last_end->thread.pid);
+  if (periods) periods->Finish(result);
   std::ranges::move(FindShortcomings(result, options), std::back_inserter(result.end.shortcomings));
   heap.Conclude(result);
-  std::ranges::move(scripts.Shortcomings(), std::back_inserter(result.end.shortcomings));
-  if (last_end) runtimes.ObserveCommand(last_end->thread.pid);
+  std::ranges::move(scripts.TakeShortcomings(), std::back_inserter(result.end.shortcomings));
   std::ranges::move(runtimes.Notes(), std::back_inserter(result.end.shortcomings));
-  named.Finish(result.end);
+  if (!periods) named.Finish(result.end);
   runtimes.RemoveMaps();
   return result;
 }

@@ -20,7 +20,7 @@ struct RecordResult {
   SampleCounts counts;
   bool found_beat = false;      ///< See BeatCheck.
   double borrowed_percent = 0;  ///< See Backend.
-  RecordingEnd end;             ///< As the sink got it.
+  RecordingEnd end;             ///< As the sink got it, if there was one period.
 
   /// These two leave out pauses.
   CpuTime cpu_time;

@@ -48,6 +48,8 @@ struct RecordOptions {
   bool runtime_options = true;      ///< Ask a command's JIT runtimes for names and frames.
 
   std::optional<std::chrono::nanoseconds> duration;
+  /// The sink gets a whole recording for each period of this length. Not with `heap`.
+  std::optional<std::chrono::nanoseconds> every;
   bool paused = false;
   int toggle_signal = 0;  ///< Pauses and resumes when the recorder receives it. Zero: none.
 

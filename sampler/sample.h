@@ -36,8 +36,9 @@ struct RecordingStart {
   std::int64_t cpus = 0;  ///< As in ProfileInfo.
 };
 
+using LabelList = std::vector<std::pair<std::string, std::string>>;
 /// As Thread::labels, shared by the samples that have them. Null for none.
-using SampleLabels = std::shared_ptr<const std::vector<std::pair<std::string, std::string>>>;
+using SampleLabels = std::shared_ptr<const LabelList>;
 
 struct UnwoundSample {
   std::int32_t pid = 0;
@@ -97,6 +98,7 @@ struct RecordingEnd {
 
 /// Receives a recording as it is made, from one thread at a time. Modules stay valid until Finish
 /// returns. Each thread's samples come in time order, and up to a few seconds late.
+/// With RecordOptions::every, Start and Finish come once for each period.
 class SampleSink {
  public:
   virtual ~SampleSink() = default;

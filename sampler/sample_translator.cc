@@ -1,5 +1,7 @@
 #include "sampler/sample_translator.h"
 
+#include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "model/metrics.h"
@@ -9,7 +11,8 @@ namespace fg {
 SampleTranslator::SampleTranslator(ProfileBuilder& builder, ProfileSettings settings)
     : builder_(builder),
       symbolizer_({.detail = settings.detail, .inlines = settings.inlines, .live = true}, builder),
-      keeps_timeline_(settings.detail.timeline) {
+      keeps_timeline_(settings.detail.timeline),
+      labels_(std::move(settings.labels)) {
   builder_.info().command = std::move(settings.command);
   builder_.info().thread_roots = true;
 }
@@ -33,7 +36,11 @@ void SampleTranslator::Start(const RecordingStart& start) {
 
 ThreadId SampleTranslator::AddThread(NamedThread thread, const SampleLabels& labels) {
   Thread row{.name = std::move(thread.name), .pid = thread.pid, .tid = thread.tid};
-  if (labels) row.labels = *labels;
+  if (labels) {
+    std::ranges::merge(*labels, labels_, std::back_inserter(row.labels));
+  } else {
+    row.labels = labels_;
+  }
   return builder_.AddThread(row);
 }
 

@@ -14,6 +14,7 @@ struct ProfileSettings {
   std::string command;
   Detail detail;
   bool inlines = true;
+  LabelList labels;  ///< For every thread; sorted, and with no key that a sample has.
 };
 
 /// Names the code in samples, and fills all of a profile but its body.
@@ -39,6 +40,7 @@ class SampleTranslator {
   ProfileBuilder& builder_;
   Symbolizer symbolizer_;
   bool keeps_timeline_;
+  LabelList labels_;
   std::vector<MetricId> metrics_;
   std::vector<std::int64_t> units_per_weight_;
 };

@@ -20,6 +20,18 @@ bool IsInFile(const CodeLocation& location) {
 
 }  // namespace
 
+void SampleCounts::Add(const UnwoundSample& sample) {
+  ++samples;
+  if (sample.end == StackEnd::kCut) ++cut;
+  if (sample.end == StackEnd::kBroken) {
+    ++(std::ranges::all_of(sample.stack, IsInFile) ? stuck : astray);
+  }
+  if (sample.event == 0) {
+    ++first_event_samples;
+    first_event_weight += sample.weight;
+  }
+}
+
 ThreadLedger::Account& ThreadLedger::Show(std::int32_t pid, std::int32_t tid,
                                           std::string_view name) {
   Account& account = threads_[tid];
@@ -37,20 +49,8 @@ void ThreadLedger::ShowProgram(std::int32_t pid) {
   }
 }
 
-void ThreadLedger::Count(const UnwoundSample& sample) {
-  ++counts_.samples;
-  if (sample.end == StackEnd::kCut) ++counts_.cut;
-  if (sample.end == StackEnd::kBroken) {
-    ++(std::ranges::all_of(sample.stack, IsInFile) ? counts_.stuck : counts_.astray);
-  }
-  if (sample.event == 0) {
-    ++counts_.first_event_samples;
-    counts_.first_event_weight += sample.weight;
-  }
-}
-
 void ThreadLedger::Pass(const UnwoundSample& sample) {
-  Count(sample);
+  counts_.Add(sample);
   sink_.Add(sample);
 }
 
@@ -78,7 +78,7 @@ void ThreadLedger::Add(const std::shared_ptr<const waits::News>& news) {
 void ThreadLedger::Add(const UnwoundSample& sample) {
   if (waits_ && waits_->Absorb(sample)) {
     ShowProgram(sample.pid);
-    if (sample.event == 0) Count(sample);
+    if (sample.event == 0) counts_.Add(sample);
     return;
   }
   Account& account = Show(sample.pid, sample.tid, sample.thread_name);
@@ -179,6 +179,42 @@ void ThreadLedger::Age(std::chrono::nanoseconds now) {
   }
   ReleaseCohorts(limit);
   if (waits_) waits_->Age(now.count());
+}
+
+std::chrono::nanoseconds ThreadLedger::PassedUntil(std::chrono::nanoseconds now) const {
+  // A sample may wait half a second for its process's mappings before it comes here.
+  constexpr std::chrono::milliseconds kLongestWay{700};
+  constexpr std::chrono::seconds kLongestLag{20};
+  std::int64_t until = (now - kLongestWay).count();
+  const auto note = [&](const std::vector<Look>& looks) {
+    for (const Look& look : looks) {
+      if (!look.is_blank) until = std::min(until, look.sample.time);
+    }
+  };
+  for (const auto& [tid, account] : threads_) note(account.held);
+  for (const auto& [key, cohort] : cohorts_) note(cohort.looks());
+  if (waits_) until = std::min(until, waits_->PassedUntil());
+  return std::max<std::chrono::nanoseconds>(std::chrono::nanoseconds(until), now - kLongestLag);
+}
+
+SampleCounts ThreadLedger::TakeCountsSoFar() {
+  SampleCounts counts = counts_;
+  if (waits_) counts.waits = waits_->TakeTotalsSoFar();
+  return counts;
+}
+
+void ThreadLedger::Forget(Departures& departures, ModulesInUse& modules) {
+  std::erase_if(threads_, [&](const auto& entry) {
+    return departures.HasLeft(entry.first) && entry.second.held.empty();
+  });
+  std::erase_if(programs_, [&](const auto& entry) { return departures.HasLeft(entry.first); });
+  for (const auto& [tid, account] : threads_) {
+    for (const Look& look : account.held) AddModulesOf(look.stack, modules);
+  }
+  for (const auto& [key, cohort] : cohorts_) {
+    for (const Look& look : cohort.looks()) AddModulesOf(look.stack, modules);
+  }
+  if (waits_) waits_->Forget(departures, modules);
 }
 
 SampleCounts ThreadLedger::Finish(const std::optional<ThreadEnd>& last_end) {

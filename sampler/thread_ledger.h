@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "sampler/cohort.h"
+#include "sampler/departures.h"
 #include "sampler/observation.h"
 #include "sampler/sample.h"
 #include "sampler/waits/account/wait_ledger.h"
@@ -31,6 +32,8 @@ struct SampleCounts {
   std::int64_t stuck = 0;
   std::int64_t astray = 0;
   WaitTotals waits;
+
+  void Add(const UnwoundSample& sample);
 };
 
 /// Follows threads and processes from start to end, and passes their samples on to a sink.
@@ -54,6 +57,13 @@ class ThreadLedger {
   /// Passes on what has waited long enough.
   void Age(std::chrono::nanoseconds now);
 
+  /// After Age: the time before which no sample is still to come, unless the recorder has stalled.
+  std::chrono::nanoseconds PassedUntil(std::chrono::nanoseconds now) const;
+  /// Each finding about waits is given only once.
+  SampleCounts TakeCountsSoFar();
+  /// Drops what only the past needed, and adds the modules that the rest refers to.
+  void Forget(Departures& departures, ModulesInUse& modules);
+
   /// Passes on all the rest. `last_end` stands for the end of each thread of its process.
   SampleCounts Finish(const std::optional<ThreadEnd>& last_end);
 
@@ -73,7 +83,6 @@ class ThreadLedger {
 
   Account& Show(std::int32_t pid, std::int32_t tid, std::string_view name);
   void ShowProgram(std::int32_t pid);
-  void Count(const UnwoundSample& sample);
   void Pass(const UnwoundSample& sample);
   void Release(std::vector<Look>& looks);
   void Hold(Account& account, Look look);

@@ -5,6 +5,7 @@
 
 #include "sampler/clock.h"
 #include "sampler/heap/heap_ledger.h"
+#include "sampler/periods.h"
 
 namespace fg {
 namespace {
@@ -16,8 +17,10 @@ constexpr std::size_t kMaxWaitingBytes = std::size_t{256} << 20;
 /// Visits observations, and gives each to a ledger.
 class Unwinding {
  public:
-  Unwinding(ThreadLedger& ledger, HeapLedger* heap, ScriptFrames* scripts)
-      : ledger_(ledger), heap_(heap), scripts_(scripts) {}
+  Unwinding(ThreadLedger& ledger, HeapLedger* heap, ScriptFrames* scripts, Periods* periods)
+      : ledger_(ledger), heap_(heap), scripts_(scripts), periods_(periods) {}
+
+  void ForgetModules() { unwinder_ = Unwinder(); }
 
   void operator()(const RawSample& raw) {
     if (heap_ != nullptr && heap_->TakeRepeat(raw)) return;
@@ -44,12 +47,14 @@ class Unwinding {
   }
 
   void operator()(const HeapEvent& event) { heap_->Add(event); }
+  void operator()(const std::shared_ptr<const PeriodEnd>& end) { periods_->Add(*end); }
   void operator()(const auto& other) { ledger_.Add(other); }
 
  private:
   ThreadLedger& ledger_;
   HeapLedger* heap_;
   ScriptFrames* scripts_;
+  Periods* periods_;
   Unwinder unwinder_;
   std::vector<Registers> registers_;
   std::vector<CodeLocation> stack_;
@@ -72,9 +77,10 @@ void UnwindQueue::Push(Observation observation) {
   if (scripts_ != nullptr) scripts_->Notice(observation);
   const auto* sample = std::get_if<RawSample>(&observation);
   const auto* event = std::get_if<HeapEvent>(&observation);
-  const bool is_of_heap = event != nullptr || (sample != nullptr && sample->block);
+  const bool must_arrive = event != nullptr || (sample != nullptr && sample->block) ||
+                           std::holds_alternative<std::shared_ptr<const PeriodEnd>>(observation);
   const std::lock_guard lock(mutex_);
-  if (!is_of_heap && waiting_bytes_ >= (sample != nullptr ? 1 : 2) * kMaxWaitingBytes) {
+  if (!must_arrive && waiting_bytes_ >= (sample != nullptr ? 1 : 2) * kMaxWaitingBytes) {
     if (sample != nullptr) ++lost_;
     return;
   }
@@ -107,11 +113,12 @@ bool UnwindQueue::TakeBatch(std::vector<Observation>& batch) {
 
 SampleCounts UnwindQueue::Work(SampleSink& sink) {
   ThreadLedger ledger(sink);
-  Unwinding unwinding(ledger, heap_.get(), scripts_);
+  Unwinding unwinding(ledger, heap_.get(), scripts_, periods_);
   for (std::vector<Observation> batch; TakeBatch(batch); sink.Checkpoint()) {
     const std::chrono::nanoseconds taken_at = MonotonicNow();
     for (const Observation& observation : batch) std::visit(unwinding, observation);
     ledger.Age(taken_at);
+    if (periods_ != nullptr && periods_->EndComplete(ledger, taken_at)) unwinding.ForgetModules();
   }
   if (heap_) heap_->Finish();
   return ledger.Finish(last_end_);

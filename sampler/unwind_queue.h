@@ -19,12 +19,15 @@
 namespace fg {
 
 class HeapLedger;
+class Periods;
 
 /// Unwinds samples and feeds a sink, on a thread of its own: reading a large program's debug
 /// information must not keep a back end from its buffers, or a traced thread from running.
 class UnwindQueue {
  public:
-  explicit UnwindQueue(ScriptFrames* scripts = nullptr) : scripts_(scripts) {}
+  /// `periods` is where PeriodEnds go, which are never dropped.
+  explicit UnwindQueue(ScriptFrames* scripts = nullptr, Periods* periods = nullptr)
+      : scripts_(scripts), periods_(periods) {}
   ~UnwindQueue();
 
   /// Before Start: where allocations and HeapEvents go. They are never dropped, so whoever pushes
@@ -45,6 +48,7 @@ class UnwindQueue {
   /// Never waits. If too much is waiting already, a sample is counted as lost.
   void Push(Observation observation);
   void CountLost(std::int64_t samples) { lost_ += samples; }
+  std::int64_t lost() const { return lost_; }
 
   /// Waits until the sink has had everything but its Finish, and rethrows what it threw.
   /// `last_end` is that of the target, if it has ended.
@@ -57,6 +61,7 @@ class UnwindQueue {
   void Close();
 
   ScriptFrames* scripts_;
+  Periods* periods_;
   std::atomic<std::int64_t> lost_ = 0;
   std::optional<ThreadEnd> last_end_;  ///< Written before Close, and read after it.
   std::mutex mutex_;

@@ -39,6 +39,11 @@ std::string CodeModule::JitMapPath() const {
   return path();
 }
 
+JitNames& CodeModule::growing_map() const {
+  if (!growing_map_) growing_map_ = std::make_unique<JitNames>(JitMapPath());
+  return *growing_map_;
+}
+
 void CodeModule::LoadJitMap() const {
   const std::string map = JitMapPath();
   if (!IsRegularFile(map) || access(map.c_str(), R_OK) != 0) {
@@ -218,6 +223,32 @@ void ModuleSet::DisownReplacedFiles() {
           module->path());
     }
   }
+}
+
+void ModuleSet::Retire(const ModulesInUse& mapped) {
+  const std::scoped_lock lock(mutex_);
+  for (auto next = modules_.begin(); next != modules_.end();) {
+    const auto entry = next++;
+    const Kind kind = entry->first.kind;
+    if ((kind == Kind::kFile || kind == Kind::kJit) && !mapped.contains(&entry->second)) {
+      retired_.insert(modules_.extract(entry));
+    }
+  }
+}
+
+void ModuleSet::Release(const ModulesInUse& on_stacks, std::int64_t time) {
+  std::unordered_set<JitDump*> dumps;
+  std::unique_lock lock(mutex_);
+  std::erase_if(retired_, [&](const auto& entry) { return !on_stacks.contains(&entry.second); });
+  std::erase_if(modules_, [&](const auto& entry) {
+    return entry.first.kind == Kind::kScript && !on_stacks.contains(&entry.second);
+  });
+  for (const auto& [identity, module] : modules_) dumps.insert(module.jit_dump());
+  for (const auto& [identity, module] : retired_) dumps.insert(module.jit_dump());
+  dumps.erase(nullptr);
+  std::erase_if(jit_dumps_, [&](const auto& dump) { return !dumps.contains(dump.get()); });
+  lock.unlock();
+  for (JitDump* const dump : dumps) dump->DropReplaced(time);
 }
 
 std::string UnusableBinaryNote(std::string_view problem, bool can_be_named) {

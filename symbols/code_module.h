@@ -5,12 +5,15 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
 #include "symbols/object_file.h"
 #include "symbols/process/process_root.h"
+#include "symbols/runtimes/jit_names.h"
 
 namespace fg {
 
@@ -101,6 +104,9 @@ class CodeModule {
 
   /// For JIT code: where its map is, as seen from here. In a container that is not path().
   std::string JitMapPath() const;
+  /// For JIT code that still runs: its map so far, which is thus read only once however many
+  /// Symbolizers use it. Unlike the rest, this is for one thread at a time.
+  JitNames& growing_map() const;
   /// For JIT code: null unless the process mapped a jitdump file. Resolve also takes its places.
   JitDump* jit_dump() const { return jit_dump_; }
 
@@ -121,11 +127,14 @@ class CodeModule {
   mutable std::once_flag loaded_;
   mutable std::unique_ptr<ObjectFile> object_;
   mutable SymbolTable jit_symbols_;
+  mutable std::unique_ptr<JitNames> growing_map_;
   mutable const Kallsyms* kernel_symbols_ = nullptr;
   mutable std::uint64_t kernel_bias_ = 0;
   mutable std::string problem_;
   mutable std::string refused_path_;
 };
+
+using ModulesInUse = std::unordered_set<const CodeModule*>;
 
 /// Owns the modules of one recording, each once. For one thread at a time.
 class ModuleSet {
@@ -146,6 +155,14 @@ class ModuleSet {
   /// still there, the others lose their names. No thread may be using a module meanwhile.
   void DisownReplacedFiles();
 
+  // A recording that goes on for weeks frees modules in two steps, which two threads may take.
+
+  /// Sets aside the files and generated code that are not `mapped`. Get no longer gives them.
+  void Retire(const ModulesInUse& mapped);
+  /// Frees those, and the lines of scripts, unless they are `on_stacks`; and what jitdump files
+  /// said of code that was replaced by `time`. No name or pinned place of any module may be in use.
+  void Release(const ModulesInUse& on_stacks, std::int64_t time);
+
   const SymbolPaths& paths() const { return paths_; }
   const RecordingOrigin& origin() const { return origin_; }
   /// Changes affect only modules that have not been used yet.
@@ -159,6 +176,7 @@ class ModuleSet {
   RecordingOrigin origin_;
   mutable std::mutex mutex_;  // A module may look for its libraries while another is added.
   std::map<ModuleIdentity, CodeModule> modules_;
+  std::multimap<ModuleIdentity, CodeModule> retired_;
   ProcessRoots roots_;
   std::vector<std::unique_ptr<JitDump>> jit_dumps_;
 };
@@ -175,6 +193,10 @@ struct CodeLocation {
     return Hash::combine(std::move(hash), location.module, location.offset);
   }
 };
+
+inline void AddModulesOf(std::span<const CodeLocation> stack, ModulesInUse& modules) {
+  for (const CodeLocation& location : stack) modules.insert(location.module);
+}
 
 /// Whether it is generated code of a process that has a jitdump file.
 inline bool IsInJitDump(const CodeLocation& location) {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <iterator>
-#include <map>
 #include <optional>
+#include <set>
 
 #include "base/parallel.h"
 #include "base/text.h"
@@ -186,11 +186,9 @@ struct Symbolizer::State {
   // Never cached: a JIT compiler uses its addresses again.
   FrameId GeneratedFrame(const CodeLocation& location) {
     const std::string& path = location.module->path();
-    auto names = jit_names.find(location.module);
-    if (names == jit_names.end()) {
-      names = jit_names.emplace(location.module, location.module->JitMapPath()).first;
-    }
-    const std::string_view name = names->second.Find(location.offset);
+    JitNames& names = location.module->growing_map();
+    if (jit_names.insert(&names).second) names.Expire();
+    const std::string_view name = names.Find(location.offset);
     // Without a name, the same function in every process.
     const ModuleId module =
         out.AddModule({.path = name.empty() ? "[anon]" : path, .kind = ModuleKind::kJit});
@@ -205,7 +203,7 @@ struct Symbolizer::State {
   std::size_t problems = 0;
   TailCalls tail_calls{options.tail_calls == TailCallSearch::kQuick};
   absl::flat_hash_map<std::pair<CodeLocation, CodeLocation>, std::vector<FrameId>> hidden;
-  std::map<const CodeModule*, JitNames> jit_names;
+  std::set<JitNames*> jit_names;
   FrameId generated{};  // What At last gave for generated code.
 };
 
@@ -284,7 +282,7 @@ void Symbolizer::AppendStack(std::span<const CodeLocation> stack, std::vector<Fr
 }
 
 void Symbolizer::ExpireJitNames() {
-  for (auto& [module, names] : state_->jit_names) names.Expire();
+  for (JitNames* const names : state_->jit_names) names->Expire();
 }
 
 }  // namespace fg

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/record/outputs.h"
+#include "cli/record/period_files.h"
 #include "cli/record/request.h"
 #include "sampler/doctor.h"
 #include "sampler/program.h"
@@ -76,6 +77,27 @@ int Conclude(const RecordResult& result, const RecordOptions& options, RecordOut
   return PassOnStatus(result);
 }
 
+int RecordOnce(RecordRequest& request, const ProfileSettings& settings) {
+  const RecordOptions& options = request.record;
+  RecordOutputs outputs(std::move(request.write), settings,
+                        options.pid == 0 ? FindProgram(options.command.front()) : "");
+  NoteUnusedFlags(request, outputs.plan());
+  const auto on_snapshot = [&](const auto& fill) { outputs.WriteSnapshot(fill); };
+  return Conclude(Record(options, outputs, PrintNote, on_snapshot), options, outputs);
+}
+
+int RecordPeriods(const RecordRequest& request, const ProfileSettings& settings) {
+  const RecordOptions& options = request.record;
+  PeriodFiles files(request.write, settings, request.max_disk);
+  NoteUnusedFlags(request, nullptr);
+  const RecordResult result = Record(options, files, PrintNote);
+  files.Tell(result.end.shortcomings);
+  files.Conclude(Summarize(result, options));
+  const int status = PassOnStatus(result);
+  const bool failed = files.periods_lost() > 0 || (files.files_written() == 0 && options.pid != 0);
+  return status == 0 && failed ? 1 : status;
+}
+
 int RunRecord(const Arguments& arguments) {
   std::optional<RecordRequest> request = ParseRecordRequest(arguments);
   if (!request) return 0;
@@ -89,13 +111,10 @@ int RunRecord(const Arguments& arguments) {
   Survive(SIGPIPE);
   Survive(SIGINT,
           static_cast<int>(SA_RESETHAND));  // One Ctrl-C too many must not cost the profile.
-  RecordOutputs outputs(std::move(request->write),
-                        {.command = DescribeTarget(options), .inlines = request->inlines},
-                        options.pid == 0 ? FindProgram(options.command.front()) : "");
-  NoteUnusedFlags(*request, outputs.plan());
+  const ProfileSettings settings{
+      .command = DescribeTarget(options), .inlines = request->inlines, .labels = request->labels};
   try {
-    const auto on_snapshot = [&](const auto& fill) { outputs.WriteSnapshot(fill); };
-    return Conclude(Record(options, outputs, PrintNote, on_snapshot), options, outputs);
+    return options.every ? RecordPeriods(*request, settings) : RecordOnce(*request, settings);
   } catch (const LaunchError& error) {
     PrintNote(error.what());
     return error.exit_status();

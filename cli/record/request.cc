@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cmath>
 #include <csignal>
 #include <set>
 
@@ -13,7 +14,9 @@
 #include "cli/console.h"
 #include "cli/reading.h"
 #include "cli/write_flags.h"
+#include "model/activity.h"
 #include "model/heap_metrics.h"
+#include "model/schemas/pprof_fields.h"
 #include "sampler/perf/events.h"
 
 namespace fg {
@@ -23,15 +26,6 @@ CommandInfo Describe() {
   return {.name = "fg-record",
           .summary = "profile a program, with no rebuild and no privileges",
           .usage = "[-F HZ] [-o FILE]... [options] {-- COMMAND... | -p PID}",
-          .examples = {{"fg-record -o out.svg -- ./app args", "Draw a flame graph of one run."},
-                       {"fg-record -p 1234 --duration 10 -o app.fgs",
-                        "Record a service for ten seconds, for fg-convert and fg-diff."},
-                       {"fg-record --waits -o slow.html -- ./app",
-                        "Show where threads block, and who held the lock."},
-                       {"fg-record --heap -o mem.html -- ./app",
-                        "Show what uses the memory, and what leaks."},
-                       {"fg-record --doctor",
-                        "Tell what works on this machine, and how to mend the rest."}},
           .epilogue =
               "Without -o or -t, the recording goes to profile.fgs. An .fgs file always holds all "
               "of it;\n"
@@ -40,9 +34,9 @@ CommandInfo Describe() {
               "wrong usage."};
 }
 
-std::chrono::nanoseconds ParseDuration(std::string_view text) {
+std::chrono::nanoseconds ParseDuration(std::string_view flag, std::string_view text) {
   constexpr auto kUnits = std::to_array<std::pair<std::string_view, double>>(
-      {{"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"", 1e9}});
+      {{"ms", 1e6}, {"s", 1e9}, {"m", 60e9}, {"h", 3600e9}, {"d", 86400e9}, {"", 1e9}});
   constexpr double kLongest = 1e18;
   for (const auto& [suffix, nanoseconds] : kUnits) {
     std::string_view number = text;
@@ -51,8 +45,8 @@ std::chrono::nanoseconds ParseDuration(std::string_view text) {
       return std::chrono::nanoseconds(static_cast<std::int64_t>(*count * nanoseconds));
     }
   }
-  throw UsageError(fmt::format("--duration takes seconds, or a time such as 500ms or 2m, not {}",
-                               Excerpt(text)));
+  throw UsageError(
+      fmt::format("{} takes seconds, or a time such as 500ms or 2m, not {}", flag, Excerpt(text)));
 }
 
 int ParseSignal(std::string_view flag, const std::string& text) {
@@ -76,16 +70,44 @@ int ParseSignal(std::string_view flag, const std::string& text) {
                   flag, Excerpt(text)));
 }
 
-std::int64_t ParseHeapInterval(const std::string& text) {
-  constexpr std::int64_t kLongest = std::int64_t{1} << 30;
+/// As in 64K or 1.5GiB; zero for anything else.
+std::int64_t ParseByteSize(const std::string& text) {
+  constexpr std::string_view kPrefixes = "kmgt";
+  constexpr double kMost = 1e18;
   const std::string lower = ToLower(text);
   std::string_view number = lower;
   if (!ConsumeSuffix(number, "ib")) ConsumeSuffix(number, "b");
-  const int shift = ConsumeSuffix(number, "k") ? 10 : ConsumeSuffix(number, "m") ? 20 : 0;
-  const std::int64_t count = ParseInteger(number).value_or(0);
-  if (count > 0 && count <= kLongest >> shift) return count << shift;
+  const int power = number.empty() ? 0 : static_cast<int>(kPrefixes.find(number.back()) + 1);
+  if (power > 0) number.remove_suffix(1);
+  const double bytes = std::ldexp(ParseDouble(number).value_or(0), 10 * power);
+  return bytes > 0 && bytes < kMost ? static_cast<std::int64_t>(bytes) : 0;
+}
+
+std::int64_t ParseHeapInterval(const std::string& text) {
+  constexpr std::int64_t kLongest = std::int64_t{1} << 30;
+  const std::int64_t bytes = ParseByteSize(text);
+  if (bytes > 0 && bytes <= kLongest) return bytes;
   throw UsageError(fmt::format("--heap-interval takes bytes from 1 to 1024M, such as 64K, not {}",
                                Excerpt(text)));
+}
+
+/// A key that is given again takes the later value.
+void AddLabel(const std::string& text, LabelList& labels) {
+  constexpr std::array kOurs{kStateLabel,         kWaitedForLabel,  kIdleLabel,
+                             kEstimatedLabel,     pprof::kPidLabel, pprof::kTidLabel,
+                             pprof::kCommandLabel};
+  std::string_view value = text;
+  const std::string_view key = TakeUntil(value, '=');
+  if (key.empty() || value.empty()) {
+    throw UsageError(
+        fmt::format("--label takes KEY=VALUE, as in service=api, not {}", Excerpt(text)));
+  }
+  if (std::ranges::count(kOurs, key) > 0) {
+    throw UsageError(fmt::format("--label: fgkit sets {} itself; choose another key", key));
+  }
+  std::erase_if(labels, [key](const auto& label) { return label.first == key; });
+  labels.emplace_back(key, value);
+  std::ranges::sort(labels);
 }
 
 void AddEvents(std::string_view list, std::vector<std::string>& events) {
@@ -170,8 +192,9 @@ void AddServiceFlags(Flags& flags, RecordOptions& options) {
   flags.Section("Services");
   flags.Integer("-p,--pid", "PID", "Record a running process and its children, until Ctrl-C", 1,
                 INT_MAX, [&](int pid) { options.pid = pid; });
-  flags.Value("--duration", "SECONDS", "Stop after this long; a COMMAND is then sent SIGTERM",
-              [&](const std::string& text) { options.duration = ParseDuration(text); });
+  flags.Value(
+      "--duration", "SECONDS", "Stop after this long; a COMMAND is then sent SIGTERM",
+      [&](const std::string& text) { options.duration = ParseDuration("--duration", text); });
   flags.Switch("--paused",
                "Wait for the toggle signal, or for fg_record_start() of <fgkit/record.h>",
                options.paused);
@@ -183,8 +206,35 @@ void AddServiceFlags(Flags& flags, RecordOptions& options) {
   flags.Suggest({"USR1", "USR2", "HUP"});
 }
 
+void AddFleetFlags(Flags& flags, RecordRequest& request) {
+  flags.Value("--every", "SECONDS", "Write a file for each period of this length, such as 60s",
+              [&](const std::string& text) {
+                request.record.every = ParseDuration("--every", text);
+                if (*request.record.every >= std::chrono::milliseconds(100)) return;
+                throw UsageError(fmt::format("--every takes 100ms or more, not {}", Excerpt(text)));
+              });
+  flags.Value("--max-disk", "BYTES",
+              "With --every, remove the oldest files to stay within BYTES, such as 500M",
+              [&](const std::string& text) {
+                request.max_disk = ParseByteSize(text);
+                if (request.max_disk > 0) return;
+                throw UsageError(fmt::format("--max-disk takes bytes, such as 500M or 2G, not {}",
+                                             Excerpt(text)));
+              });
+  flags.Value("--label", "KEY=VALUE", "Store this label with every sample; may be repeated",
+              [&](const std::string& text) { AddLabel(text, request.labels); });
+}
+
 void Check(const RecordRequest& request) {
   const RecordOptions& options = request.record;
+  if (request.max_disk != 0 && !options.every) {
+    throw UsageError("--max-disk limits the files of --every, which is not given");
+  }
+  if (options.every && options.heap) {
+    throw UsageError(
+        "--every and --heap do not go together, since peaks and leaks do not add up over periods; "
+        "with --heap alone, each SIGUSR1 writes a file of what is live");
+  }
   if (options.pid != 0 && !options.command.empty())
     throw UsageError("give a command or -p, not both");
   if (options.pid == 0 && options.command.empty() && !request.doctor) {
@@ -210,6 +260,7 @@ std::optional<RecordRequest> ParseRecordRequest(const Arguments& arguments) {
   AddSamplingFlags(flags, request);
   AddHeapFlags(flags, options);
   AddServiceFlags(flags, options);
+  AddFleetFlags(flags, request);
   AddWriteFlags(flags, request.write, false);
   if (!flags.Parse(arguments)) return std::nullopt;
 
@@ -246,9 +297,11 @@ void NoteUnusedFlags(const RecordRequest& request, const WritePlan* plan) {
                   is_any(name, "--output --type --quiet --rules") ||
                   (name == "--event" && request.record.events.size() == 1);
     if (is_heeded || !told.insert(name).second) continue;
-    PrintNote(name + (request.doctor ? " has no effect with --doctor"
-                                     : " has no effect on an .fgs file, which holds the whole "
-                                       "recording; give it to fg-convert"));
+    PrintNote(request.doctor
+                  ? name + " has no effect with --doctor"
+                  : fmt::format("{} has no effect on {}, which holds the whole "
+                                "recording; give it to fg-convert",
+                                name, request.record.every ? "a file of --every" : "an .fgs file"));
   }
 }
 

@@ -14,10 +14,6 @@ CommandInfo DescribeView() {
   return {.name = "fg-view",
           .summary = "browse a profile, a difference or a running process in a terminal",
           .usage = "FILE... | --diff BEFORE AFTER | -p PID [options]",
-          .examples = {{"fg-view perf.data", "Browse functions, callers, flame graph and source."},
-                       {"perf script | fg-view", "Any input that fg-convert reads will do."},
-                       {"fg-view --diff old.fgs new.fgs", "Browse what changed."},
-                       {"fg-view -p 1234", "Watch what a process is doing now, like top."}},
           .epilogue =
               "Several files are summed. In the browser, ? shows the keys and q quits.\n"
               "Exit status: 0 done, 1 bad input or failure, 2 wrong usage."};

@@ -50,6 +50,7 @@ class PerfBackend final : public Backend {
   std::vector<int> descriptors() const override { return event_set_->descriptors(); }
   void SetSampling(bool on) override;
   nanoseconds Collect(Target& target) override;
+  void Forget(Departures& departures) override { reader_->Forget(departures); }
   void Finish(Target& target) override;
 
  private:

@@ -225,6 +225,15 @@ void RecordReader::DeliverSample(Pending& pending) {
   context_.queue.Push(std::move(sample));
 }
 
+void RecordReader::Forget(Departures& departures) {
+  times_.Forget(departures);
+  std::erase_if(threads_made_, [&](const auto& maker) {
+    if (!departures.HasLeft(maker.first)) return false;
+    events_.Unpin(maker.first);
+    return true;
+  });
+}
+
 void RecordReader::Drain() {
   for (std::size_t cpu = 0; cpu < rings_.size(); ++cpu) {
     rings_[cpu].Drain([this, cpu](PerfRecord record) { ReadRecord(cpu, record); });

@@ -34,6 +34,8 @@ class RecordReader {
 
   /// Empties the rings. A record is passed on by the next call, when none can be older.
   void Read();
+  /// Drops the threads whose exits were lost.
+  void Forget(Departures& departures);
 
   /// Whether threads owe samples for the time from now on.
   void SetCounting(bool on);

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sampler/departures.h"
+
 namespace fg {
 
 /// Each thread's true CPU time, from the kernel's records of context switches, against the time
@@ -44,6 +46,9 @@ class ThreadTimes {
   };
   /// Forgets a thread. The earlier records of all CPUs must have been given.
   Total End(std::int32_t tid);
+  void Forget(Departures& departures) {
+    std::erase_if(accounts_, [&](const auto& entry) { return departures.HasLeft(entry.first); });
+  }
 
  private:
   struct Running {

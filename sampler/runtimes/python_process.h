@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -40,6 +41,8 @@ class PythonProcess {
   /// The thread's frames as they are now, outermost first. None if it runs no Python, or is gone.
   std::vector<PythonRun> ReadStack(int tid);
   void ForgetThread(int tid) { threads_.erase(tid); }
+  /// How many code objects and threads it knows.
+  std::size_t remembered() const { return codes_.size() + threads_.size(); }
 
   /// Among the code that has been seen on a stack, that which holds `address`; or null.
   const PythonCode* CodeHolding(std::uint64_t address) const;

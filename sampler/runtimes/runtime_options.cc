@@ -106,7 +106,10 @@ void RuntimeOptions::Observe(const UnwoundSample& sample) {
     if (location.module == nullptr || std::exchange(last, location.module) == location.module) {
       continue;
     }
-    if (last->identity().kind == ModuleIdentity::Kind::kJit) maps_.insert(last);
+    if (last->identity().kind == ModuleIdentity::Kind::kJit && last->identity().pid == sample.pid &&
+        !map_paths_.contains(sample.pid)) {
+      map_paths_[sample.pid] = last->JitMapPath();
+    }
     const auto [entry, added] = runtime_of_module_.try_emplace(last);
     if (added) entry->second = RuntimeOfFile(last->path());
     if (entry->second != kNoRuntime) runtime_of_process_[sample.pid] = entry->second;
@@ -115,7 +118,7 @@ void RuntimeOptions::Observe(const UnwoundSample& sample) {
 }
 
 std::vector<Diagnostic> RuntimeOptions::Notes() const {
-  std::set<std::size_t> seen;
+  std::set<std::size_t> seen = ended_runtimes_;
   for (const auto& [pid, index] : runtime_of_process_) seen.insert(index);
   std::vector<Diagnostic> notes;
   for (const std::size_t index : seen) {
@@ -132,21 +135,34 @@ std::vector<Diagnostic> RuntimeOptions::Notes() const {
   return notes;
 }
 
+void RuntimeOptions::RemoveMap(std::int32_t pid, std::size_t runtime_index) const {
+  const JitRuntime& runtime = kJitRuntimes.at(runtime_index);
+  const bool is_users = !environment_.contains(runtime.variable) ||
+                        asking_for_maps_.contains(pid) ||
+                        (!runtime.own_choice.empty() &&
+                         Contains(ValueOfVariable(runtime.variable), runtime.own_choice));
+  const bool is_ours = !is_users || given_arguments_.contains(pid);
+  if (!is_ours || kill(pid, 0) == 0 || errno != ESRCH) return;
+  const auto map = map_paths_.find(pid);
+  unlink((map != map_paths_.end() ? map->second : fmt::format("/tmp/perf-{}.map", pid)).c_str());
+}
+
 void RuntimeOptions::RemoveMaps() const {
-  for (const auto& [pid, index] : runtime_of_process_) {
-    const JitRuntime& runtime = kJitRuntimes.at(index);
-    const bool is_users = !environment_.contains(runtime.variable) ||
-                          asking_for_maps_.contains(pid) ||
-                          (!runtime.own_choice.empty() &&
-                           Contains(ValueOfVariable(runtime.variable), runtime.own_choice));
-    const bool is_ours = !is_users || given_arguments_.contains(pid);
-    if (!is_ours || kill(pid, 0) == 0 || errno != ESRCH) continue;
-    const std::int32_t owner = pid;
-    const auto map = std::ranges::find_if(
-        maps_, [owner](const CodeModule* module) { return module->identity().pid == owner; });
-    unlink(
-        (map != maps_.end() ? (*map)->JitMapPath() : fmt::format("/tmp/perf-{}.map", pid)).c_str());
+  for (const auto& [pid, index] : runtime_of_process_) RemoveMap(pid, index);
+}
+
+void RuntimeOptions::Forget(const std::vector<std::int32_t>& ended) {
+  for (const std::int32_t pid : ended) {
+    if (const auto process = runtime_of_process_.extract(pid)) {
+      RemoveMap(pid, process.mapped());
+      ended_runtimes_.insert(process.mapped());
+    }
+    given_arguments_.erase(pid);
+    naming_at_exit_.erase(pid);
+    asking_for_maps_.erase(pid);
+    map_paths_.erase(pid);
   }
+  runtime_of_module_.clear();
 }
 
 }  // namespace fg

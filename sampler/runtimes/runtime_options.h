@@ -37,8 +37,13 @@ class RuntimeOptions {
   std::vector<Diagnostic> Notes() const;
   /// Deletes the map files that only we asked for, of the processes that have ended.
   void RemoveMaps() const;
+  /// The same for these processes alone, which have ended and have no samples to come. Then forgets
+  /// them, and all modules.
+  void Forget(const std::vector<std::int32_t>& ended);
 
  private:
+  void RemoveMap(std::int32_t pid, std::size_t runtime_index) const;
+
   RecordOptions options_;
   Environment environment_;
   bool java_has_arguments_ = false;
@@ -47,7 +52,8 @@ class RuntimeOptions {
   std::map<std::int32_t, std::size_t> runtime_of_process_;
   std::set<std::int32_t> naming_at_exit_;
   std::set<std::int32_t> asking_for_maps_;
-  std::set<const CodeModule*> maps_;
+  std::map<std::int32_t, std::string> map_paths_;
+  std::set<std::size_t> ended_runtimes_;
 };
 
 }  // namespace fg

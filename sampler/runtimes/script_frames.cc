@@ -270,13 +270,37 @@ void ScriptFrames::Weave(const RawSample& sample, std::span<const Registers> reg
   stack.assign(woven.rbegin(), woven.rend());
 }
 
-std::vector<Diagnostic> ScriptFrames::Shortcomings() const {
+void ScriptFrames::ForgetProcesses(Departures& departures) {
+  constexpr std::size_t kMostRemembered = 10'000;
+  const auto has_left = [&](std::int32_t pid) { return departures.HasLeft(pid); };
+  std::erase_if(state_->watched_processes, [&](const auto& row) { return has_left(row.first); });
+  std::erase_if(state_->python_pids, has_left);
+  for (auto& [pid, watched] : state_->watched_processes) {
+    std::shared_ptr<PythonProcess>& python = watched.python;
+    if (python == nullptr || python->remembered() <= kMostRemembered) continue;
+    python = std::make_shared<PythonProcess>(pid, python->build(), python->bias());
+  }
+}
+
+void ScriptFrames::ListInterpreters(ModulesInUse& modules) const {
+  const std::scoped_lock lock(state_->mutex);
+  for (const auto& [module, build] : state_->builds) modules.insert(module);
+}
+
+void ScriptFrames::ForgetModules() {
+  state_->short_files.clear();
+  const std::scoped_lock lock(state_->mutex);
+  std::erase_if(state_->judged, [&](auto* module) { return !state_->builds.contains(module); });
+}
+
+std::vector<Diagnostic> ScriptFrames::TakeShortcomings() {
+  const std::scoped_lock lock(state_->mutex);
   std::vector<Diagnostic> found;
   found.reserve(state_->notes.size() + 1);
   for (const std::string& note : state_->notes) {
     found.push_back({DiagnosticCode::kUnknownRuntime, note});
   }
-  const auto [agreed, restored, dropped] = state_->samples_by_agreement;
+  const auto [agreed, restored, dropped] = std::exchange(state_->samples_by_agreement, {});
   const std::int64_t all = agreed + restored + dropped;
   // A few in a hundred change no picture, and dropped frames show in it by their name.
   if (Percent(dropped, all) >= 1 || Percent(restored, all) >= 5) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/diagnostics.h"
+#include "sampler/departures.h"
 #include "sampler/observation.h"
 #include "symbols/process/process_table.h"
 
@@ -33,8 +34,15 @@ class ScriptFrames {
   void Weave(const RawSample& sample, std::span<const Registers> registers, StackEnd end,
              std::vector<CodeLocation>& stack);
 
-  /// What the user should hear, once the recording has ended.
-  std::vector<Diagnostic> Shortcomings() const;
+  /// What the user should hear of the samples that were woven since the last call.
+  std::vector<Diagnostic> TakeShortcomings();
+
+  /// The capturing thread's: drops the processes that have ended, and code that has piled up.
+  void ForgetProcesses(Departures& departures);
+  /// Adds the modules that must never be retired.
+  void ListInterpreters(ModulesInUse& modules) const;
+  /// The unwinding thread's, before other modules are freed.
+  void ForgetModules();
 
  private:
   struct State;

@@ -69,8 +69,7 @@ std::int64_t WhenMappedFileWasWritten(const std::string& path, std::chrono::nano
 }  // namespace
 
 AddressSpace& ProcessTable::Space::Edit() {
-  if (shared) mappings = std::make_shared<AddressSpace>(*mappings);
-  shared = false;
+  if (shared) *this = {std::make_shared<AddressSpace>(*mappings)};
   return *mappings;
 }
 
@@ -86,6 +85,7 @@ void ProcessTable::Map(std::int32_t pid, const MappedRegion& region) {
   // A runtime maps its jitdump file as code only so that profilers hear of it.
   if (Basename(region.path).starts_with("jit-") && region.path.ends_with(".dump")) {
     modules_.AddJitDump(Identify(pid, {}), region.path);
+    processes_[pid].dumping = modules_.Get(Identify(pid, {}));
   }
   const ModuleIdentity identity = Identify(pid, region);
   const bool live = modules_.origin().live && identity.kind == Kind::kFile && identity.inode != 0;
@@ -163,6 +163,9 @@ const std::string& ProcessTable::Name(std::int32_t pid, std::int32_t tid) {
 std::shared_ptr<const AddressSpace> ProcessTable::Snapshot(std::int32_t pid) {
   Space& space = processes_[pid].space;
   space.shared = true;
+  if (tracks_snapshots_ && !std::exchange(space.tracked, true)) {
+    snapshots_.emplace_back(space.mappings);
+  }
   return space.mappings;
 }
 
@@ -184,6 +187,35 @@ std::shared_ptr<const AddressSpace> ProcessTable::KernelSnapshot() {
   }
   kernel_.shared = true;
   return kernel_.mappings;
+}
+
+void ProcessTable::Forget(const std::function<bool(std::int32_t)>& has_left) {
+  std::erase_if(processes_, [&](const auto& entry) { return has_left(entry.first); });
+  for (auto& [pid, process] : processes_) {
+    std::erase_if(process.threads, [&](const auto& entry) { return has_left(entry.first); });
+  }
+}
+
+ModulesInUse ProcessTable::MappedModules() {
+  ModulesInUse mapped;
+  const auto add = [&](const AddressSpace& space) {
+    for (const AddressSpace::Mapping& mapping : space.mappings()) mapped.insert(mapping.module);
+  };
+  for (const auto& [pid, process] : processes_) {
+    add(*process.space.mappings);
+    mapped.insert(process.dumping);
+  }
+  std::erase_if(snapshots_, [&](const std::weak_ptr<const AddressSpace>& snapshot) {
+    const std::shared_ptr<const AddressSpace> space = snapshot.lock();
+    if (space != nullptr) add(*space);
+    return space == nullptr;
+  });
+  return mapped;
+}
+
+void ProcessTable::RetireModules(const ModulesInUse& mapped) {
+  std::erase_if(held_, [&](const auto& entry) { return !mapped.contains(entry.second); });
+  modules_.Retire(mapped);
 }
 
 }  // namespace fg

@@ -3,12 +3,14 @@
 #include <chrono>
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <utility>
+#include <vector>
 
 #include "symbols/code_module.h"
 #include "symbols/process/address_space.h"
@@ -52,10 +54,22 @@ class ProcessTable {
   void MapKernel(const MappedRegion& region, std::string_view function = {});
   std::shared_ptr<const AddressSpace> KernelSnapshot();
 
+  // The rest is for a recording that goes on for weeks.
+
+  /// Makes MappedModules possible. Call it before any Snapshot.
+  void TrackSnapshots() { tracks_snapshots_ = true; }
+  /// Drops the threads and processes whose ids `has_left`, whether or not Exit told of them.
+  void Forget(const std::function<bool(std::int32_t)>& has_left);
+  /// Those of the processes, and of the snapshots that are still held.
+  ModulesInUse MappedModules();
+  /// See ModuleSet::Retire.
+  void RetireModules(const ModulesInUse& mapped);
+
  private:
   struct Space {
     std::shared_ptr<AddressSpace> mappings = std::make_shared<AddressSpace>();
-    bool shared = false;  // Must be copied before it changes.
+    bool shared = false;   // Must be copied before it changes.
+    bool tracked = false;  // It is among snapshots_.
 
     AddressSpace& Edit();
   };
@@ -66,6 +80,7 @@ class ProcessTable {
   struct Process {
     Space space;
     std::unordered_map<std::int32_t, Task> threads;
+    const CodeModule* dumping = nullptr;  // Has its jitdump file, maybe before any code is mapped.
   };
 
   const CodeModule* LiveModule(ModuleIdentity identity, const MappedRegion& region);
@@ -74,6 +89,8 @@ class ProcessTable {
   std::map<std::pair<std::string, std::uint64_t>, const CodeModule*> held_;  // By path and inode.
   std::unordered_map<std::int32_t, Process> processes_;
   std::deque<std::pair<std::int32_t, std::int32_t>> exits_;
+  bool tracks_snapshots_ = false;
+  std::vector<std::weak_ptr<const AddressSpace>> snapshots_;
   Space kernel_;
   std::chrono::nanoseconds event_age_{};
 };

@@ -46,10 +46,10 @@ std::string_view TakeCString(FieldReader& fields) {
 JitDump::JitDump(const std::string& path)
     : file_(IsRegularFile(path) ? open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1) {}
 
-void JitDump::Place(std::uint64_t id, const Placing& placing) {
+void JitDump::Place(const Placing& placing) {
   const std::uint64_t end = placing.start + placing.size;
   if (placing.size == 0 || placing.size > kJitOffsetMask || IsPinned(placing.start | end)) return;
-  by_id_[id] = placing.body;
+  by_id_[placing.id] = placing.body;
   for (auto page = placing.start >> kJitPageBits; page <= (end - 1) >> kJitPageBits; ++page) {
     by_page_[page].push_back(static_cast<std::uint32_t>(placings_.size()));
   }
@@ -106,16 +106,16 @@ void JitDump::ReadRecord(std::uint32_t kind, std::int64_t time, FieldReader fiel
   if (kind != kCodeLoad && kind != kCodeMove) return;
   fields.Take(kind == kCodeLoad ? 2 : 3, sizeof(std::uint64_t));  // Ids, and other addresses.
   Placing placing{.start = fields.Word(), .size = fields.Word(), .since = time};
-  const std::uint64_t id = fields.Word();
+  placing.id = fields.Word();
   if (kind == kCodeLoad) {
     next_.name = TakeCString(fields);
     placing.body = &bodies_.emplace_back(std::exchange(next_, {}));
-  } else if (const auto moved = by_id_.find(id); moved != by_id_.end()) {
+  } else if (const auto moved = by_id_.find(placing.id); moved != by_id_.end()) {
     placing.body = moved->second;
   }
   if (!fields.ok() || placing.body == nullptr) return;
   if (kind == kCodeLoad && placing.body->name.starts_with("JS:")) RepairV8Lines(placing.size);
-  Place(id, placing);
+  Place(placing);
 }
 
 void JitDump::Refresh() {
@@ -203,6 +203,40 @@ std::optional<FrameRule> JitDump::RuleAt(std::uint64_t address, std::int64_t tim
   if (!index) return std::nullopt;
   const Placing& placing = placings_[*index];
   return RuleInOnlyEntry(placing.body->eh_frame, address - placing.start, arch);
+}
+
+void JitDump::DropReplaced(std::int64_t time) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Placing> kept;
+  std::map<std::uint64_t, std::uint64_t> taken;  // The starts of newer code, by its ends.
+  for (auto placing = placings_.rbegin(); placing != placings_.rend(); ++placing) {
+    const std::uint64_t end = placing->start + placing->size;
+    const auto newer = taken.upper_bound(placing->start);
+    if (newer != taken.end() && newer->second < end) continue;
+    kept.push_back(*placing);
+    if (placing->since <= time || !has_our_clock_) taken[end] = placing->start;
+  }
+  if (kept.size() >= placings_.size() - placings_.size() / 4) return;  // Not worth the copying.
+
+  const std::deque<Body> old_bodies = std::exchange(bodies_, {});
+  const std::deque<std::string> old_files = std::exchange(files_, {});
+  by_id_.clear();
+  placings_.clear();
+  by_page_.clear();
+  std::map<const std::string*, const std::string*> new_files;
+  const auto copy_files = [&](Body& body) {
+    for (Line& line : body.lines) {
+      const std::string*& file = new_files[line.file];
+      if (file == nullptr) file = &files_.emplace_back(*line.file);
+      line.file = file;
+    }
+    return &body;
+  };
+  for (auto placing = kept.rbegin(); placing != kept.rend(); ++placing) {
+    placing->body = copy_files(bodies_.emplace_back(*placing->body));
+    Place(*placing);
+  }
+  copy_files(next_);
 }
 
 }  // namespace fg

@@ -40,6 +40,9 @@ class JitDump {
   /// How to unwind from `address`, if the runtime said.
   std::optional<FrameRule> RuleAt(std::uint64_t address, std::int64_t time, Arch arch);
 
+  /// Forgets code that other code had replaced by `time`. Pinned places and views become void.
+  void DropReplaced(std::int64_t time);
+
  private:
   struct Line {
     std::uint64_t offset = 0;  // From here on.
@@ -57,13 +60,14 @@ class JitDump {
     std::uint64_t size = 0;
     std::int64_t since = 0;
     const Body* body = nullptr;
+    std::uint64_t id = 0;
   };
 
   void Refresh();
   void ReadRecord(std::uint32_t kind, std::int64_t time, FieldReader fields);
   void ReadLines(FieldReader fields);
   void RepairV8Lines(std::uint64_t code_size);
-  void Place(std::uint64_t id, const Placing& placing);
+  void Place(const Placing& placing);
   std::optional<std::size_t> Find(std::uint64_t address, std::int64_t time);
   const Placing* PlacingOf(std::uint64_t place) const;
 

@@ -17,11 +17,23 @@ std::string JitNames::ReadNewLines() {
   const Descriptor file(open(path_.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
   struct stat info {};
   if (fstat(file.get(), &info) != 0 || !S_ISREG(info.st_mode)) return {};
-  if (info.st_size < bytes_read_) bytes_read_ = 0;  // It was written anew.
+  const auto read_at = [&](std::int64_t offset, std::size_t size) {
+    std::string text(size, '\0');
+    text.resize(std::max<ssize_t>(pread(file.get(), text.data(), size, offset), 0));
+    return text;
+  };
+  // A JVM writes its map anew each time that it is asked.
+  if (info.st_size < bytes_read_ ||
+      read_at(bytes_read_ - std::ssize(last_bytes_), last_bytes_.size()) != last_bytes_) {
+    bytes_read_ = 0;
+    last_bytes_.clear();
+  }
 
-  std::string text(std::min<std::size_t>(info.st_size - bytes_read_, kMaxRecordBytes), '\0');
-  text.resize(std::max<ssize_t>(pread(file.get(), text.data(), text.size(), bytes_read_), 0));
+  std::string text =
+      read_at(bytes_read_, std::min<std::size_t>(info.st_size - bytes_read_, kMaxRecordBytes));
   text.resize(text.rfind('\n') + 1);
+  constexpr std::size_t kBytesCompared = 256;
+  if (!text.empty()) last_bytes_ = text.substr(text.size() - std::min(text.size(), kBytesCompared));
   bytes_read_ += static_cast<std::int64_t>(text.size());
   return text;
 }

@@ -30,6 +30,7 @@ class JitNames {
   std::string path_;
   bool expired_ = true;
   std::int64_t bytes_read_ = 0;
+  std::string last_bytes_;  // Of those.
   std::map<std::uint64_t, Code> by_end_;
 };
 

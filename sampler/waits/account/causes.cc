@@ -139,6 +139,22 @@ const Cause* Causes::Of(std::int32_t pid, const Cause& unwound, const WaitReason
   return &found->second;
 }
 
+void Causes::KeepOnly(const CausesInUse& in_use, Departures& departures) {
+  std::unordered_set<const Site*> sites;
+  absl::erase_if(causes_, [&](const auto& entry) { return !in_use.contains(&entry.second); });
+  for (const auto& [key, cause] : causes_) sites.insert(std::get<const Site*>(key));
+  absl::erase_if(sites_, [&](const auto& entry) {
+    if (sites.contains(&entry.second)) return false;
+    for (const auto& [state, place] : entry.second.places) places_.Remove(place);
+    return true;
+  });
+  absl::erase_if(processes_, [&](const auto& entry) { return departures.HasLeft(entry.first); });
+  for (auto& [pid, process] : processes_) process.futexes.clear();
+  nameless_locks_ = 0;
+  names_.clear();
+  lock_calls_.clear();
+}
+
 std::string Causes::OwnNameAt(const CodeLocation& location) {
   const std::vector<std::string>& names = NamesAt(location);
   const auto own = std::ranges::find_if_not(names, IsRuntimeName);

@@ -8,8 +8,10 @@
 #include <optional>
 #include <string>
 #include <tuple>
+#include <unordered_set>
 #include <vector>
 
+#include "sampler/departures.h"
 #include "sampler/sample.h"
 #include "sampler/waits/account/parking.h"
 #include "sampler/waits/news.h"
@@ -25,6 +27,8 @@ struct Cause {
   std::optional<ParkingPlaces::Place> place;
 };
 
+using CausesInUse = std::unordered_set<const Cause*>;
+
 /// Turns glimpses into causes, of which it keeps each distinct one, and gives names to code and
 /// locks.
 class Causes {
@@ -35,6 +39,8 @@ class Causes {
 
   void SetSpace(std::int32_t pid, std::shared_ptr<const AddressSpace> space);
   void ForgetProcess(std::int32_t pid) { processes_.erase(pid); }
+  /// Drops the other causes, the processes that have ended, and all names.
+  void KeepOnly(const CausesInUse& in_use, Departures& departures);
   /// Its symbol, else its address.
   const std::string& NameOfLock(std::int32_t pid, std::uint64_t futex);
 

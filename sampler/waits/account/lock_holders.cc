@@ -161,8 +161,21 @@ void LockHolders::Settle(const Accounts& accounts, Nanos horizon,
   }
 }
 
+void LockHolders::Forget(CausesInUse& causes) {
+  has_forgotten_ = true;
+  std::erase_if(locks_, [](const auto& entry) {
+    return entry.second.waited == 0 && entry.second.sightings.empty();
+  });
+  for (auto& [name, lock] : locks_) {
+    lock.waited = 0;
+    lock.by_function.clear();
+    causes.insert(lock.last_work.get());
+  }
+}
+
 std::vector<Diagnostic> LockHolders::Findings(Nanos least) const {
   constexpr std::size_t kMostLocks = 3;
+  if (has_forgotten_) return {};
   std::vector<std::pair<Nanos, std::string>> worst;
   for (const auto& [name, lock] : locks_) {
     if (lock.waited >= least && !name.empty()) worst.emplace_back(lock.waited, name);

@@ -42,6 +42,10 @@ class LockHolders {
   /// Of the locks for which threads waited at least this long, the worst few.
   std::vector<Diagnostic> Findings(Nanos least) const;
 
+  /// Drops the locks that nobody has waited for since the last call, and adds the others' causes.
+  /// Their sums start anew, so there are no Findings after this.
+  void Forget(CausesInUse& causes);
+
  private:
   struct Lock {
     Nanos waited = 0;
@@ -56,6 +60,7 @@ class LockHolders {
 
   Books& books_;
   std::map<std::string, Lock> locks_;
+  bool has_forgotten_ = false;
 };
 
 /// Names each thread of the cycle, what it waits for, and where. Needs the accounts' stretches.

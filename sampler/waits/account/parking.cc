@@ -57,13 +57,13 @@ ParkingPlaces::Place ParkingPlaces::Add(ThreadState state, StackNames names) {
   if (state == ThreadState::kBlocked && calls({"sigwait", "sigtimedwait"})) {
     facts.evidence = Evidence::kFor;
   }
-  places_.push_back(facts);
-  return places_.size() - 1;
+  places_[next_place_] = facts;
+  return next_place_++;
 }
 
 void ParkingPlaces::NoteVisit(Place place, Visitor visitor) {
   if (!MayPark(place)) return;
-  Facts& facts = places_[place];
+  Facts& facts = places_.at(place);
   if (facts.first_visitor == 0) facts.first_visitor = visitor.tid;
   facts.is_shared |= facts.first_visitor != visitor.tid;
   std::size_t& home = homes_.try_emplace(visitor.tid, facts.rank()).first->second;
@@ -71,7 +71,7 @@ void ParkingPlaces::NoteVisit(Place place, Visitor visitor) {
 }
 
 bool ParkingPlaces::IsIdle(Place place, Visitor visitor, bool is_endless) const {
-  const Facts& facts = places_[place];
+  const Facts& facts = places_.at(place);
   if (!MayPark(place)) return false;
   if (visitor.is_main) return facts.serves && facts.is_shared;
   const auto home = homes_.find(visitor.tid);

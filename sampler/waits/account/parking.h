@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <unordered_map>
-#include <vector>
 
 #include "model/waits/reasons.h"
 
@@ -21,8 +20,9 @@ class ParkingPlaces {
 
   /// One for each distinct stack.
   Place Add(ThreadState state, StackNames names);
+  void Remove(Place place) { places_.erase(place); }
   /// False if no thread is ever idle there.
-  bool MayPark(Place place) const { return places_[place].evidence != Evidence::kAgainst; }
+  bool MayPark(Place place) const { return places_.at(place).evidence != Evidence::kAgainst; }
 
   struct Visitor {
     std::int64_t tid = 0;
@@ -48,7 +48,8 @@ class ParkingPlaces {
   };
   static Evidence Weigh(StackNames names);
 
-  std::vector<Facts> places_;
+  std::unordered_map<Place, Facts> places_;
+  Place next_place_ = 0;
   std::unordered_map<std::int64_t, std::size_t> homes_;
 };
 

@@ -118,6 +118,12 @@ NamedThread ThreadAccount::NameAt(Nanos time) const {
   return {pid_, tid_, (name != names_.rend() ? *name : names_.back()).second};
 }
 
+Kin& ThreadAccount::kin() const {
+  Kin& relatives = books_.kins[{NameAt(INT64_MAX).name, pid_ == tid_}];
+  relatives.rounds_unused = 0;
+  return relatives;
+}
+
 void ThreadAccount::Add(const PhaseChange& change) {
   Nanos time = change.time;
   if (!stretches_.empty()) {
@@ -328,6 +334,23 @@ void ThreadAccount::Drop(Nanos horizon) {
   witnesses_.Forget(horizon);
   while (names_.size() > 1 && names_[1].first < horizon - kLongestDelay)
     names_.erase(names_.begin());
+}
+
+Nanos ThreadAccount::UnchargedFrom() const {
+  for (const Stretch& stretch : stretches_) {
+    if (stretch.start != stretch.end) return stretch.start;
+  }
+  return INT64_MAX;
+}
+
+void ThreadAccount::ListCauses(CausesInUse& causes) const {
+  causes.insert({last_wait_, last_work_.get()});
+  for (const Stretch& stretch : stretches_) causes.insert(stretch.cause);
+  for (const CpuSample& sample : samples_) causes.insert(sample.cause.get());
+  for (const auto& [time, pending] : glimpses_) {
+    if (pending.unwound) causes.insert(&*pending.unwound);
+  }
+  witnesses_.ListCauses(causes);
 }
 
 bool ThreadAccount::IsClosed(Nanos horizon) const {

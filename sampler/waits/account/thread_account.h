@@ -52,6 +52,7 @@ struct Kin {
   Witnesses witnesses;
   std::deque<std::shared_ptr<const Cause>> work;
   std::size_t turn = 0;
+  int rounds_unused = 0;  ///< Of forgetting.
 };
 
 /// What the accounts of one recording share.
@@ -108,6 +109,10 @@ class ThreadAccount {
   const Lifetime& life() const { return life_; }
   /// Nothing more is to be charged to it.
   bool IsClosed(Nanos horizon) const;
+  /// When the time that is still to be charged begins; INT64_MAX if there is none.
+  Nanos UnchargedFrom() const;
+  /// Adds all that it refers to, and maybe null.
+  void ListCauses(CausesInUse& causes) const;
 
  private:
   struct PendingGlimpse {
@@ -117,7 +122,7 @@ class ThreadAccount {
   class WorkDealer;
 
   ParkingPlaces::Visitor visitor() const { return {tid_, pid_ == tid_}; }
-  Kin& kin() const { return books_.kins[{NameAt(INT64_MAX).name, pid_ == tid_}]; }
+  Kin& kin() const;
   std::deque<Stretch>::iterator FirstEndingAfter(Nanos time);
   void SpreadWakeDelay(const DelayReading& reading);
   void PlaceGlimpses(Nanos complete_until);

@@ -82,6 +82,9 @@ class WaitLedger::State {
   }
   void Age(Nanos now);
   WaitTotals Finish();
+  Nanos PassedUntil() const;
+  WaitTotals TakeTotalsSoFar();
+  void Forget(Departures& departures, ModulesInUse& modules);
 
  private:
   ThreadAccount& Open(std::int32_t pid, std::int32_t tid) {
@@ -278,6 +281,36 @@ WaitTotals WaitLedger::State::Finish() {
   return std::move(totals_);
 }
 
+Nanos WaitLedger::State::PassedUntil() const {
+  Nanos until = settled_until_;
+  for (const auto& [tid, account] : accounts_) until = std::min(until, account.UnchargedFrom());
+  return until;
+}
+
+WaitTotals WaitLedger::State::TakeTotalsSoFar() {
+  WaitTotals so_far = totals_;
+  totals_.findings.clear();
+  return so_far;
+}
+
+void WaitLedger::State::Forget(Departures& departures, ModulesInUse& modules) {
+  constexpr int kMostRoundsUnused = 4;
+  std::erase_if(books_.kins,
+                [](const auto& entry) { return entry.second.rounds_unused >= kMostRoundsUnused; });
+  CausesInUse causes;
+  for (auto& [name, kin] : books_.kins) {
+    ++kin.rounds_unused;
+    kin.witnesses.ListCauses(causes);
+    for (const std::shared_ptr<const Cause>& work : kin.work) causes.insert(work.get());
+  }
+  for (const auto& [tid, account] : accounts_) account.ListCauses(causes);
+  holders_.Forget(causes);
+  causes.erase(nullptr);
+  books_.causes.KeepOnly(causes, departures);
+  for (const Cause* cause : causes) AddModulesOf(cause->stack, modules);
+  labels_.clear();
+}
+
 WaitLedger::WaitLedger(SampleSink& sink, const News& first)
     : state_(std::make_unique<State>(sink, first.plan)) {}
 WaitLedger::~WaitLedger() = default;
@@ -286,6 +319,12 @@ void WaitLedger::Add(const News& news) { state_->Add(news); }
 bool WaitLedger::Absorb(const UnwoundSample& sample) { return state_->Absorb(sample); }
 void WaitLedger::Age(std::int64_t now) { state_->Age(now); }
 WaitTotals WaitLedger::Finish() { return state_->Finish(); }
+std::int64_t WaitLedger::PassedUntil() const { return state_->PassedUntil(); }
+WaitTotals WaitLedger::TakeTotalsSoFar() { return state_->TakeTotalsSoFar(); }
+
+void WaitLedger::Forget(Departures& departures, ModulesInUse& modules) {
+  state_->Forget(departures, modules);
+}
 
 void WaitLedger::AddBlankTime(std::int32_t tid, std::int64_t time) {
   if (ThreadAccount* account = state_->Find(tid)) account->AddBlankTime(time);

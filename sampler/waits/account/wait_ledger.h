@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "sampler/departures.h"
 #include "sampler/sample.h"
 #include "sampler/waits/totals.h"
 
@@ -26,6 +27,11 @@ class WaitLedger {
   /// Passes on the time of which all must be known by `now`.
   void Age(std::int64_t now);
   WaitTotals Finish();
+
+  // These are as in ThreadLedger.
+  std::int64_t PassedUntil() const;
+  WaitTotals TakeTotalsSoFar();
+  void Forget(Departures& departures, ModulesInUse& modules);
 
  private:
   class State;

@@ -50,6 +50,12 @@ const Cause* Witnesses::Find(Nanos length, Nanos time, int octaves) const {
   return best;
 }
 
+void Witnesses::ListCauses(CausesInUse& causes) const {
+  for (const auto& [length_class, alike] : by_length_) {
+    for (const Witness& witness : alike) causes.insert(witness.cause);
+  }
+}
+
 void Witnesses::Forget(Nanos before) {
   for (auto& [length_class, alike] : by_length_) {
     const auto recent = std::ranges::lower_bound(alike, before, {}, &Witness::time);

@@ -21,6 +21,7 @@ class Witnesses {
 
   /// Keeps the last of each length, however old.
   void Forget(Nanos before);
+  void ListCauses(CausesInUse& causes) const;
   bool empty() const { return by_length_.empty(); }
 
  private:

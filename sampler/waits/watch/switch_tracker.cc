@@ -52,6 +52,7 @@ class SwitchTracker final : public Tracker {
   void SetRecording(bool on) override { toggles_.emplace_back(Now(), glimpsing_ = on); }
   void Round(Nanos now) override;
   void Summarize(Nanos now) override;
+  void Forget(Departures& departures) override;
   void Finish() override;
 
  private:
@@ -296,6 +297,14 @@ void SwitchTracker::Summarize(Nanos now) {
     const std::string& name = context_.processes.Name(thread.monitor.pid(), tid);
     if (name != thread.name)
       news_.threads.push_back({thread.monitor.pid(), tid, thread.name = name});
+  }
+  for (const std::int32_t tid : gone) End(tid, news_.complete_until);
+}
+
+void SwitchTracker::Forget(Departures& departures) {
+  std::vector<std::int32_t> gone;
+  for (const auto& [tid, thread] : threads_) {
+    if (departures.HasLeft(tid)) gone.push_back(tid);
   }
   for (const std::int32_t tid : gone) End(tid, news_.complete_until);
 }

@@ -28,6 +28,8 @@ class Tracker {
   virtual void Round(Nanos now) = 0;
   /// Brings the names in `news`, and its `complete_until`, up to date.
   virtual void Summarize(Nanos now) = 0;
+  /// Ends the threads whose exits it did not hear of.
+  virtual void Forget(Departures& /*departures*/) {}
   /// Completes `news` up to now.
   virtual void Finish() = 0;
 

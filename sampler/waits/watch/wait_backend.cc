@@ -75,6 +75,10 @@ class WaitBackend final : public Backend {
   std::vector<int> descriptors() const override { return inner_->descriptors(); }
   void SetSampling(bool on) override;
   std::chrono::nanoseconds Collect(Target& target) override;
+  void Forget(Departures& departures) override {
+    inner_->Forget(departures);
+    tracker_->Forget(departures);
+  }
   void Finish(Target& target) override;
 
  private:
@@ -151,8 +155,9 @@ void WaitBackend::SetSampling(bool on) {
 
 void WaitBackend::Publish() {
   for (const Deadlock& deadlock : news_.deadlocks) {
-    note_(fmt::format("deadlock of thread{} {}; the stacks are shown when the recording ends",
-                      deadlock.tids.size() > 1 ? "s" : "", fmt::join(deadlock.tids, " and ")));
+    note_(fmt::format("deadlock of thread{} {}; the stacks are shown when the {} ends",
+                      deadlock.tids.size() > 1 ? "s" : "", fmt::join(deadlock.tids, " and "),
+                      context_.options.every ? "period" : "recording"));
   }
   news_.plan.round_gap = pace_.mean_gap();
   News next{.plan = news_.plan, .complete_until = news_.complete_until};
