@@ -58,7 +58,8 @@ void RefuseOverwritingInput(const Destination& destination, const Arguments& inp
   }
 }
 
-std::vector<Destination> FindDestinations(const Arguments& outputs, const Arguments& inputs) {
+std::vector<Destination> FindDestinations(const Arguments& outputs, const Arguments& inputs,
+                                          bool are_folders) {
   std::vector<Destination> destinations;
   std::set<std::string> seen;
   for (const std::string& path : outputs.empty() ? Arguments{"-"} : outputs) {
@@ -67,7 +68,7 @@ std::vector<Destination> FindDestinations(const Arguments& outputs, const Argume
     const bool is_stdout = path == "-" || path == "/dev/stdout";
     destinations.push_back(is_stdout ? StandardOutput() : Destination{path, path});
     RefuseOverwritingInput(destinations.back(), inputs);
-    RefuseUnwritable(destinations.back());
+    if (!are_folders) RefuseUnwritable(destinations.back());
   }
   return destinations;
 }

@@ -21,8 +21,9 @@ struct Destination {
 
 /// One destination for each -o, or standard output if there is none.
 /// Throws UsageError if one is also among `inputs`, or is given twice, and Error if it cannot be
-/// written.
-std::vector<Destination> FindDestinations(const Arguments& outputs, const Arguments& inputs);
+/// written. With `are_folders`, the caller sees to that last check.
+std::vector<Destination> FindDestinations(const Arguments& outputs, const Arguments& inputs,
+                                          bool are_folders = false);
 
 /// Throws UsageError if writing `destination` would replace one of `inputs`.
 void RefuseOverwritingInput(const Destination& destination, const Arguments& inputs);

@@ -96,6 +96,18 @@ void AddReadFlags(Flags& flags, ReadOptions& options) {
               options.parse.snapshot);
   flags.Switch("--strict", "Stop at a damaged record, instead of skipping and counting it",
                options.parse.strict);
+  flags.Value("--label", "KEY=VALUE", "Give every sample this label; may be repeated",
+              [&](const std::string& label) {
+                std::string_view value = label;
+                const std::string_view key = TakeUntil(value, '=');
+                if (key.empty() || !Contains(label, "=")) {
+                  throw UsageError(fmt::format(
+                      "--label takes KEY=VALUE, as in service=shop, not {}", Excerpt(label)));
+                }
+                options.labels.emplace_back(key, value);
+              });
+  flags.Switch("--keep-going", "Of several inputs, count and leave out those that cannot be read",
+               options.keep_going);
   flags.Integer("-j,--jobs", "N", "Threads to use; by default all cores", 0, kMostJobs,
                 [&](int jobs) { options.parse.jobs = jobs; });
 }

@@ -4,12 +4,17 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
+#include <deque>
+#include <functional>
 #include <optional>
 
+#include "base/atomic_folder.h"
 #include "base/errors.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/unused_flags.h"
+#include "emitters/tables/tables.h"
 #include "model/activity.h"
 
 namespace fg {
@@ -22,6 +27,13 @@ void RefuseOverwritingBinaries(const Destination& destination, const Profile& pr
       RefuseOverwritingInput(destination, {module.path});
     }
   }
+}
+
+void RefuseUnfitFolder(const Destination& destination, const Emitter& emitter) {
+  if (destination.path == "-")
+    throw UsageError(fmt::format("-t {} writes a folder; name one with -o", emitter.name));
+  const AtomicFolder trial(destination.path);
+  if (emitter.emit == EmitTables) trial.CheckReplaceable({kTableFiles.begin(), kTableFiles.end()});
 }
 
 bool HasIdleLabels(const Profile& profile) {
@@ -58,11 +70,17 @@ const Emitter& ChooseEmitter(const WriteRequest& request, const Destination& des
   return emitter;
 }
 
+bool WritesFolders(const WriteRequest& request) {
+  return !request.type.empty() && FindEmitter(request.type, request.emitters).writes_folder;
+}
+
 WritePlan::WritePlan(WriteRequest request, const Arguments& inputs)
-    : request_(std::move(request)), destinations_(FindDestinations(request_.outputs, inputs)) {
+    : request_(std::move(request)),
+      destinations_(FindDestinations(request_.outputs, inputs, WritesFolders(request_))) {
   for (const Destination& destination : destinations_) {
     const Emitter* named = EmitterForFile(destination.type_hint, request_.emitters);
     emitters_.push_back(&ChooseEmitter(request_, destination, named));
+    if (emitters_.back()->writes_folder) RefuseUnfitFolder(destination, *emitters_.back());
   }
 }
 
@@ -92,10 +110,33 @@ void WritePlan::Write(Profile profile) const {
   }
   const View view = MakeView(std::move(profile), is_all_native ? with_idle : request_.transforms);
   for (const Diagnostic& diagnostic : DiagnosticsOf(view)) PrintNote(diagnostic.message);
-  WriteDestinations(destinations_, [&](std::size_t index, Output& out) {
-    Render(stored && is_native(emitters_[index]) ? *stored : view, *emitters_[index],
-           OptionsFor(destinations_[index], request_.emit), out);
+  EmitOptions emit = request_.emit;
+  // The commands that an output offers must get past the same files.
+  if (std::ranges::count(view.profile->diagnostics, DiagnosticCode::kUnreadableInput,
+                         &Diagnostic::code) > 0)
+    emit.view_flags.emplace_back("--keep-going");
+
+  std::signal(SIGXFSZ, SIG_IGN);  // A size limit is an error to report.
+  std::deque<AtomicFolder> folders;
+  std::vector<Destination> files;
+  std::vector<const Emitter*> file_emitters;
+  for (std::size_t i = 0; i < destinations_.size(); ++i) {
+    if (!emitters_[i]->writes_folder) {
+      files.push_back(destinations_[i]);
+      file_emitters.push_back(emitters_[i]);
+      continue;
+    }
+    EmitOptions options = OptionsFor(destinations_[i], emit);
+    options.add_file =
+        std::bind_front(&AtomicFolder::AddFile, &folders.emplace_back(destinations_[i].path));
+    Output unused;
+    Render(view, *emitters_[i], options, unused);
+  }
+  WriteDestinations(files, [&](std::size_t index, Output& out) {
+    Render(stored && is_native(file_emitters[index]) ? *stored : view, *file_emitters[index],
+           OptionsFor(files[index], emit), out);
   });
+  for (AtomicFolder& folder : folders) folder.Commit();
 }
 
 }  // namespace fg

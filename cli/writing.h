@@ -20,6 +20,9 @@ struct WriteRequest : RenderOptions {
 const Emitter& ChooseEmitter(const WriteRequest& request, const Destination& destination,
                              const Emitter* named);
 
+/// Whether -t names a type whose outputs are folders.
+bool WritesFolders(const WriteRequest& request);
+
 /// A request that has been checked, so that a slip shows before a long read or recording.
 class WritePlan {
  public:

@@ -1,9 +1,11 @@
 #include "fgkit/render.h"
 
+#include <functional>
 #include <utility>
 
 #include "analysis/tiers.h"
 #include "base/atomic_file.h"
+#include "base/atomic_folder.h"
 #include "emitters/thresholds.h"
 #include "model/names/word_lists.h"
 
@@ -43,6 +45,12 @@ void RenderFile(Profile profile, const std::string& path, RenderOptions options)
   const Emitter* named = EmitterForFile(path, options.emitters);
   if (options.type.empty() && named != nullptr) options.type = named->name;
   if (options.emit.extension.empty()) options.emit.extension = ExtensionOf(path);
+  if (EmitterOf(options).writes_folder) {
+    AtomicFolder folder(path);
+    options.emit.add_file = std::bind_front(&AtomicFolder::AddFile, &folder);
+    Render(std::move(profile), options);
+    return folder.Commit();
+  }
   AtomicFile file(path);
   Output out([&](std::string_view bytes) { file.Write(bytes); });
   RenderProfile(std::move(profile), options, out);

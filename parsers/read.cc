@@ -2,11 +2,16 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <optional>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "base/errors.h"
 #include "base/text.h"
 #include "model/facts.h"
+#include "model/merge.h"
 #include "model/metrics.h"
 #include "parsers/archives/archives.h"
 #include "parsers/common/pasted_text.h"
@@ -70,6 +75,36 @@ Profile ParseWith(const Parser& parser, Input& input, const ParseOptions& option
   }
 }
 
+/// A label replaces those of the same key that the input has.
+void AddLabels(const std::vector<std::pair<std::string, std::string>>& labels, Profile& profile) {
+  if (labels.empty()) return;
+  if (!profile.has_stacks()) {
+    return Report(profile, {DiagnosticCode::kUnusedOption,
+                            "--label has no effect on a call graph, which has no samples to label; "
+                            "convert it with -t folded first"});
+  }
+  // kNoThread can have no labels, so its samples move to a row that can.
+  ThreadId nameless = kNoThread;
+  const auto move_off_no_thread = [&](Sample& sample) {
+    if (sample.thread != kNoThread) return;
+    if (nameless == kNoThread) nameless = profile.threads.Add({});
+    sample.thread = nameless;
+  };
+  for (Sample& sample : profile.stacks().samples) move_off_no_thread(sample);
+  for (Moment& moment : profile.stacks().timeline) move_off_no_thread(moment.sample);
+  bool replaced = false;
+  for (const ThreadId id : profile.threads.ids()) {
+    if (id == kNoThread) continue;
+    auto& own = profile.threads[id].labels;
+    for (const auto& label : labels) {
+      replaced |= std::erase_if(own, [&](const auto& old) { return old.first == label.first; }) > 0;
+      const auto is_later = [&](const auto& old) { return old.first > label.first; };
+      own.insert(std::ranges::find_if(own, is_later), label);
+    }
+  }
+  if (replaced) Rebuild(profile);
+}
+
 }  // namespace
 
 Profile ReadProfile(Input& input, const ReadOptions& options) {
@@ -90,6 +125,7 @@ Profile ReadProfile(Input& input, const ReadOptions& options) {
   MergeHybridMetrics(profile);
   if (!options.keep_marks) TakeMarksFromNames(profile);
   ExplainWaits(profile, parser.name);
+  AddLabels(options.labels, profile);
   return profile;
 }
 

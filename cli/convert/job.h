@@ -11,7 +11,8 @@ namespace fg {
 /// One run of fg-convert, as its command line describes it.
 class ConvertJob {
  public:
-  /// Gives nothing if it printed the help. Throws UsageError.
+  /// Gives nothing if there is no output to write, as after --help or --to-part, whose work it
+  /// does at once. Throws UsageError.
   static std::optional<ConvertJob> Parse(const Arguments& arguments,
                                          ParserTable parsers = BuiltInParsers(),
                                          EmitterTable emitters = BuiltInEmitters());
@@ -20,11 +21,12 @@ class ConvertJob {
   void Write(Profile profile) const { plan_.Write(std::move(profile)); }
 
  private:
-  ConvertJob(Arguments paths, ReadOptions read, WritePlan plan);
+  ConvertJob(Arguments paths, ReadOptions read, WritePlan plan, bool from_parts);
 
   Arguments paths_;
   ReadOptions read_;
   WritePlan plan_;
+  bool from_parts_;
 };
 
 }  // namespace fg
