@@ -22,12 +22,6 @@ struct UnreadFormat {
   bool (*matches)(std::string_view head) = nullptr;  ///< For a format with no magic number.
 };
 
-/// An anchor file has "OTF2" after the two bytes that all of a trace's files start with.
-bool IsOtf2(std::string_view head) {
-  if (!ConsumePrefix(head, "\x03\x42") && !ConsumePrefix(head, "\x03\x23")) return false;
-  return head.starts_with("OTF2") || (head.size() > 8 && head.substr(2, 5) == "\0\0\0\0\0"sv);
-}
-
 /// The master file maps streams to processes in hex, as in "1:10,12". Definitions start with the
 /// version, and events with a time and a process.
 bool IsOtf(std::string_view head) {
@@ -122,12 +116,8 @@ bool IsGoTrace(std::string_view head) {
 
 bool IsSvg(std::string_view head) { return XmlRootName(head) == "svg"; }
 
-constexpr std::string_view kOtfAdvice =
-    "No export of it is read either. Vampir and ViTE show such traces";
-
 constexpr auto kFormats = std::to_array<UnreadFormat>({
-    {"an OTF2 trace", kOtfAdvice, {}, IsOtf2},
-    {"an OTF trace", kOtfAdvice, {}, IsOtf},
+    {"an OTF trace", "Record with Score-P, whose OTF2 traces are read", {}, IsOtf},
     {"an Nsight Systems (nsys) report",
      "Export its summary: nsys stats --report cuda_gpu_kern_sum --format csv FILE > kernels.csv",
      "NVIDIA Tegra Profiler Report"},
@@ -138,18 +128,11 @@ constexpr auto kFormats = std::to_array<UnreadFormat>({
      "If nsys wrote it, export with: nsys stats --report cuda_gpu_kern_sum --format csv FILE > "
      "kernels.csv; if nvprof did: nvprof --csv --import-profile FILE --log-file kernels.csv",
      "SQLite format 3\0"sv},
-    {"a Sysprof capture",
-     "Only the XML of Sysprof 1.x is read, and later versions do not export it. Record with "
-     "fg-record or perf record -g",
-     "\x5e\x97\xca\xfd"},
     {"trace-cmd's trace.dat",
      "Export a function_graph trace with: trace-cmd report FILE > trace.txt",
      "\x17\x08\x44tracing"},
     {"part of a uftrace recording", "Export it with: uftrace dump --chrome -d FOLDER > trace.json",
      "Ftrace!\0"sv},
-    {"a Java Flight Recorder file",
-     "Convert it with async-profiler's jfrconv: jfrconv -o collapsed FILE profile.folded",
-     "FLR\0"sv},
     {"an ELF program or library",
      "Name the program with --binary, beside its profile; or record it: fg-record -- PROGRAM",
      "\177ELF"},

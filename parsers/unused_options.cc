@@ -18,7 +18,7 @@ void ReportUnusedOptions(const Parser& parser, const ReadOptions& options, Profi
             fmt::format("{} has no effect on {} input, only on: {}", flag, parser.name, formats)});
   };
   constexpr std::string_view kWithAddresses =
-      "perf-data gmon pprof pprof-legacy heaptrack jemalloc sysprof-capture";
+      "perf-data gmon pprof pprof-legacy heaptrack jemalloc sysprof-capture firefox";
   const std::string named_later = fmt::format("{} etrace native", kWithAddresses);
   const ParseOptions& given = options.parse;
   check("--binary", !given.binary.empty() && !options.lists_code, named_later);

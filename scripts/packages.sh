@@ -1,17 +1,18 @@
 # shellcheck shell=bash disable=SC2034
 # The Debian packages that each job needs, and how ./dev installs them.
 
-LIBRARY_PACKAGES=(libabsl-dev libcli11-dev libdeflate-dev libdw-dev libelf-dev libfmt-dev
-  libgraphviz-dev libiberty-dev libncurses-dev libprotozero-dev libpugixml-dev libre2-dev
-  libxxhash-dev libzstd-dev rapidjson-dev zlib1g-dev)
+LIBRARY_PACKAGES=(libabsl-dev libarchive-dev libbz2-dev libcli11-dev libdeflate-dev libdw-dev
+  libelf-dev libfmt-dev libgraphviz-dev libiberty-dev libncurses-dev libotf2-trace-dev
+  libprotozero-dev libpugixml-dev libre2-dev libxxhash-dev libzstd-dev nettle-dev rapidjson-dev
+  zlib1g-dev)
 BUILD_PACKAGES=(cmake g++ ninja-build pkg-config graphviz libgmock-dev libgtest-dev
   librapidcheck-dev "${LIBRARY_PACKAGES[@]}")
 CROSS_PACKAGES=(qemu-user)
 [[ $(uname -m) == aarch64 ]] || CROSS_PACKAGES+=(g++-aarch64-linux-gnu)
-TEST_PACKAGES=(binutils bubblewrap clang default-jdk-headless dwz elfutils fonts-dejavu-core
+TEST_PACKAGES=(binutils bubblewrap bzip2 clang default-jdk-headless dwz elfutils fonts-dejavu-core
   fonts-liberation gdb google-perftools groff-base heaptrack libc6-dbg libgoogle-perftools-dev
-  libjemalloc-dev libmimalloc-dev librsvg2-bin mold nodejs python3 redis-server strace tmux uftrace
-  valgrind zsh zstd "${CROSS_PACKAGES[@]}")
+  libjemalloc-dev libmimalloc-dev librsvg2-bin mold nodejs otf2-tools parallel python3 redis-server
+  ruby ruby-stackprof strace tmux uftrace valgrind xz-utils zip zsh zstd "${CROSS_PACKAGES[@]}")
 PACKAGING_PACKAGES=(dpkg-dev file)
 LINT_PACKAGES=(clang-format clang-tidy git shellcheck)
 SANITIZER_PACKAGES=(clang llvm)

@@ -20,6 +20,8 @@ try_prefix() {
   test -s "$prefix/share/man/man1/fg-record.1"
   "$prefix/bin/fg-view" --version >/dev/null
   test -s "$prefix/share/man/man1/fg-view.1"
+  "$prefix/bin/fg-spark" --help >/dev/null
+  test -s "$prefix/share/doc/fgkit/samples/tutorial/shop.cc"
 }
 
 dpkg-deb -x "$packages"/fgkit_*.deb deb

@@ -60,7 +60,8 @@ TEST(Detection, ConfusesNoPairOfFixtures) {
 TEST(Detection, IsNotMisledByNamesInOurOwnOutputs) {
   for (const File& file : Fixtures()) {
     const View view = ViewOf(Read(file.Bytes()));
-    for (const char* type : {"pprof", "callgrind", "native", "chrome", "dot"}) {
+    for (const char* type :
+         {"pprof", "callgrind", "native", "chrome", "dot", "firefox", "speedscope", "otlp"}) {
       ExpectDetected(Input::FromBytes(Emit(view, type)).ReadAll(), type, file.path);
     }
     ExpectDetected(Emit(view, "folded"), "folded", file.path);
@@ -106,9 +107,7 @@ TEST(Detection, ClaimsNoSourceCodeOrManual) {
 TEST(Unread, GetsItsNameAndTheExportCommand) {
   using std::string_literals::operator""s;
   EXPECT_THAT(ReadError(Fixture("unread/trace.otf")), HasSubstr("an OTF trace"));
-  EXPECT_THAT(ReadError(Fixture("unread/trace.otf2")), HasSubstr("an OTF2 trace"));
   EXPECT_THAT(ReadError("NVIDIA Tegra Profiler Report 2024@1", "nsys"), HasSubstr("nsys stats"));
-  EXPECT_THAT(ReadError("\x5e\x97\xca\xfd\x01"), HasSubstr("a Sysprof capture"));
   EXPECT_THAT(ReadError("\x17\x08\x44tracing6\0"s), HasSubstr("trace-cmd report"));
   EXPECT_THAT(ReadError("<?xml version=\"1.0\"?>\n<trace-toc/>"), HasSubstr("xctrace export"));
   EXPECT_THAT(ReadError(R"({"type": "attached_probes", "data": {"probes": 1}})"),
@@ -140,7 +139,7 @@ TEST(EveryFormat, ReachesEveryOutput) {
   for (const File& file : Fixtures()) {
     for (const Emitter& emitter : BuiltInEmitters()) {
       // Listings need the program's source or code.
-      if (emitter.name == "list" || emitter.name == "disasm") continue;
+      if (emitter.name == "list" || emitter.name == "disasm" || emitter.writes_folder) continue;
       const ProcessResult result =
           RunTool({"fg-convert", file.path, "-t", std::string(emitter.name)});
       EXPECT_EQ(result.status, 0) << file.path << " to " << emitter.name << ": " << result.err;
@@ -159,8 +158,8 @@ TEST(EveryFormat, IsTheSameAsItselfInFgDiff) {
 }
 
 TEST(EveryFormat, ThatRecordsAnOrderHasATimelineOfAllItsSamples) {
-  const std::set<std::string> ordered = {"perf",   "perf-data",  "folded",     "strace",
-                                         "chrome", "cpuprofile", "speedscope", "xctrace"};
+  const std::set<std::string> ordered = {"perf",       "perf-data",  "folded",  "strace", "chrome",
+                                         "cpuprofile", "speedscope", "xctrace", "firefox"};
   std::set<std::string> seen;
   for (const File& file : Fixtures()) {
     if (!ordered.contains(file.format) || file.path.ends_with(".heapprofile")) continue;
