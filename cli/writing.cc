@@ -82,6 +82,9 @@ WritePlan::WritePlan(WriteRequest request, const Arguments& inputs)
     emitters_.push_back(&ChooseEmitter(request_, destination, named));
     if (emitters_.back()->writes_folder) RefuseUnfitFolder(destination, *emitters_.back());
   }
+  // Findings name the user's own code anyway, and libraries' frames are their evidence.
+  const auto explains = [](const Emitter* emitter) { return emitter->name.starts_with("explain"); };
+  if (std::ranges::all_of(emitters_, explains)) request_.transforms.my_code = false;
 }
 
 Detail WritePlan::detail() const {

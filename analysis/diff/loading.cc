@@ -160,11 +160,15 @@ class RunLoader {
 
   /// The advice, then the runs' own notes; each message once.
   std::vector<Diagnostic> GatherDiagnostics() {
+    constexpr std::ptrdiff_t kManyRuns = 5;
     // Each of many short runs would give the same warning, with its own numbers.
     std::set<std::pair<Side, DiagnosticCode>> warned;
     for (const Run& run : runs_) {
       std::vector<Diagnostic>& notes = advice_.emplace_back(DiagnosticsOf(run.profile()));
+      // The margins then come from the runs' own spread, however short each is.
+      const bool has_many_runs = std::ranges::count(runs_, run.side, &Run::side) >= kManyRuns;
       std::erase_if(notes, [&](const Diagnostic& note) {
+        if (note.code == DiagnosticCode::kFewSamples && has_many_runs) return true;
         return KindOf(note.code).severity == Severity::kEstimate &&
                warned.contains({run.side, note.code});
       });

@@ -10,6 +10,8 @@
 #include "cli/diff/request.h"
 #include "cli/diff/run_commands.h"
 #include "cli/diff/unused_flags.h"
+#include "emitters/diff/headline.h"
+#include "emitters/diff/words.h"
 #include "emitters/explain/regression.h"
 #include "fgkit/diff.h"
 #include "model/units.h"
@@ -39,6 +41,14 @@ Diff CompareAsRequested(const DiffRequest& request, const DiffOptions& options) 
   }
   if (runs.before.empty()) return CompareColumns(runs.after.front().read(options.jobs), options);
   return CompareSources(std::move(runs.before), std::move(runs.after), options);
+}
+
+/// Whoever has waited for the runs should hear how they ended, even if all outputs are files.
+void PrintVerdict(const Diff& diff) {
+  const DiffView view{.diff = diff};
+  std::vector<std::string> lines = DiffCaption(view);
+  lines.back() = DiffHeadline(view);
+  for (const std::string& line : lines) PrintNote(line);
 }
 
 int CheckGate(const Diff& diff, double limit, const EmitOptions& options) {
@@ -77,6 +87,10 @@ int Execute(const DiffRequest& request, const std::function<Diff(const DiffOptio
     Render(diff, *emitters[index], {.emit = OptionsFor(destinations[index], request.write.emit)},
            out);
   });
+  if (!request.commands.before.empty() &&
+      std::ranges::count(destinations, "-", &Destination::path) == 0) {
+    PrintVerdict(diff);
+  }
   return options.fail_over ? CheckGate(diff, *options.fail_over, request.write.emit) : 0;
 }
 

@@ -147,6 +147,12 @@ TEST(DiffLibrary, ASideGivesAWarningOnce) {
   EXPECT_EQ(CompareProfiles(runs, {Working(50)}).diagnostics().size(), 1);
 }
 
+TEST(DiffLibrary, ManyShortRunsAreNotTooShort) {
+  std::vector<Profile> runs(5, Working(50));
+  for (Profile& run : runs) Report(run, {DiagnosticCode::kFewSamples, "only 50 samples"});
+  EXPECT_THAT(CompareProfiles(runs, runs).diagnostics(), testing::IsEmpty());
+}
+
 TEST(DiffGate, RefusesRunsThatEndedUnalike) {
   const Profile fine = Ended(0);
   const Profile crashed = Ended({}, SIGSEGV);

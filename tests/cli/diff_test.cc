@@ -263,6 +263,12 @@ TEST_F(Diff, RunRecordsBothCommandsInTurn) {
   EXPECT_EQ(dir_.Shell("cat log").out, "a\nb\na\nb\n");
 }
 
+TEST_F(Diff, RunTellsItsVerdictWhenAllOutputsAreFiles) {
+  const ProcessResult result = Run(fmt::format("--run {} {} --max-runs 2 -o d.svg",
+                                               Spinning("a", 1000), Spinning("b", 2000)));
+  EXPECT_THAT(result.err, AllOf(HasSubstr(" a run ("), HasSubstr("fg-diff: elapsed: ")));
+}
+
 TEST_F(Diff, RunStopsAtACommandThatFails) {
   const ProcessResult result = Run(fmt::format("--run {} {}'; echo oops >&2; exit 7' -o d.txt",
                                                Spinning("a", 2000), Spinning("b", 2000)));
