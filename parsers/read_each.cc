@@ -11,8 +11,10 @@
 #include "base/ordered_commits.h"
 #include "base/parallel.h"
 #include "model/sum.h"
+#include "parsers/archives/perf_archive.h"
 #include "parsers/empty_profile.h"
 #include "parsers/joined_files.h"
+#include "parsers/otf2/trace_files.h"
 
 namespace fg {
 namespace batches {
@@ -25,13 +27,6 @@ std::optional<std::uint64_t> SizeOfFile(const std::string& path) {
   std::error_code error;
   const std::uint64_t size = path == "-" ? 0 : std::filesystem::file_size(path, error);
   return path == "-" || error ? std::nullopt : std::optional(size);
-}
-
-Profile ReadPath(const std::string& path, const ReadOptions& options) {
-  Input input = Input::Open(path, options.on_progress);
-  Profile profile = ReadProfile(input, options);
-  if (!options.keep_times) ForgetTimesAndIds(profile);
-  return profile;
 }
 
 /// The format that all of `paths` probably have; null if the first does not tell.
@@ -64,29 +59,23 @@ std::vector<Paths> MakeBatches(Paths paths, bool joinable) {
 }
 
 struct Batch {
-  std::vector<Profile> profiles;
+  std::vector<std::pair<std::string, Profile>> profiles;  ///< With the path of its first input.
   std::vector<std::string> empties;   ///< Why each input that holds nothing is so.
   std::vector<std::string> failures;  ///< Why each input that is left out could not be read.
 };
 
-/// The message of `error`, which starts with the input's name.
-std::string FailureOf(const std::string& path, const Error& error) {
-  const std::string_view name = path == "-" ? std::string_view("<stdin>") : path;
-  const std::string_view message = error.what();
-  return message.starts_with(name) ? std::string(message) : fmt::format("{}: {}", name, message);
-}
-
-Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
+Batch ReadBatch(Paths paths, const Parser* likely, const std::string& symbols,
+                const ReadOptions& options) {
   Batch batch;
   if (std::optional<Profile> joined =
           paths.size() > 1 ? ReadJoined(paths, *likely, options) : std::nullopt) {
     if (!options.keep_times) ForgetTimesAndIds(*joined);
-    batch.profiles.push_back(std::move(*joined));
+    batch.profiles.emplace_back(paths.front(), std::move(*joined));
     return batch;
   }
   for (const std::string& path : paths) {
     try {
-      batch.profiles.push_back(ReadPath(path, options));
+      batch.profiles.emplace_back(path, ReadOnePath(path, symbols, options));
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
@@ -105,6 +94,20 @@ Batch ReadBatch(Paths paths, const Parser* likely, const ReadOptions& options) {
 }  // namespace
 }  // namespace batches
 
+Profile ReadOnePath(const std::string& path, const std::string& symbols, ReadOptions options) {
+  options.parse.detail.timeline &= options.keep_times;
+  Input input = Input::Open(AnchorIfTraceFolder(path), options.on_progress);
+  Profile profile = ReadProfile(input, WithSymbols(input, symbols, options));
+  if (!options.keep_times) ForgetTimesAndIds(profile);
+  return profile;
+}
+
+std::string FailureOf(const std::string& path, const Error& error) {
+  const std::string_view name = path == "-" ? std::string_view("<stdin>") : path;
+  const std::string_view message = error.what();
+  return message.starts_with(name) ? std::string(message) : fmt::format("{}: {}", name, message);
+}
+
 void Attendance::RequireSome() const {
   if (std::ssize(empties) == inputs) throw Error(empties.empty() ? "no input" : empties.front());
   if (std::ssize(empties) + std::ssize(failures) != inputs) return;
@@ -122,8 +125,8 @@ void Attendance::ReportTo(Profile& sum) const {
           std::ssize(empties)});
 }
 
-Attendance ReadEach(std::span<const std::string> paths, const ReadOptions& options,
-                    const std::function<void(Profile&)>& take) {
+Attendance ReadEach(std::span<const std::string> paths, const std::string& symbols,
+                    const ReadOptions& options, const std::function<void(Profile&)>& take) {
   // Detection stops at the first parser that is certain, so the likely one goes first.
   const Parser* const likely = batches::LikelyParser(paths, options);
   std::vector<Parser> parsers(options.parsers.begin(), options.parsers.end());
@@ -145,9 +148,15 @@ Attendance ReadEach(std::span<const std::string> paths, const ReadOptions& optio
   ParallelFor(runs.size(), jobs, [&](std::size_t index) {
     batches::Batch batch;
     commits.Run(
-        index, [&] { batch = batches::ReadBatch(runs[index], likely, each); },
+        index, [&] { batch = batches::ReadBatch(runs[index], likely, symbols, each); },
         [&] {
-          for (Profile& profile : batch.profiles) take(profile);
+          for (auto& [path, profile] : batch.profiles) {
+            try {
+              take(profile);
+            } catch (const Error& error) {
+              throw Error(FailureOf(path, error));
+            }
+          }
           std::ranges::move(batch.empties, std::back_inserter(all.empties));
           std::ranges::move(batch.failures, std::back_inserter(all.failures));
           if (options.on_progress) options.on_progress(index + 1, runs.size());

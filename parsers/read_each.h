@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/errors.h"
 #include "fgkit/read.h"
 
 namespace fg {
@@ -21,9 +22,15 @@ struct Attendance {
   void ReportTo(Profile& sum) const;
 };
 
+/// A perf.data gets `symbols`, a folder laid out as perf's build-id cache, unless it is empty.
+Profile ReadOnePath(const std::string& path, const std::string& symbols, ReadOptions options);
+
+/// The message of `error`, made to start with the input's name.
+std::string FailureOf(const std::string& path, const Error& error);
+
 /// Reads `paths` on all cores, and gives the profiles to `take` in their order, one call at a time.
-/// Small files may come several in one, summed already.
-Attendance ReadEach(std::span<const std::string> paths, const ReadOptions& options,
-                    const std::function<void(Profile&)>& take);
+/// Small files may come several in one, summed already. An Error of `take` gets the input's name.
+Attendance ReadEach(std::span<const std::string> paths, const std::string& symbols,
+                    const ReadOptions& options, const std::function<void(Profile&)>& take);
 
 }  // namespace fg

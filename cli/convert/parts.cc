@@ -95,8 +95,8 @@ void SplitByLabels(Profile profile, const Arguments& keys,
 
 Part PartOfProfiles(const Arguments& paths, const ReadOptions& options) {
   PartMaker maker;
-  Attendance attendance =
-      ReadEach(paths, options, [&](Profile& profile) { maker.Add(std::move(profile)); });
+  Attendance attendance = ReadEach(paths, /*symbols=*/"", options,
+                                   [&](Profile& profile) { maker.Add(std::move(profile)); });
   return std::move(maker).Finish(std::move(attendance), DetailRead(options));
 }
 
@@ -135,7 +135,7 @@ Profile ProfileOf(Part part, const ReadOptions& options) {
 void WritePartsByLabel(const Arguments& paths, const ReadOptions& options, const Arguments& keys,
                        const std::string& folder) {
   std::map<Arguments, std::pair<PartMaker, Attendance>> groups;
-  const Attendance all = ReadEach(paths, options, [&](Profile& profile) {
+  const Attendance all = ReadEach(paths, /*symbols=*/"", options, [&](Profile& profile) {
     SplitByLabels(std::move(profile), keys, [&](const Arguments& values, Profile share) {
       auto& [maker, attendance] = groups[values];
       Accumulate(attendance.inputs, share.info.inputs);
