@@ -295,8 +295,9 @@ WaitTotals WaitLedger::State::TakeTotalsSoFar() {
 
 void WaitLedger::State::Forget(Departures& departures, ModulesInUse& modules) {
   constexpr int kMostRoundsUnused = 4;
-  std::erase_if(books_.kins,
-                [](const auto& entry) { return entry.second.rounds_unused >= kMostRoundsUnused; });
+  std::erase_if(books_.kins, [](const decltype(books_.kins)::value_type& entry) {
+    return entry.second.rounds_unused >= kMostRoundsUnused;
+  });
   CausesInUse causes;
   for (auto& [name, kin] : books_.kins) {
     ++kin.rounds_unused;
