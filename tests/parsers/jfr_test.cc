@@ -310,7 +310,7 @@ public class Busy {
 )";
 
 /// Prints "metric thread time cut leaf:line depth cost" for each event.
-constexpr std::string_view kSummary = R"(
+constexpr std::string_view kSummary = R"py(
 import datetime, json, re, sys
 for event in json.load(sys.stdin)["recording"]["events"]:
     v = event["values"]
@@ -328,7 +328,7 @@ for event in json.load(sys.stdin)["recording"]["events"]:
     print(metric, (v.get("sampledThread") or v["eventThread"])["osThreadId"],
           str(int(seconds)) + part.ljust(9, "0"), int(v["stackTrace"]["truncated"]),
           frames[0]["method"]["name"] + ":" + str(max(frames[0]["lineNumber"], 0)), len(frames), cost)
-)";
+)py";
 
 TEST(Jfr, AgreesWithJfrPrintOnEachEventOfALiveRecording) {
   const TempDir dir;
