@@ -26,7 +26,7 @@ void PartialSum::Add(Profile input) {
     Accumulate(part_.inputs[spellings.metrics[id]], input.info.inputs);
     input.metrics[id].name = spellings.metrics[id];
   }
-  sum_.Add(input);
+  sum_.Add(input, spellings.modules);
 }
 
 void PartialSum::Add(const SumPart& part) {

@@ -21,18 +21,15 @@ namespace {
 /// Finds the functions of one name and module that differ only in how the inputs tell their file.
 class FileMatcher {
  public:
-  /// `functions` are the ids in `sum` of one input's functions.
-  void Add(const Table<FunctionId, FunctionId>& functions, const Profile& sum) {
-    ++input_;
+  /// `functions` are the ids in `sum` of the functions of `input`. Each spelling of a module counts
+  /// as an input of its own, since a part of a sum cannot know which of them will be joined.
+  void Add(const Profile& input, const Table<ModuleId, std::string>& spellings,
+           const Table<FunctionId, FunctionId>& functions, const Profile& sum) {
     if (!GroupNewFunctions(sum)) return;
-    for (const FunctionId id : functions) {
-      for (const std::uint32_t index : {groups_of_[id].by_name, groups_of_[id].by_file}) {
-        Group& group = groups_[index];
-        group.has_namesakes |= group.input == input_ && group.member != id;
-        group.input = input_;
-        group.member = id;
-      }
-    }
+    absl::flat_hash_map<std::string_view, std::vector<FunctionId>> modules;
+    for (const FunctionId id : functions.ids())
+      modules[spellings[input.functions[id].module]].push_back(functions[id]);
+    for (const auto& [spelling, members] : modules) AddMembers(members);
   }
 
   /// The same for a sum of several, which has no say in what one input tells apart.
@@ -88,6 +85,18 @@ class FileMatcher {
     std::uint32_t by_name = 0;
     std::uint32_t by_file = 0;  ///< And by name.
   };
+
+  void AddMembers(const std::vector<FunctionId>& members) {
+    ++input_;
+    for (const FunctionId id : members) {
+      for (const std::uint32_t index : {groups_of_[id].by_name, groups_of_[id].by_file}) {
+        Group& group = groups_[index];
+        group.has_namesakes |= group.input == input_ && group.member != id;
+        group.input = input_;
+        group.member = id;
+      }
+    }
+  }
 
   /// Does nothing, and says so, until there are files.
   bool GroupNewFunctions(const Profile& sum) {
@@ -172,11 +181,11 @@ struct RunningSum::State {
 RunningSum::RunningSum() : state_(std::make_unique<State>()) {}
 RunningSum::~RunningSum() = default;
 
-void RunningSum::Add(const Profile& input) {
+void RunningSum::Add(const Profile& input, const Table<ModuleId, std::string>& spellings) {
   ProfileBuilder& sum = state_->sum;
   const TableMap map = state_->Add(input);
   state_->first_inputs.resize(sum.profile().functions.size(), sum.info().inputs);
-  state_->files.Add(map.functions, sum.profile());
+  state_->files.Add(input, spellings, map.functions, sum.profile());
 }
 
 void RunningSum::Add(const Profile& paused, const Table<FunctionId, FunctionPast>& pasts) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <string>
 
 #include "model/builder.h"
 #include "model/profile.h"
@@ -22,8 +23,8 @@ class RunningSum {
   RunningSum();
   ~RunningSum();
 
-  /// Throws Error as AddProfile does.
-  void Add(const Profile& input);
+  /// `spellings` are the Spellings that its modules had. Throws Error as AddProfile does.
+  void Add(const Profile& input, const Table<ModuleId, std::string>& spellings);
   /// Adds what another RunningSum's Pause gave, as if its inputs came one by one.
   void Add(const Profile& paused, const Table<FunctionId, FunctionPast>& pasts);
 

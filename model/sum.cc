@@ -26,7 +26,7 @@ void ProfileSum::Add(Profile& profile) {
   SpellingMatcher& matcher = state_->matcher;
   matcher.Learn(profile, spellings);
   matcher.Respell(profile, spellings);
-  state_->sum.Add(profile);
+  state_->sum.Add(profile, spellings.modules);
   for (const std::string& key : spellings.modules) matcher.Count(key, profile.info.inputs);
   for (const std::string& key : spellings.metrics) matcher.Count(key, profile.info.inputs);
 }
