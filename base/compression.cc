@@ -171,8 +171,7 @@ bool IsZstd(std::string_view head) {
 
 }  // namespace
 
-std::unique_ptr<PeekableSource> Decompress(std::unique_ptr<PeekableSource> source,
-                                           const std::string& name) {
+bool Decompress(std::unique_ptr<PeekableSource>& source, const std::string& name) {
   constexpr std::size_t kMagicBytes = 10;
   for (int layers = 0;; ++layers) {
     const std::string_view head = source->Peek(kMagicBytes);
@@ -189,7 +188,7 @@ std::unique_ptr<PeekableSource> Decompress(std::unique_ptr<PeekableSource> sourc
                       "Pipe it in from `lz4 -dc FILE`",
                       name));
     } else {
-      return source;
+      return layers > 0;
     }
     if (layers == kMaxCompressionLayers) {
       throw Error(fmt::format("{}: compressed more than {} times over, which is the limit", name,

@@ -10,11 +10,10 @@
 
 namespace fg {
 
-/// Takes off the layers of gzip and zstd that `source` has, if any. Reading the result throws
-/// ParseError for data that is damaged, cut short or past the expansion limit.
-/// Throws Error for a kind of compression or archive that it knows but does not read.
-std::unique_ptr<PeekableSource> Decompress(std::unique_ptr<PeekableSource> source,
-                                           const std::string& name);
+/// Takes off the layers of gzip, zstd, xz and bzip2 that `source` has, and says whether it had any.
+/// Reading it then throws ParseError for data that is damaged, cut short or past the expansion
+/// limit. Throws Error for a kind of compression that it knows but does not read.
+bool Decompress(std::unique_ptr<PeekableSource>& source, const std::string& name);
 
 enum class Packing : std::uint8_t { kGzip, kZlib, kZstd };
 

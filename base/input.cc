@@ -63,9 +63,10 @@ class FileSource final : public ByteSource {
 
 Input::Input(std::unique_ptr<ByteSource> raw, std::string name, int seekable_descriptor)
     : source_(std::make_unique<PeekableSource>(std::move(raw))), name_(std::move(name)) {
+  const bool was_compressed = Decompress(source_, name_);
   const PeekableSource* undecoded = source_.get();
-  source_ = DecodeText(Decompress(std::move(source_), name_));
-  if (source_.get() == undecoded) seekable_descriptor_ = seekable_descriptor;
+  source_ = DecodeText(std::move(source_));
+  if (!was_compressed && source_.get() == undecoded) seekable_descriptor_ = seekable_descriptor;
 }
 
 Input Input::Open(const std::string& path, ProgressHandler on_progress) {

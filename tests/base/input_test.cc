@@ -119,6 +119,12 @@ TEST(Input, NamesPackagingThatItDoesNotRead) {
               ThrowsMessage<Error>(HasSubstr("limit")));
 }
 
+TEST(Input, CanSeekOnlyInAPlainFile) {
+  const TempDir dir;
+  EXPECT_GE(Input::Open(dir.Write("plain", "main 1\n")).seekable_descriptor(), 0);
+  EXPECT_EQ(Input::Open(dir.Write("packed", Gzip("main 1\n"))).seekable_descriptor(), -1);
+}
+
 TEST(Input, FileThatShrinksIsAnError) {
   const TempDir dir;
   const std::string path = dir.Write("profile", LongText());
