@@ -46,7 +46,9 @@ struct StackprofResults {
 };
 
 std::int64_t StackprofInteger(std::string_view key, std::string_view text) {
-  if (const auto value = ParseInteger(text)) return *value;
+  std::string_view digits = text;
+  ConsumeSuffix(digits, ".0");  // From a tool that knows only floating point.
+  if (const auto value = ParseInteger(digits)) return *value;
   throw Error(fmt::format("{} must be a whole number, not {}", Excerpt(key), Excerpt(text)));
 }
 

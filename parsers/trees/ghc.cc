@@ -30,8 +30,8 @@ struct CentreCosts {
 FrameId AddCostCentre(std::string_view label, std::string_view module, std::string_view source,
                       const Detail& detail, ProfileBuilder& out) {
   // Every module has its CAF, and many their own `go`.
-  const std::string name =
-      label == module || module.empty() ? std::string(label) : fmt::format("{}.{}", module, label);
+  const bool stands_alone = label == module || label.empty() || module.empty();
+  const std::string name = stands_alone ? std::string(label) : fmt::format("{}.{}", module, label);
   Place place{.name = name, .module = module, .verbatim = true};
   const std::size_t colon = source.find(':', 2);  // Past a drive's letter.
   if (colon != std::string_view::npos) {
@@ -266,9 +266,22 @@ void ReadGhcJson(Input& input, const Detail& detail, ProfileBuilder& out) {
   metrics.CompareWith(totals, /*are_rounded=*/false);
 }
 
+/// GHC 9.0 escapes nothing in the program's arguments, so a quote or a Windows path in them breaks
+/// the JSON. They have a line of their own, which is blanked.
+std::string WithoutArguments(std::string json) {
+  for (const std::string_view key : {"\n\"arguments\": [", "\n\"rts_arguments\": ["}) {
+    const std::size_t start = json.find(key);
+    if (start == std::string::npos) continue;
+    std::string_view rest = std::string_view(json).substr(start + 1);
+    const std::string_view line = TakeLine(rest);
+    if (line.ends_with("],")) json.replace(start + 1, line.size(), line.size(), ' ');
+  }
+  return json;
+}
+
 bool IsGhcJson(std::string_view head) {
   return TrimLeft(head).starts_with('{') && Contains(head, "\"cost_centres\"") &&
-         JsonOutline(head).Has("cost_centres");
+         JsonOutline(WithoutArguments(std::string(head))).Has("cost_centres");
 }
 
 }  // namespace
@@ -284,7 +297,8 @@ Confidence SniffGhc(std::string_view head) {
 
 void ParseGhc(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   if (TrimLeft(input.Peek(kSniffBytes)).starts_with('{')) {
-    ReadGhcJson(input, options.detail, out);
+    Input json = Input::FromBytes(WithoutArguments(input.ReadAll()), input.name());
+    ReadGhcJson(json, options.detail, out);
   } else {
     GhcReportReader(input, options.detail, out).Run();
   }

@@ -77,7 +77,7 @@ Place SpindumpFrame(std::string_view text) {
     place.module = SetSourceLine(TakeUntil(source, ','), place) ? module : inside;
   }
   if (std::string_view name = text; IsDigits(TakeAfterLast(name, " + "))) text = name;
-  if (text != "???") place.name = text;
+  if (!text.starts_with("???")) place.name = text;
   return place;
 }
 
@@ -94,9 +94,18 @@ bool IsSpindumpSteps(std::string_view line) {
   return TakeWord(line) == "Steps:" && Contains(line, "sampling interval)");
 }
 
+/// A queue whose work moved between threads is listed as one, with several ids or none.
 bool IsSpindumpThread(std::string_view line) {
-  return TrimLeft(line).starts_with("Thread 0x") && Contains(line, " sample");
+  if (TakeWord(line) != "Thread") return false;
+  const std::string_view id = TakeWord(line);
+  return (id == "<multiple>" || id.starts_with("0x")) &&
+         (Contains(line, " sample") || Contains(line, " priority "));
 }
+
+/// Heads a process in a report of excess use of a resource, which has one tree for all threads.
+constexpr std::string_view kPowerstats = "Powerstats for:";
+
+bool IsPowerstats(std::string_view line) { return TrimLeft(line).starts_with(kPowerstats); }
 
 /// The text between `opening` and the next quote.
 std::string_view QuotedAfter(std::string_view text, std::string_view opening) {
@@ -115,7 +124,7 @@ class MacosSampleReader {
     for (std::string_view line; lines_.Next(line);) {
       if (!Trim(line).empty() && !ReadOutsideTree(Trim(line)) && in_tree_) ReadTreeLine(line);
     }
-    if (in_tree_ && !is_spindump_) {
+    if (in_tree_) {
       out_.Report(DiagnosticCode::kTruncatedInput,
                   "the report ends inside its call graph, so threads and callees may be missing");
     }
@@ -124,6 +133,7 @@ class MacosSampleReader {
 
  private:
   static constexpr std::size_t kNoRow = SIZE_MAX;
+  static constexpr std::string_view kTruncated = "<truncated backtrace>";
 
   /// A thread, if it has no parent, or else a frame.
   struct Row {
@@ -132,6 +142,7 @@ class MacosSampleReader {
     std::uint32_t text = 0;  ///< Its place in `texts_`.
     std::int64_t self = 0;
     bool in_kernel = false;
+    bool cut = false;
   };
 
   struct OpenRow {
@@ -147,12 +158,22 @@ class MacosSampleReader {
       ConsumePrefix(line, "Analysis of sampling ");
       SetProcess(line, " (pid ", ')');
     } else if (IsSpindumpSteps(line)) {
+      is_spindump_ = true;
       std::string_view rest = TakeAfterLast(line, "(");
       const std::string_view word = TakeWord(rest);
       const std::size_t unit = word.find_last_of("0123456789") + 1;
       SetInterval(word.substr(0, unit), word.substr(unit));
+    } else if (ConsumePrefix(line, "Command:")) {
+      if (out_.info().command.empty()) out_.info().command = Trim(line);
+    } else if (ConsumePrefix(line, "Event:")) {
+      is_of_cpu_use_ = Trim(line).starts_with("cpu usage");
     } else if (ConsumePrefix(line, "Process:")) {
       SetProcess(Trim(line), " [", ']');
+    } else if (ConsumePrefix(line, kPowerstats)) {
+      is_spindump_ = is_powerstats_ = true;
+      SetProcess(Trim(line), " [", ']');
+      in_tree_ = true;
+      OpenThread(std::nullopt, {}, {}, {});
     } else if (line == "Call graph:") {
       in_tree_ = true;
       open_.clear();
@@ -161,14 +182,14 @@ class MacosSampleReader {
       const std::string_view name = QuotedAfter(line, "Thread name \"");
       const std::string_view queue = QuotedAfter(line, "DispatchQueue \"");
       TakeWord(line);
-      const std::uint64_t tid = ParseHex(TakeWord(line)).value_or(0);
-      OpenThread(static_cast<std::int64_t>(tid), name, queue, {});
+      OpenThread(std::optional<std::int64_t>(ParseHex(TakeWord(line))), name, queue, {});
     } else if (line.starts_with("Total number in stack") || line.starts_with("Sort by top of") ||
                line.starts_with("Binary Images")) {
       in_tree_ = false;
     } else if (!in_tree_ && (line.starts_with("0x") || line.starts_with("*0x"))) {
-      const std::string_view path = Trim(TakeAfterLast(line, "> "));
-      if (path.starts_with('/')) paths_.try_emplace(std::string(Basename(path)), path);
+      TakeUntil(line, '>');  // The path follows the UUID, and perhaps the name of a segment.
+      const std::string_view path = line.substr(std::min(line.find('/'), line.size()));
+      if (!path.empty()) paths_.try_emplace(std::string(Basename(path)), path);
     } else {
       return false;
     }
@@ -185,7 +206,7 @@ class MacosSampleReader {
   void SetProcess(std::string_view text, std::string_view opening, char closing) {
     std::string_view pid = TakeAfterLast(text, opening);
     process_ = {.name = std::string(text), .pid = ParseInteger(TakeUntil(pid, closing))};
-    if (out_.info().command.empty()) out_.info().command = text;
+    if (out_.info().command.empty() && !is_spindump_) out_.info().command = text;
     in_tree_ = false;
   }
 
@@ -214,8 +235,13 @@ class MacosSampleReader {
 
   void ReadTreeLine(std::string_view text) {
     const std::optional<CountedLine> line = SplitCountedLine(text);
-    // spindump notes a thread's states between angle brackets.
-    if (!line && is_spindump_ && TrimLeft(text).starts_with('<')) return;
+    // spindump notes states between angle brackets. Under a frame, they share out its own samples.
+    if (is_spindump_ && (line ? line->text : TrimLeft(text)).starts_with('<') &&
+        (!line || (line->text.ends_with('>') && line->text != kTruncated))) {
+      return;
+    }
+    const bool is_process_field = is_powerstats_ && open_.size() == 1 && Contains(text, ":");
+    if (!line && is_process_field) return;
     const bool is_outermost = line && (open_.empty() || line->column <= open_.front().column);
     if (is_outermost && line->text.starts_with("Thread_")) return ReadThread(*line);
     if (!line || open_.empty() || (is_outermost && !is_spindump_)) {
@@ -238,7 +264,12 @@ class MacosSampleReader {
     const auto [known, added] =
         numbers_.try_emplace(std::string(line->text), static_cast<std::uint32_t>(texts_.size()));
     if (added) texts_.emplace_back(line->text);
-    const Row row{open_.back().row, parent.thread, known->second, count, line->in_kernel};
+    const Row row{.parent = open_.back().row,
+                  .thread = parent.thread,
+                  .text = known->second,
+                  .self = count,
+                  .in_kernel = line->in_kernel,
+                  .cut = parent.cut || line->text == kTruncated};
     open_.push_back({line->column, rows_.size()});
     rows_.push_back(row);
   }
@@ -252,6 +283,8 @@ class MacosSampleReader {
       out_.AddModule({.path = std::string(place.module),
                       .kind = row.in_kernel ? ModuleKind::kKernel : ModuleKind::kLibrary});
     }
+    // The number that LLVM gives a local function changes with each build.
+    TakeAfterLast(place.name, " (.llvm.");
     // Objective-C's "-[View(Category) draw]" has no argument list.
     place.verbatim = place.name.starts_with("-[") || place.name.starts_with("+[");
     return AddPlace(place, detail_, out_);
@@ -259,8 +292,12 @@ class MacosSampleReader {
 
   /// Waits for the end, because the modules' paths come last.
   void AddSamples() {
-    const MetricId samples = out_.AddMetric(
-        {.name = "samples", .unit = "samples", .sampled = true, .kind = MetricKind::kWall});
+    const auto count_of = [&](std::string name, MetricKind kind) {
+      return out_.AddMetric(
+          {.name = std::move(name), .unit = "samples", .sampled = true, .kind = kind});
+    };
+    const MetricKind of_resource = is_of_cpu_use_ ? MetricKind::kCpu : MetricKind::kCount;
+    const MetricId samples = count_of("samples", is_powerstats_ ? of_resource : MetricKind::kWall);
     const bool is_timed = interval_ > 0 && !intervals_differ_;
     const MetricId time = !is_timed ? samples
                                     : out_.AddMetric({.name = "wall-clock",
@@ -272,16 +309,19 @@ class MacosSampleReader {
     std::vector<StackId> stacks;
     for (const Row& row : rows_) {
       StackId stack = kRootStack;
-      if (row.parent != kNoRow) {
+      const std::string_view text = row.parent != kNoRow ? texts_[row.text] : std::string_view();
+      if (!text.empty() && text != kTruncated) {
         if (!frames[row.text]) frames[row.text] = FrameOf(row);
         stack = out_.AddStack(stacks[row.parent], *frames[row.text]);
       }
       stacks.push_back(stack);
       if (row.self == 0) continue;
-      out_.AddSample({stack, row.thread, samples, false, row.self, row.self});
-      if (!is_timed) continue;
-      const std::int64_t nanoseconds = CheckedMultiply(row.self, interval_);
-      out_.AddSample({stack, row.thread, time, false, nanoseconds, row.self});
+      const auto add = [&](MetricId metric, std::int64_t value) {
+        out_.AddSample({stack, row.thread, metric, row.cut, value, row.self});
+      };
+      add(samples, row.self);
+      if (is_timed) add(time, CheckedMultiply(row.self, interval_));
+      if (Contains(text, "] (running")) add(count_of("cpu", MetricKind::kCpu), row.self);
     }
   }
 
@@ -290,6 +330,8 @@ class MacosSampleReader {
   ProfileBuilder& out_;
   bool in_tree_ = false;
   bool is_spindump_ = false;
+  bool is_powerstats_ = false;
+  bool is_of_cpu_use_ = false;
   std::int64_t interval_ = 0;      ///< In nanoseconds.
   bool intervals_differ_ = false;  ///< Between the reports in one file.
   Thread process_;
@@ -307,7 +349,7 @@ Confidence SniffMacosSample(std::string_view head) {
   const bool fits =
       HasLine(head, "Analysis of sampling ", IsSampleHeading) ||
       (HasLine(head, "Call graph:", is_tree_heading) && HasLine(head, "Thread_", IsSampleThread)) ||
-      HasLine(head, "Steps:", IsSpindumpSteps);
+      HasLine(head, "Steps:", IsSpindumpSteps) || HasLine(head, kPowerstats, IsPowerstats);
   if (fits) return Confidence::kCertain;
   return HasLine(head, "Thread 0x", IsSpindumpThread) ? Confidence::kLikely : Confidence::kNo;
 }

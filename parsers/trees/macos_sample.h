@@ -9,7 +9,7 @@ namespace fg {
 Confidence SniffMacosSample(std::string_view head);
 
 /// Reads the call trees that macOS's sample and spindump print. Both sample every thread, running
-/// or not.
+/// or not, except in spindump's reports of excess use of a resource.
 void ParseMacosSample(Input& input, const ParseOptions& options, ProfileBuilder& out);
 
 inline constexpr Parser kMacosSampleParser{

@@ -38,6 +38,12 @@ TEST(MacosSample, GivesEachFrameWhatItsCalleesLeave) {
   EXPECT_EQ(NotesOf(profile), "");
 }
 
+TEST(MacosSample, GivesALocalFunctionOneNameInEveryBuild) {
+  const std::string text = Fixture("sample/app.txt");
+  EXPECT_EQ(StackCosts(Read(Replaced(text, " main  (in", " main (.llvm.7886897)  (in"))),
+            StackCosts(Read(text)));
+}
+
 TEST(MacosSample, TellsOfDamage) {
   const std::string text = Fixture("sample/app.txt");
   EXPECT_THAT(NotesOf(Read(text.substr(0, text.find("    100 Thread_9002")))),
@@ -62,6 +68,45 @@ TEST(MacosSample, ReadsSpindumpWithoutCountingItsHeaviestStackTwice) {
   EXPECT_TRUE(KeepsLine(profile, "main.c", 12));
   EXPECT_EQ(profile.threads[ThreadId{2}],
             (Thread{"Helper (GPU)", 413, 0x232a, {{"thread", "Render"}}}));
+}
+
+TEST(MacosSample, KeepsSpindumpsQueuesStatesAndTruncatedStacks) {
+  const std::string text = R"(Steps: 10 (10ms sampling interval)
+Process: demo [7]
+  Thread <multiple>    DispatchQueue "io"(9)    3 samples (1-9 with gaps of 6)    priority 4
+  3  <truncated backtrace>
+    3  read + 8 (libc + 40) [0x1040] (running, p-core) 1-9
+     *1  ??? [0]
+  Thread 0x2a,0x2b    DispatchQueue 1    priority 46
+  10  wait + 8 (libc + 90) [0x1090] (runnable)
+  Binary Images:
+    0x1000 - 0x1fff  libc (1)  <00000000-0000-3000-8000-000000000001>__TEXT_EXEC  /usr/lib/libc
+)";
+  const Profile profile = Read(text, {}, {.strict = true});
+  EXPECT_EQ(StackCosts(profile), (Costs{{"read", 2}, {"read;[unknown]", 1}, {"wait", 10}}));
+  EXPECT_EQ(StackCosts(profile, "cpu"), (Costs{{"read", 2}}));
+  for (const Sample& sample : profile.stacks().samples) {
+    EXPECT_EQ(sample.cut, sample.thread == ThreadId{1});
+  }
+  EXPECT_EQ(profile.threads[ThreadId{1}], (Thread{"demo", 7, std::nullopt, {{"queue", "io"}}}));
+  EXPECT_EQ(ModuleOf(profile, "read"), "/usr/lib/libc");
+  EXPECT_EQ(profile.info.command, "");
+  EXPECT_THAT(NotesOf(Read(text.substr(0, text.find("  Thread 0x2a")))), HasSubstr("ends inside"));
+}
+
+TEST(MacosSample, ReadsAReportOfExcessCpuUse) {
+  const Profile profile = ReadFixture("sample/cpu_resource.diag");
+  EXPECT_EQ(StackCosts(profile), (Costs{{"start;main", 2}, {"start;main;write", 4}, {"tick", 1}}));
+  EXPECT_EQ(DefaultMetric(profile).kind, MetricKind::kCpu);
+  EXPECT_EQ(profile.threads[ThreadId{1}], (Thread{"demo", 412}));
+  EXPECT_EQ(NotesOf(profile), "");
+}
+
+TEST(Ghc, PassesOverArgumentsThatAreNotEscaped) {
+  const std::string json = Fixture("ghc/app.json");
+  const std::string odd =
+      Replaced(json, "\"arguments\": [", R"("arguments": ["C:\Users", "a "b", )");
+  EXPECT_EQ(StackCosts(Read(odd)), StackCosts(Read(json)));
 }
 
 TEST(Ghc, ReadsTheSameFromTheReportAndTheJson) {
