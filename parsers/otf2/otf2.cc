@@ -139,10 +139,13 @@ class EventReader {
   void Advance(std::uint64_t ticks) {
     const std::int64_t time = definitions_.Nanoseconds(ticks);
     if (thread_ == kNoThread) {
-      thread_ = out_.AddThread(location_);
       if (const std::int64_t pid = *location_.pid; groups_.insert(pid).second) {
-        out_.activity().processes.push_back({pid, std::string(definitions_.GroupName(pid))});
+        const std::string group(definitions_.GroupName(pid));
+        out_.activity().processes.push_back({pid, group});
+        // A process is known by its first thread's name, and every rank's is "Master thread".
+        if (!group.empty()) location_.name = group;
       }
+      thread_ = out_.AddThread(location_);
       start_ = spent_until_ = now_ = time;
     }
     backward_ += time < now_ ? 1 : 0;

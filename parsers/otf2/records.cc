@@ -22,11 +22,11 @@ namespace {
 /// Far more than the library needs for a sound trace of this size.
 rlim_t CpuSecondsFor(const std::string& stem) {
   namespace fs = std::filesystem;
-  rlim_t seconds = 10;
+  rlim_t tenths = 20;
   const auto add = [&](const fs::path& path) {
     std::error_code error;
     const std::uintmax_t size = fs::file_size(path, error);
-    if (!error) seconds += 1 + (size >> 20);
+    if (!error) tenths += 1 + size / 100'000;
   };
   add(stem + ".def");
   std::error_code error;
@@ -34,7 +34,7 @@ rlim_t CpuSecondsFor(const std::string& stem) {
        entry.increment(error)) {
     add(entry->path());
   }
-  return seconds;
+  return tenths / 10;
 }
 
 class LibraryProcess {
