@@ -100,6 +100,12 @@ bool IsPprofReport(std::string_view head) {
                  [](auto line) { return line.starts_with("Showing nodes"); });
 }
 
+bool IsStackprofReport(std::string_view head) {
+  return HasLine(head, "(pct)     FRAME", [](auto line) { return TakeWord(line) == "TOTAL"; });
+}
+
+bool IsOtf2Print(std::string_view head) { return TrimLeft(head).starts_with("=== OTF2-PRINT ==="); }
+
 bool IsPerfStat(std::string_view head) {
   return HasLine(head, "Performance counter stats for ",
                  [](auto line) { return TakeWord(line) == "Performance"; });
@@ -114,10 +120,19 @@ bool IsGoTrace(std::string_view head) {
   return head.starts_with("go 1.") && Contains(head.substr(0, 16), " trace\0"sv);
 }
 
+/// The anchor.xml of a .cubex, which is a tar, or an older .cube.
+bool IsCube(std::string_view head) { return XmlRootName(head) == "cube"; }
+
 bool IsSvg(std::string_view head) { return XmlRootName(head) == "svg"; }
 
 constexpr auto kFormats = std::to_array<UnreadFormat>({
     {"an OTF trace", "Record with Score-P, whose OTF2 traces are read", {}, IsOtf},
+    {"a Cube profile, such as Score-P's profile.cubex",
+     "Record a trace with SCOREP_ENABLE_TRACING=true, and give its traces.otf2",
+     {},
+     IsCube},
+    {"a 7z archive", "Unpack it: 7z x FILE", "7z\xBC\xAF\x27\x1C"},
+    {"a RAR archive", "Unpack it: unrar x FILE", "Rar!\x1A\x07"},
     {"an Nsight Systems (nsys) report",
      "Export its summary: nsys stats --report cuda_gpu_kern_sum --format csv FILE > kernels.csv",
      "NVIDIA Tegra Profiler Report"},
@@ -157,6 +172,8 @@ constexpr auto kFormats = std::to_array<UnreadFormat>({
      "Give the profile that pprof read, or save it: go tool pprof -proto SOURCE > profile.pb.gz",
      {},
      IsPprofReport},
+    {"stackprof's report", "Give the dump that it read", {}, IsStackprofReport},
+    {"otf2-print's text", "Give the trace that it read: traces.otf2", {}, IsOtf2Print},
     {"the output of perf stat",
      "It has no functions; record with: perf record -g COMMAND",
      {},
@@ -209,11 +226,17 @@ Confidence SniffUnread(std::string_view head) {
   return FindFormat(head) != nullptr ? Confidence::kCertain : Confidence::kNo;
 }
 
-void RefuseUnread(Input& input, const ParseOptions&, ProfileBuilder&) {
+std::string AdviceOnUnread(Input& input) {
   const UnreadFormat* format = FindFormat(input.Peek(kSniffBytes));
-  if (format == nullptr) throw UsageError("-f unread names no format that can be read");
-  throw Error(fmt::format("{}: this is {}, which fgkit does not read. {}", input.name(),
-                          format->what, format->advice));
+  if (format == nullptr) return {};
+  return fmt::format("{}: this is {}, which fgkit does not read. {}", input.name(), format->what,
+                     format->advice);
+}
+
+void RefuseUnread(Input& input, const ParseOptions&, ProfileBuilder&) {
+  const std::string advice = AdviceOnUnread(input);
+  if (advice.empty()) throw UsageError("-f unread names no format that can be read");
+  throw Error(advice);
 }
 
 }  // namespace fg

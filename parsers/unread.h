@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "fgkit/parser.h"
@@ -8,7 +9,11 @@ namespace fg {
 
 Confidence SniffUnread(std::string_view head);
 
-/// Throws an Error that names the file's format, and the command that exports one that is read.
+/// Names the file's format, and the command that exports one that is read. Empty if the format is
+/// none of these. Consumes nothing.
+std::string AdviceOnUnread(Input& input);
+
+/// Throws that advice as an Error.
 void RefuseUnread(Input& input, const ParseOptions& options, ProfileBuilder& out);
 
 inline constexpr Parser kUnreadParser{

@@ -165,8 +165,8 @@ std::size_t KeepOneResult(Profile& profile, const Transforms& transforms, Side w
   }
   if (results.size() > 1) {
     Report(profile, {DiagnosticCode::kPartNotShown,
-                     fmt::format("of the results {}, {} is taken; --tagfocus {}=PATTERN chooses",
-                                 Join(results, ", "), kept, kResultLabel)});
+                     fmt::format("took {} of the results {}; --tagfocus {}=PATTERN chooses",
+                                 Excerpt(kept), Join(results, ", "), kResultLabel)});
   }
   return results.size();
 }

@@ -18,10 +18,10 @@ namespace {
 
 constexpr std::size_t kCopyBytes = std::size_t{128} << 10;
 
-bool IsZip(Input& input) {
-  const std::string_view head = input.Peek(4);
-  return head == "PK\3\4" || head == "PK\5\6";
-}
+/// It starts with the record that ends a zip. libarchive does not know it for one.
+bool IsEmptyZip(Input& input) { return input.Peek(4) == "PK\5\6"; }
+
+bool IsZip(Input& input) { return input.Peek(4) == "PK\3\4" || IsEmptyZip(input); }
 
 bool IsTar(Input& input) {
   using std::string_view_literals::operator""sv;
@@ -117,6 +117,7 @@ bool IsArchive(Input& input) { return IsZip(input) || IsTar(input); }
 
 void ForEachMember(Input& input, const std::string& spool_folder,
                    const std::function<void(const ArchiveMember&, ByteSource&)>& visit) {
+  if (IsEmptyZip(input)) return;
   const Utf8Scope utf8;
   MemberStream stream(input, spool_folder);
   std::int64_t number = 0;

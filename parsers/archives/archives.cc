@@ -15,6 +15,7 @@
 #include "parsers/empty_profile.h"
 #include "parsers/otf2/trace_files.h"
 #include "parsers/read_file.h"
+#include "parsers/unread.h"
 
 namespace fg {
 namespace {
@@ -92,10 +93,19 @@ class ArchiveSum {
     return options_.format.empty() ? "profile" : options_.format + " profile";
   }
 
+  /// A further line, on the first member whose format is known but not read; or nothing.
+  std::string FirstAdvice() const {
+    for (const std::string& name : unpacked_.files()) {
+      Input member = Input::Open(unpacked_.root() + name);
+      if (const std::string advice = AdviceOnUnread(member); !advice.empty()) return "\n" + advice;
+    }
+    return {};
+  }
+
   [[noreturn]] void RefuseWithoutProfiles(const std::set<std::string>& others) const {
     if (!others.empty()) {
-      throw Error(fmt::format("{}: the archive holds no {} that fgkit reads, only {}", name_,
-                              Wanted(), ListOfMembers(others)));
+      throw Error(fmt::format("{}: the archive holds no {} that fgkit reads, only {}{}", name_,
+                              Wanted(), ListOfMembers(others), FirstAdvice()));
     }
     if (!unpacked_.has_symbols()) {
       throw EmptyProfile(fmt::format("{}: the archive is empty", name_));

@@ -121,8 +121,17 @@ TEST_F(Archives, NameTheMembersThatAreNoProfile) {
       EXPECT_THAT(NotesOf(sum), HasSubstr(member));
     }
   }
-  Shell("zip -q logs.zip build.log");
+  Shell("zip -q logs.zip build.log; cp logs.zip none.zip; zip -qd none.zip build.log");
+  EXPECT_THAT(ErrorOf({"none.zip"}), HasSubstr("the archive is empty"));
   EXPECT_THAT(ErrorOf({"logs.zip"}), AllOf(HasSubstr("holds no profile"), HasSubstr("build.log")));
+}
+
+TEST_F(Archives, PassOnTheAdviceForAFormatThatIsNotRead) {
+  dir_.Write("anchor.xml", "<?xml version=\"1.0\"?>\n<cube version=\"4.4\"/>\n");
+  Shell("tar -cf profile.cubex anchor.xml");
+  EXPECT_THAT(ErrorOf({"profile.cubex"}),
+              AllOf(HasSubstr("profile.cubex/anchor.xml: this is a Cube profile"),
+                    HasSubstr("SCOREP_ENABLE_TRACING")));
 }
 
 TEST_F(Archives, GiveOnlyTheNamedFormat) {

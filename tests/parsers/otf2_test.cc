@@ -113,7 +113,7 @@ TEST(Otf2, KeepsTimesVisitsRanksAndTheTimeline) {
   EXPECT_EQ(profile.files[FunctionNamed(profile, "solve").file], "app.c");
   EXPECT_EQ(profile.info.elapsed, 100);
   ASSERT_EQ(profile.threads.size(), 3U);
-  EXPECT_EQ(profile.threads[ThreadId{2}], (Thread{"Master thread", 1, 11}));
+  EXPECT_EQ(profile.threads[ThreadId{2}], (Thread{"MPI Rank", 1, 11}));
   EXPECT_EQ(profile.activity.processes.back(), (Process{1, "MPI Rank"}));
   std::string sends;
   for (const auto& [sample, time, duration] : profile.stacks().timeline) {
@@ -241,6 +241,7 @@ TEST(Otf2, SaysWhichFilesItNeeds) {
   const TempDir dir;
   const std::string anchor = ReadFile(WriteTrace(dir, TwoCalls));
   EXPECT_THAT(ReadError(anchor), HasSubstr("Give the path of NAME.otf2"));
+  EXPECT_THAT(ReadError(dir.Shell("otf2-print run/traces.otf2").out), HasSubstr("otf2-print's"));
   EXPECT_THAT([&] { ReadProfile(dir.Write("lone.otf2", anchor)); },
               ThrowsMessage<Error>(HasSubstr("lone.def is missing")));
   EXPECT_THAT([&] { ReadProfile(dir.Path("run/traces/10.evt")); },

@@ -43,7 +43,7 @@ std::string Results(std::string_view mode, std::string_view raw) {
 }
 
 TEST(Stackprof, ScalesObjectsByTheIntervalAndLosesOnlyTimerSamples) {
-  const Profile objects = Read(Results("object", "1,7,4"));
+  const Profile objects = Read(Results("object", "1,7,4.0"));
   EXPECT_EQ(SelfCosts(objects), (Costs{{"f", 40}}));
   EXPECT_EQ(SampleCountOf(objects, objects.info.default_metric), 4);
   EXPECT_EQ(objects.info.lost_samples, 0);
@@ -69,6 +69,7 @@ def work = 20.times { rows(3); Object.new }
   for (const std::string name : {"true", "false"}) {
     const ProcessResult report =
         dir.Shell(fmt::format("stackprof --json {0}.dump > {0}.json; stackprof {0}.dump", name));
+    EXPECT_THAT(ReadError(report.out), HasSubstr("stackprof's report"));
     for (const char* extension : {".dump", ".json"}) {
       const Profile profile = Read(Input::Open(dir.Path(name + extension)).ReadAll());
       Costs self = SelfCosts(profile);
