@@ -15,7 +15,7 @@
 #include "model/builder.h"
 #include "model/metrics.h"
 #include "model/stack_tree.h"
-#include "tests/support.h"
+#include "tests/parsers/fixtures.h"
 
 namespace fg::viewers_test {
 
@@ -107,8 +107,7 @@ TEST_P(ViewersTest, EveryFixtureReadsBackToTheSameNumbers) {
   int checked = 0;
   for (const Parser& parser : BuiltInParsers()) {
     const fs::path folder = SourcePath("tests/data") / fs::path(parser.name);
-    // gmon.out is read only with its program.
-    if (parser.summary.empty() || parser.name == "gmon" || !fs::is_directory(folder)) continue;
+    if (!HasReadableFixtures(parser) || !fs::is_directory(folder)) continue;
     for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
       const fs::path& path = entry.path();
       if (!fs::is_regular_file(path)) continue;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "base/output.h"
 #include "fgkit/diff.h"
 #include "fgkit/emitter.h"
 #include "fgkit/filter.h"
@@ -110,8 +111,8 @@ inline Profile ReadEarlierRun(std::string_view format, std::string_view bytes, D
   }
 }
 
-/// Returns the output, which is empty after a refusal or without a target. Refusing with an Error
-/// is fine; any other end is a bug.
+/// Returns the output, or a folder's files in a row. It is empty after a refusal or without a
+/// target. Refusing with an Error is fine; any other end is a bug.
 inline std::string Exercise(std::string_view format, std::string_view bytes, const Plan& plan) {
   try {
     Detail detail{plan.detailed, plan.detailed, plan.detailed};
@@ -119,11 +120,16 @@ inline std::string Exercise(std::string_view format, std::string_view bytes, con
       ReadAs(format, bytes, detail);
       return "";
     }
-    const RenderOptions options{.type = std::string(plan.target->emitter->name),
-                                .transforms = plan.transforms};
+    RenderOptions options{.type = std::string(plan.target->emitter->name),
+                          .transforms = plan.transforms};
+    Output files;
+    options.emit.add_file = [&](const std::string&, const auto& write) { write(files); };
     detail |= DetailFor(options);
     Profile profile = ReadAs(format, bytes, detail);
-    if (!plan.target->diff) return Render(std::move(profile), options);
+    if (!plan.target->diff) {
+      const std::string output = Render(std::move(profile), options);
+      return output + files.Take();
+    }
     std::vector<Profile> before;
     std::vector<Profile> after;
     before.push_back(ReadEarlierRun(format, bytes, detail));

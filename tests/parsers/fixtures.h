@@ -8,6 +8,7 @@
 
 #include "base/input.h"
 #include "base/text.h"
+#include "fgkit/parser.h"
 #include "tests/support.h"
 
 namespace fg {
@@ -15,6 +16,12 @@ namespace fg {
 /// The bytes of a file under tests/data.
 inline std::string Fixture(std::string_view name) {
   return Input::Open(SourcePath("tests/data/" + std::string(name))).ReadAll();
+}
+
+/// Whether each file in tests/data/NAME is a profile on its own. A gmon.out needs its program, and
+/// an OTF2 anchor the rest of its trace.
+inline bool HasReadableFixtures(const Parser& parser) {
+  return !parser.summary.empty() && parser.name != "gmon" && parser.name != "otf2";
 }
 
 /// Detects the format, and allows no record to be skipped.

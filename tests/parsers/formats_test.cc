@@ -32,8 +32,7 @@ std::vector<fs::path> Entries(const fs::path& folder) {
 std::vector<File> Fixtures(bool readable_only = true) {
   std::vector<File> files;
   for (const Parser& parser : BuiltInParsers()) {
-    // gmon.out is read only with its program.
-    if (readable_only && (parser.summary.empty() || parser.name == "gmon")) continue;
+    if (readable_only && !HasReadableFixtures(parser)) continue;
     for (const fs::path& path : Entries(SourcePath("tests/data") / fs::path(parser.name))) {
       files.push_back({std::string(parser.name), path});
     }
@@ -107,6 +106,8 @@ TEST(Detection, ClaimsNoSourceCodeOrManual) {
 TEST(Unread, GetsItsNameAndTheExportCommand) {
   using std::string_literals::operator""s;
   EXPECT_THAT(ReadError(Fixture("unread/trace.otf")), HasSubstr("an OTF trace"));
+  EXPECT_THAT(ReadError("7z\xBC\xAF\x27\x1C\0\4"s), HasSubstr("7z x"));
+  EXPECT_THAT(ReadError("Rar!\x1A\x07\1\0"s), HasSubstr("unrar x"));
   EXPECT_THAT(ReadError("NVIDIA Tegra Profiler Report 2024@1", "nsys"), HasSubstr("nsys stats"));
   EXPECT_THAT(ReadError("\x17\x08\x44tracing6\0"s), HasSubstr("trace-cmd report"));
   EXPECT_THAT(ReadError("<?xml version=\"1.0\"?>\n<trace-toc/>"), HasSubstr("xctrace export"));
