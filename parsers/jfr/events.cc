@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <utility>
 
 #include "base/checked.h"
 #include "base/text.h"
@@ -84,9 +85,12 @@ constexpr const EventRule* kAllocationRule = RuleNamed("jdk.ObjectAllocationSamp
 }  // namespace
 
 void EventReader::Read(const Chunk& chunk, const Chunk::DamageHandler& on_damage) {
-  start_ = std::min(start_, chunk.header().start_time);
-  end_ = std::max(end_, chunk.header().start_time + chunk.header().duration);
-  settings_.clear();
+  const ChunkHeader& header = chunk.header();
+  // async-profiler states its settings only in the first chunk of a recording.
+  if (header.start_time != last_chunk_end_) settings_.clear();
+  last_chunk_end_ = header.start_time + header.duration;
+  start_ = std::min(start_, header.start_time);
+  end_ = std::max(end_, last_chunk_end_);
   rules_.clear();
   targets_.clear();
   threads_.clear();
@@ -105,8 +109,11 @@ void EventReader::ReadFacts(const Chunk& chunk, const Value& event) {
       settings_[event["name"].Text()] = event["value"].Text();
     }
   } else if (type == "jdk.JVMInformation") {
-    if (const std::int64_t pid = event["pid"].Integer(); pid > 0) pid_ = pid;
+    const std::int64_t pid = event["pid"].Integer();
     out_.info().command = event["javaArguments"].Text();
+    if (pid > 0 && std::exchange(pid_, pid) != pid) {
+      out_.activity().processes.push_back({pid, std::string(Trim("java " + out_.info().command))});
+    }
   } else if (type == "jdk.CPUTimeSamplesLost") {
     Accumulate(out_.info().lost_samples, std::max<std::int64_t>(event["lostSamples"].Integer(), 0));
   } else if (type == "jdk.DataLoss") {
@@ -124,8 +131,7 @@ std::string_view EventReader::Setting(std::string_view name) const {
 const EventRule& EventReader::RuleOf(const Value& event) {
   const EventRule*& rule = rules_[&event.type()];
   if (rule == nullptr) rule = RuleNamed(event.type().name);
-  // Before it had an event for them, async-profiler told wall-clock samples by their having a
-  // state.
+  // Without an event of their own, async-profiler's wall-clock samples are those with a state.
   const bool is_wall = rule == kExecutionRule &&
                        (Setting("event") == "wall" ||
                         (!Setting("wall").empty() && event["state"].Text() != "STATE_DEFAULT"));
@@ -139,8 +145,7 @@ Metric EventReader::SampledMetric(const EventRule& rule) const {
   const bool is_wall = rule.metric == kWallRule->metric;
   const std::optional<std::int64_t> interval =
       ParseInteger(Setting(is_wall && !Setting("wall").empty() ? "wall" : "interval"));
-  // The JDK samples only a few of the threads in each period, so its samples are no measure of
-  // time.
+  // The JDK samples only a few threads in each period, so its samples are no measure of time.
   if (!interval || *interval < 0 || (!is_wall && &rule != kExecutionRule)) return metric;
   metric.period = *interval;
   if (is_wall || IsAny(Setting("event"), {"", "cpu", "cpu-clock", "itimer", "ctimer"})) {
@@ -182,8 +187,9 @@ ThreadId EventReader::ThreadOf(const Value& event, const EventRule& rule) {
 
   Thread thread{.name = recorded["javaName"].Text(), .pid = pid_};
   if (thread.name.empty()) thread.name = recorded["osName"].Text();
-  // A virtual thread has none.
+  // Virtual threads have no id of the system's, and most have no name. There may be millions.
   if (const std::int64_t tid = recorded["osThreadId"].Integer(); tid > 0) thread.tid = tid;
+  if (thread.name.empty() && recorded["virtual"].Integer() != 0) thread.name = "virtual threads";
   if (&rule == kWallRule) {
     const bool runs = subject.Text() != "STATE_SLEEPING";
     thread.labels.emplace_back(kStateLabel,
@@ -246,6 +252,13 @@ void EventReader::Finish() {
   if (start_ <= end_) {
     out_.info().start_time = start_;
     out_.info().elapsed = end_ - start_;
+  }
+  if (const std::int64_t lost = out_.info().lost_samples; lost != 0) {
+    out_.Report(DiagnosticCode::kLostSamples,
+                fmt::format("the JVM lost {} of cpu-time; try a longer period, such as "
+                            "jdk.CPUTimeSample#throttle=20ms",
+                            Plural(lost, "sample")),
+                lost);
   }
   if (lost_bytes_ != 0) {
     out_.Report(DiagnosticCode::kLostEvents,

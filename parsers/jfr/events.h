@@ -52,6 +52,7 @@ class EventReader {
   const EventRule* best_rule_ = nullptr;
   std::int64_t start_ = INT64_MAX;
   std::int64_t end_ = 0;
+  std::int64_t last_chunk_end_ = 0;
   std::int64_t lost_bytes_ = 0;
   std::int64_t lost_stacks_ = 0;
   std::vector<Moment> timeline_;

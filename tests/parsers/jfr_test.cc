@@ -1,12 +1,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "model/metrics.h"
+#include "model/stack_tree.h"
 #include "tests/parsers/fixtures.h"
 #include "tests/parsers/proto_writer.h"
 
@@ -32,7 +34,7 @@ const std::vector<std::string> kTypes = {
     "java.lang.String",
     "jdk.jfr.Timespan",
     "Symbol java.lang.String:string",
-    "Thread java.lang.String:osName long:osThreadId java.lang.String:javaName",
+    "Thread java.lang.String:osName long:osThreadId java.lang.String:javaName boolean:virtual",
     "Class *Symbol:name",
     "Method *Class:type *Symbol:name *Symbol:descriptor",
     "Frame *Method:method int:lineNumber *Symbol:type",
@@ -48,6 +50,7 @@ const std::vector<std::string> kTypes = {
     "long:tlabSize",
     "jdk.ObjectAllocationOutsideTLAB long:startTime *Trace:stackTrace long:allocationSize",
     "jdk.JavaMonitorEnter long:startTime ~long:duration *Trace:stackTrace *Class:monitorClass",
+    "jdk.JVMInformation long:startTime long:pid java.lang.String:javaArguments",
     "shop.Order long:startTime *Trace:stackTrace",
     "Loop Loop:inner *Trace:stackTrace",
 };
@@ -118,9 +121,11 @@ std::string Pool(std::string_view type, const std::vector<std::string>& values) 
 enum Trace : std::uint64_t { kInJava = 1, kInKernel };
 enum State : std::uint64_t { kDefault = 16, kSleeping };
 constexpr std::int64_t kStart = 1'700'000'000'000'000'000;
+constexpr std::int64_t kLength = 5000;
 
 /// Its clock starts at 100, and ticks each microsecond. `method` is a whole encoded string.
-std::string Chunk(const std::string& events, const std::string& method = Utf8("price")) {
+std::string Chunk(const std::string& events, const std::string& method = Utf8("price"),
+                  std::uint64_t start = kStart) {
   std::vector<std::string> symbols;
   for (const char* text :
        {"shop/Cart", "main", "([Ljava/lang/String;)V", "", "(I[[JLshop/Item;)J", "libc.so.6",
@@ -130,7 +135,9 @@ std::string Chunk(const std::string& events, const std::string& method = Utf8("p
   }
   const std::string constants = Record(
       1, Numbers({0, 0, 0, 0, 5}) + Pool("Symbol", symbols) +
-             Pool("Thread", {Utf8("worker-thread-1") + Varint(42) + Utf8("worker-thread-12")}) +
+             Pool("Thread",
+                  {Utf8("worker-thread-1") + Varint(42) + Utf8("worker-thread-12") + Varint(0),
+                   Utf8("") + Varint(0) + Utf8("") + Varint(1)}) +
              Pool("Class", {Varint(1), Varint(6), Varint(13), Varint(14)}) +
              Pool("Method", {Numbers({1, 2, 3}), Numbers({1, 4, 5}), Numbers({2, 7, 8}),
                              Numbers({0, 9, 8}), Numbers({4, 15, 0})}) +
@@ -140,7 +147,7 @@ std::string Chunk(const std::string& events, const std::string& method = Utf8("p
   std::string header("FLR\0\0\2\0\1", 8);
   const std::uint64_t constants_at = 68 + metadata.size() + events.size();
   for (const std::uint64_t word : std::initializer_list<std::uint64_t>{
-           constants_at + constants.size(), constants_at, 68, kStart, 5000, 100, 1'000'000}) {
+           constants_at + constants.size(), constants_at, 68, start, kLength, 100, 1'000'000}) {
     header += BigEndian(word, 8);
   }
   return header + BigEndian(1, 4) + metadata + events + constants;
@@ -165,11 +172,6 @@ TEST(Jfr, GivesEachEventItsMetric) {
       Event("jdk.ObjectAllocationInNewTLAB", {130, kInJava, 3, 4096}) +
       Event("jdk.ObjectAllocationOutsideTLAB", {131, kInJava, 9000}) +
       Event("shop.Order", {140, kInJava}) + Setting("interval", "0") + Setting("wall", "200"));
-  {
-    FILE* f = fopen("/tmp/wt/jvm/tests/data/jfr/shop.jfr", "w");
-    fwrite(bytes.data(), 1, bytes.size(), f);
-    fclose(f);
-  }  // DUMP
   const Profile profile = Read(bytes, {}, {.strict = true});
   EXPECT_EQ(StackCosts(profile), (Costs{{kJavaStack, 20'000'000}, {kKernelStack, 10'000'000}}));
   EXPECT_EQ(DefaultMetric(profile).name, "cpu");
@@ -186,7 +188,7 @@ TEST(Jfr, GivesEachEventItsMetric) {
   EXPECT_EQ(MetricNamed(profile, "alloc").unit, "bytes");
   EXPECT_EQ(ModuleOf(profile, "write"), "libc.so.6");
   EXPECT_EQ(FunctionNamed(profile, "vfs_write").origin, ModuleKind::kKernel);
-  EXPECT_EQ(StackCosts(ReadFixture("jfr/shop.jfr")), StackCosts(profile));
+  EXPECT_EQ(Fixture("jfr/shop.jfr"), bytes);
 }
 
 TEST(Jfr, KeepsThreadsTimesLinesAndClasses) {
@@ -230,6 +232,25 @@ TEST(Jfr, LetsTheSettingsSayWhatASampleIs) {
             "cache-misses 18 events;");
 }
 
+TEST(Jfr, KeepsSettingsForTheLaterChunksOfOneRecording) {
+  const std::string sample = CpuSample(kInJava);
+  const Profile profile = Read(Chunk(Setting("event", "wall") + Setting("interval", "7") + sample) +
+                               Chunk(sample, Utf8("price"), kStart + kLength) +
+                               Chunk(sample, Utf8("price"), kStart + 9 * kLength));
+  EXPECT_EQ(StackCosts(profile, "wall"), (Costs{{kJavaStack, 14}}));
+  EXPECT_EQ(StackCosts(profile, "cpu"), (Costs{{kJavaStack, 1}}));
+}
+
+TEST(Jfr, NamesTheProcessAndVirtualThreads) {
+  const std::string chunk =
+      Chunk(Record(IdOf("jdk.JVMInformation"), Numbers({0, 40}) + Utf8("shop.Cart -v")) +
+            Event("jdk.ExecutionSample", {103, 2, kInJava, kDefault}));
+  const Profile profile = Read(chunk + chunk);
+  EXPECT_EQ(profile.activity.processes, (std::vector<Process>{{40, "java shop.Cart -v"}}));
+  EXPECT_EQ(profile.threads[profile.stacks().samples.at(0).thread],
+            (Thread{.name = "virtual threads", .pid = 40}));
+}
+
 TEST(Jfr, PrefersTheEventsOfNewerJdks) {
   const Profile profile = Read(Chunk(CpuSample(kInJava) + Event("jdk.CPUTimeSample", {101, 1, 20}) +
                                      Event("jdk.CPUTimeSample", {102, 0, 10}) +
@@ -239,6 +260,7 @@ TEST(Jfr, PrefersTheEventsOfNewerJdks) {
   EXPECT_EQ(StackCosts(profile), (Costs{{kJavaStack, 20'000}, {"[unknown]", 10'000}}));
   EXPECT_EQ(StackCosts(profile, "alloc"), (Costs{{kJavaStack, 5000}}));
   EXPECT_EQ(profile.info.lost_samples, 4);
+  EXPECT_THAT(NotesOf(profile), HasSubstr("lost 4 samples of cpu-time"));
 }
 
 TEST(Jfr, GivesEachChunkItsOwnConstantsInAnyEncoding) {
@@ -309,7 +331,7 @@ public class Busy {
 }
 )";
 
-/// Prints "metric thread time cut leaf:line depth cost" for each event.
+/// Prints "time metric thread cut leaf:line depth cost" for each event.
 constexpr std::string_view kSummary = R"py(
 import datetime, json, re, sys
 for event in json.load(sys.stdin)["recording"]["events"]:
@@ -325,8 +347,8 @@ for event in json.load(sys.stdin)["recording"]["events"]:
     date, part, zone = re.fullmatch(r"(.{19})\.?(\d*)(.*)", v["startTime"]).groups()
     seconds = datetime.datetime.strptime(date + zone, "%Y-%m-%dT%H:%M:%S%z").timestamp()
     frames = v["stackTrace"]["frames"]
-    print(metric, (v.get("sampledThread") or v["eventThread"])["osThreadId"],
-          str(int(seconds)) + part.ljust(9, "0"), int(v["stackTrace"]["truncated"]),
+    print(str(int(seconds)) + part.ljust(9, "0"), metric,
+          (v.get("sampledThread") or v["eventThread"])["osThreadId"], int(v["stackTrace"]["truncated"]),
           frames[0]["method"]["name"] + ":" + str(max(frames[0]["lineNumber"], 0)), len(frames), cost)
 )py";
 
@@ -343,24 +365,32 @@ TEST(Jfr, AgreesWithJfrPrintOnEachEventOfALiveRecording) {
 
   const Profile profile = Read(Input::Open(dir.Path("busy.jfr")).ReadAll(), {},
                                {.detail = {.timeline = true, .lines = true}, .strict = true});
-  std::vector<std::string> ours;
+  using Events = std::map<std::string, std::vector<std::int64_t>>;  // With their times.
+  Events ours;
+  std::vector<FrameId> frames;
   for (const auto& [sample, time, duration] : profile.stacks().timeline) {
-    const Frame& leaf = profile.frames[profile.stacks().nodes[sample.stack].frame];
+    FramesOf(profile.stacks().nodes, sample.stack, frames);
+    const Frame& leaf = profile.frames[frames.back()];
     std::string_view name = profile.functions[leaf.function].name;
     if (name == "[unknown]") continue;
     name = TakeUntil(name, '(');
-    int depth = 0;
-    for (StackId at = sample.stack; at != kRootStack; at = profile.stacks().nodes[at].parent)
-      ++depth;
-    ours.push_back(fmt::format("{} {} {} {:d} {}:{} {} {}", profile.metrics[sample.metric].name,
-                               profile.threads[sample.thread].tid.value_or(0), time, sample.cut,
-                               name.substr(name.rfind('.') + 1), leaf.line, depth, sample.value));
+    ours[fmt::format("{} {} {:d} {}:{} {} {}", profile.metrics[sample.metric].name,
+                     profile.threads[sample.thread].tid.value_or(0), sample.cut,
+                     name.substr(name.rfind('.') + 1), leaf.line, frames.size(), sample.value)]
+        .push_back(time);
   }
-  const std::vector<std::string_view> lines = Split(Trim(printed.out), '\n');
-  std::vector<std::string> theirs(lines.begin(), lines.end());
-  std::ranges::sort(theirs);
-  std::ranges::sort(ours);
-  EXPECT_EQ(ours, theirs);
+  Events theirs;
+  for (std::string_view line : Split(Trim(printed.out), '\n')) {
+    const std::int64_t time = ParseInteger(TakeUntil(line, ' ')).value_or(0);
+    theirs[std::string(line)].push_back(time);
+  }
+  // jfr dates all chunks by the clock of the first, and we each by its own.
+  const auto are_near = [](std::int64_t a, std::int64_t b) { return std::abs(a - b) < 5'000'000; };
+  EXPECT_EQ(ours.size(), theirs.size());
+  for (auto& [event, times] : theirs) {
+    std::ranges::sort(times);
+    EXPECT_TRUE(std::ranges::equal(ours[event], times, are_near)) << event;
+  }
   EXPECT_GT(InclusiveCosts(profile, "cpu")["Busy.work(int)"], 0);
   EXPECT_GT(InclusiveCosts(profile, "alloc")["Busy.work(int)"], 0);
   EXPECT_GT(InclusiveCosts(profile, "lock")["Busy.hold(int)"], 100'000'000);
