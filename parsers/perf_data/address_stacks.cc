@@ -102,8 +102,13 @@ void AddressStacks::Add(const PendingSample& sample, std::span<const CodeLocatio
   Accumulate(sum.value, one.value);
   ++sum.count;
   if (!sample.scheduling_event.empty()) {
-    scheduling_.AddRaw(sample.scheduling_event, sample.sample.raw, one,
-                       static_cast<std::int64_t>(sample.sample.time));
+    const auto time = static_cast<std::int64_t>(sample.sample.time);
+    if (sample.sample.raw.empty()) {
+      scheduling_.entries().push_back(
+          {time, sample.sample.tid, SchedulingLog::Entry::Kind::kBlocked, one});
+    } else {
+      scheduling_.AddRaw(sample.scheduling_event, sample.sample.raw, one, time);
+    }
   }
   if (options_.detail.timeline) {
     // --off-cpu stamps its sums with a time past any clock's.

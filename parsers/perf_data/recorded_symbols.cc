@@ -85,7 +85,9 @@ void RecordedSymbols::Map(MappedRegion& region, bool is_generated_code) {
   if (is_generated_code || file.kind == Kind::kSymbolMap) {
     region.offset = region.start;
   } else if (file.kind == Kind::kElf) {
-    file.bias = file.first_address - file.first_offset.value_or(region.offset);
+    // Older recordings also list the data that follows the code.
+    file.first_offset = file.first_offset.value_or(region.offset);
+    file.bias = file.first_address - *file.first_offset;
   } else if (file.kind == Kind::kKernelModule) {
     file.bias = file.first_address - file.first_offset.value_or(0) - region.start;
   }

@@ -46,7 +46,7 @@ class RecordedSymbols {
   struct File {
     Kind kind{};
     std::uint64_t first_address = 0;
-    std::optional<std::uint64_t> first_offset;  ///< Older recordings leave it to the mapping.
+    std::optional<std::uint64_t> first_offset;  ///< Older recordings leave it to its first mapping.
     std::uint64_t bias = 0;                     ///< From an offset to a symbol's address.
     std::vector<Symbol> symbols;
     bool is_taken = false;

@@ -242,6 +242,7 @@ void Recording::AddMetaInfo(Bytes pairs) {
     const std::string_view key = TakeUntil(rest, '\0');
     std::string_view value = TakeUntil(rest, '\0');
     if (key == "app_package_name" && !value.empty()) workload_ = {std::string(value)};
+    if (key == "trace_offcpu") traces_off_cpu_ = value == "true";
     while (key == "event_type_info" && !value.empty()) {
       const std::vector<std::string_view> parts = Split(TakeLine(value), ',');
       for (Event& event : events_) {

@@ -55,6 +55,8 @@ class Recording {
   RecordedSymbols& symbols() { return symbols_; }
   const RecordedSymbols& symbols() const { return symbols_; }
   bool has_damaged_symbols() const { return has_damaged_symbols_; }
+  /// With simpleperf's --trace-offcpu, samples of sched:sched_switch have no payload.
+  bool traces_off_cpu() const { return traces_off_cpu_; }
 
   /// Empty if none, or more than one, was recorded for the path.
   std::string BuildId(const std::string& path) const;
@@ -81,6 +83,7 @@ class Recording {
   std::optional<Arch> arch_;
   RecordedSymbols symbols_;
   bool has_damaged_symbols_ = false;
+  bool traces_off_cpu_ = false;
 };
 
 }  // namespace fg::perf_data

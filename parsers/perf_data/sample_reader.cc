@@ -92,7 +92,9 @@ void SampleReader::Read(SampleBatch& batch) {
 bool SampleReader::Play(const TimedRecord& timed, SampleBatch& batch) {
   const PerfRecord record = timed.record.bytes;
   if (timed.record.type != PERF_RECORD_SAMPLE) context_.reset();
-  if (const std::int64_t time = TimeOf(timed); time != 0) {
+  // simpleperf dates the mapping of a Java method by when that was loaded, maybe days before.
+  const bool is_backdated = timed.record.type == PERF_RECORD_MMAP2 && !recording_.symbols().empty();
+  if (const std::int64_t time = TimeOf(timed); time != 0 && !is_backdated) {
     first_time_ = std::min(first_time_, time);
     last_time_ = std::max(last_time_, time);
   }
@@ -239,7 +241,13 @@ bool SampleReader::AddSample(const TimedRecord& timed, SampleBatch& batch) {
                            .thread = context.thread,
                            .kernel = context.kernel,
                            .user = context.user});
-  if (!sample->raw.empty()) batch.samples.back().scheduling_event = SchedulingEventOf(event.name);
+  if (!sample->raw.empty()) {
+    batch.samples.back().scheduling_event = SchedulingEventOf(event.name);
+  } else if (recording_.traces_off_cpu() && event.name.starts_with(kSwitchEvent)) {
+    batch.samples.back().scheduling_event = kSwitchEvent;
+  } else if (recording_.traces_off_cpu()) {
+    switches_in_.push_back({TimeOf(timed), sample->tid});  // Old kernels record no switches.
+  }
   if (!sample->counters.empty() && (event.attr.read_format & PERF_FORMAT_ID) != 0) {
     const PendingSample leader = batch.samples.back();
     batch.samples.pop_back();

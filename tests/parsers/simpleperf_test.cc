@@ -1,4 +1,5 @@
 #include <string>
+#include <vector>
 
 #include "model/metrics.h"
 #include "tests/parsers/fixtures.h"
@@ -43,12 +44,7 @@ std::string Report(const std::string& samples = "") {
 }
 
 TEST(Simpleperf, ReadsBothFormsOfTheReportAlike) {
-  {
-    const std::string bytes = Report();
-    FILE* f = fopen("/tmp/wt/jvm/tests/data/simpleperf/report.trace", "w");
-    fwrite(bytes.data(), 1, bytes.size(), f);
-    fclose(f);
-  }  // DUMP
+  EXPECT_EQ(Fixture("simpleperf/report.trace"), Report());
   for (const char* name : {"simpleperf/report.txt", "simpleperf/report.trace"}) {
     const Profile profile = ReadFixture(name, {.timeline = true});
     EXPECT_EQ(Emit(ViewOf(profile), "folded"), "Render_Thread;shop.Cart.main;shop::Price 250\n");
@@ -96,32 +92,47 @@ TEST(Simpleperf, ScriptOfReportSampleIsPerfScript) {
   EXPECT_EQ(profile.threads[profile.stacks().samples[0].thread], (Thread{"Render Thread", 40, 42}));
 }
 
-/// A recording of native code that bytecode called from generated code. `feature` has its symbols.
+using fake_perf::Raw;
+using fake_perf::Words;
+
+/// `feature` is the section that holds `files`. Event N has the id N.
+std::string Recording(const std::vector<perf_event_attr>& events, const std::string& records,
+                      const std::string& meta, int feature, const std::string& files) {
+  const std::string& first = feature == 128 ? files : meta;
+  const std::string& second = feature == 128 ? meta : files;
+  const std::uint64_t entry = sizeof(perf_event_attr) + 16;
+  std::string ids;
+  std::string attrs;
+  for (const perf_event_attr& attr : events) {
+    attrs += Raw(attr) + Raw(Words{104 + ids.size(), 8});
+    ids += Raw(Words{ids.size() / 8});
+  }
+  const std::uint64_t data = 104 + ids.size() + attrs.size();
+  const std::uint64_t tables = data + records.size() + 32;
+  return "PERFILE2" +
+         Raw(Words{104, entry, 104 + ids.size(), attrs.size(), data, records.size(), 0, 0, 0, 0,
+                   2U | 1U << (feature - 128U), 0}) +
+         ids + attrs + records +
+         Raw(Words{tables, first.size(), tables + first.size(), second.size()}) + first + second;
+}
+
+/// Native code that bytecode called from generated code, which is older than the recording.
 std::string Recording(int feature, const std::string& files) {
-  using fake_perf::Raw;
-  using fake_perf::Words;
   const std::uint64_t task = fake_perf::Pair(40, 40);
   const std::string records =
-      fake_perf::Mmap(1, 40, {0x10000, 0x1000, 0x3000}, "/data/libshop.so") +
-      fake_perf::Mmap(1, 40, {0x20000, 0x1000, 0x100}, "/data/base.vdex",
+      fake_perf::Mmap(0, 40, {0x10000, 0x1000, 0x3000}, "/data/libshop.so") +
+      fake_perf::Mmap(0, 40, {0x11000, 0x1000, 0x8000}, "/data/libshop.so") +
+      fake_perf::Mmap(0, 40, {0x20000, 0x1000, 0x100}, "/data/base.vdex",
                       PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_DATA) +
       fake_perf::Record(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER,
                         Raw(Words{task, 0x30000, 0x100, 0x77, 0, 0, 0, 0x4000}) +
                             fake_perf::Padded("perf.data_jit_app_cache:8-99") +
                             Raw(Words{task, 1})) +
       fake_perf::Record(66, 0, Raw(Words{24, 0, 0, 0})) +
-      fake_perf::SampleOf(2, 40, {PERF_CONTEXT_USER, 0x10010, 0x20040, 0x30008, 0x40008}) +
-      fake_perf::SampleOf(3, 40, {PERF_CONTEXT_USER, 0x10900});
-  const std::string meta = "event_type_info\0cpu-cycles,0,0\nticks,1,0\0"s;
-  const std::string& first = feature == 128 ? files : meta;
-  const std::string& second = feature == 128 ? meta : files;
-  const std::uint64_t entry = sizeof(perf_event_attr) + 16;
-  const std::uint64_t tables = 104 + entry + records.size() + 32;
-  return "PERFILE2" +
-         Raw(Words{104, entry, 104, entry, 104 + entry, records.size(), 0, 0, 0, 0,
-                   2U | 1U << (feature - 128U), 0}) +
-         Raw(fake_perf::ClockAttr()) + Raw(Words{0, 0}) + records +
-         Raw(Words{tables, first.size(), tables + first.size(), second.size()}) + first + second;
+      fake_perf::SampleOf(200, 40, {PERF_CONTEXT_USER, 0x10010, 0x20040, 0x30008, 0x40008}) +
+      fake_perf::SampleOf(300, 40, {PERF_CONTEXT_USER, 0x10900});
+  return Recording({fake_perf::ClockAttr()}, records,
+                   "event_type_info\0cpu-cycles,0,0\nticks,1,0\0"s, feature, files);
 }
 
 TEST(Simpleperf, RecordingIsNamedByItsOwnSymbols) {
@@ -152,9 +163,38 @@ TEST(Simpleperf, RecordingIsNamedByItsOwnSymbols) {
               (Costs{{"script;Cart.main;Cart.add;price", 10}, {"[libshop.so]", 10}}));
     EXPECT_EQ(DefaultMetric(profile).name, "ticks");
     EXPECT_EQ(ModuleOf(profile, "Cart.main"), "[JIT app cache]");
+    EXPECT_EQ(profile.info.elapsed, 100);
     EXPECT_EQ(NotesOf(profile), "");
   }
   EXPECT_THAT(NotesOf(Read(Recording(128, plain.substr(0, 70)))), HasSubstr("are damaged"));
+}
+
+TEST(Simpleperf, OldSymbolsCountFromTheFirstMappingOfTheirFile) {
+  const std::string file = "/data/libshop.so\0"s + LittleEndian(2, 4) + LittleEndian(0x4000, 8) +
+                           LittleEndian(1, 4) + LittleEndian(0x4000, 8) + LittleEndian(0x20, 4) +
+                           "price\0"s;
+  EXPECT_EQ(SelfCosts(Read(Recording(128, Sized(file)))),
+            (Costs{{"price", 10}, {"[libshop.so]", 10}}));
+}
+
+TEST(Simpleperf, AWaitLastsUntilItsThreadIsSeenAgain) {
+  perf_event_attr clock = fake_perf::ClockAttr();
+  clock.sample_type |= PERF_SAMPLE_ID;
+  perf_event_attr leaving = clock;
+  leaving.type = PERF_TYPE_TRACEPOINT;
+  const std::uint64_t task = fake_perf::Pair(40, 40);
+  const auto sample = [&](std::uint64_t time, std::uint64_t event) {
+    return fake_perf::Record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER,
+                             Raw(Words{0x10, task, time, event, 1, 0}));
+  };
+  const std::string records = sample(100, 1) +
+                              fake_perf::Record(PERF_RECORD_SWITCH, 0, Raw(Words{task, 130, 0})) +
+                              sample(150, 0) + sample(200, 1) + sample(600, 0);
+  const Profile profile = Read(Recording(
+      {clock, leaving}, records,
+      "event_type_info\0cpu-clock,1,0\nsched:sched_switch,2,0\0trace_offcpu\0true\0"s, 132, ""));
+  EXPECT_EQ(DefaultMetric(profile).name, "cpu-clock");
+  EXPECT_EQ(TotalOf(profile, FindMetric(profile, "wait")), 30 + 400);
 }
 
 }  // namespace fg::simpleperf_test
