@@ -40,6 +40,14 @@ bool AreAllMultiples(const Message::Profile& profile, std::int64_t factor) {
   });
 }
 
+std::set<std::string_view> TypesIn(const Message::Scope& scope, const Dictionary& dictionary) {
+  std::set<std::string_view> names;
+  for (const Message::Profile& profile : scope.profiles) {
+    for (const Message::ValueType& type : profile.types) names.insert(dictionary.String(type.type));
+  }
+  return names;
+}
+
 }  // namespace
 
 void Loader::Add(const Message& message) {
@@ -60,8 +68,9 @@ void Loader::Add(const Message& message) {
         std::erase_if(inherited.labels, [is_ours](const auto& label) {
           return is_ours && IsAny(label.first, {kHostKey, kCommandKey});
         });
+        const std::set<std::string_view> measured = TypesIn(scope, dictionary);
         for (const Message::Profile& profile : scope.profiles) {
-          AddProfile({message, dictionary, profile, scope.profiles, inherited, is_ours});
+          AddProfile({message, dictionary, profile, measured, inherited, is_ours});
         }
       }
     }
@@ -164,15 +173,9 @@ void Loader::AddColumns(Context& context) {
   // Agents count samples, and leave it to the reader to make time of them.
   Metric time = MetricOfType(profile.period_type, context.dictionary);
   if (context.is_ours || columns.size() != 1 || !CountsSamples(columns.front().metric) ||
-      profile.period <= 0 || !NanosecondsPer(time.unit)) {
+      profile.period <= 0 || !NanosecondsPer(time.unit) || context.measured.contains(time.name)) {
     return;
   }
-  const auto measures_it = [&](const Message::Profile& other) {
-    return std::ranges::any_of(other.types, [&](const Message::ValueType& type) {
-      return context.dictionary.String(type.type) == time.name;
-    });
-  };
-  if (std::ranges::any_of(context.siblings, measures_it)) return;
   time.sampled = true;
   time.period = profile.period;
   add({.metric = time, .multiplier = profile.period, .counts_samples = true});

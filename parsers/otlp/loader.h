@@ -38,8 +38,8 @@ class Loader {
     const Message& message;
     Dictionary& dictionary;
     const Message::Profile& profile;
-    const std::vector<Message::Profile>& siblings;  ///< All those of its scope.
-    Thread thread;  ///< What its resource and its own attributes say.
+    const std::set<std::string_view>& measured;  ///< The types of all profiles in its scope.
+    Thread thread;                               ///< What its resource and its own attributes say.
     bool is_ours = false;
     std::vector<Column> columns;
   };

@@ -375,11 +375,11 @@ class Decoder {
 };
 
 /// Whether `record` is a message whose fields are all numbers or nested, and number 1 to 15.
-bool IsSmallMessage(std::string_view record) {
+bool IsSmallMessage(std::string_view record, bool may_nest) {
   try {
     for (pbf_reader field(record.data(), record.size()); field.next(); field.skip()) {
       const bool plain = field.wire_type() == pbf_wire_type::varint ||
-                         field.wire_type() == pbf_wire_type::length_delimited;
+                         (may_nest && field.wire_type() == pbf_wire_type::length_delimited);
       if (!plain || field.tag() > 15) return false;
     }
     return true;
@@ -402,7 +402,9 @@ int CountLeadingRecords(std::string_view head) {
         if (records == 0) return 0;
       } else if (field.tag() < ProfileField::kStringTable ||
                  field.tag() == ProfileField::kPeriodType) {
-        if (!IsSmallMessage(Bytes(field))) return 0;
+        // OpenTelemetry's messages start with the same field, but nest others in it.
+        const bool may_nest = field.tag() != ProfileField::kSampleType;
+        if (!IsSmallMessage(Bytes(field), may_nest)) return 0;
         ++records;
       } else if (field.tag() == ProfileField::kStringTable) {
         records += Bytes(field).empty() ? 1 : 0;  // The table starts with an empty string.

@@ -9,6 +9,7 @@
 #include <string>
 
 #include "analysis/estimates/unfold.h"
+#include "base/escape.h"
 #include "model/metrics.h"
 #include "tests/parsers/fixtures.h"
 #include "tests/parsers/proto_writer.h"
@@ -178,6 +179,7 @@ std::map<std::string, std::pair<std::int64_t, std::int64_t>> Rows(const Profile&
       key += fmt::format(";{} {} {} {}", function.name, profile.modules[function.module].path,
                          profile.files[function.file], function.verbatim);
     }
+    key = ValidUtf8(key);  // Protobuf's strings can hold nothing else.
     rows[key].first += sample.value;
     if (profile.metrics[metric].sampled) rows[key].second += sample.count;
   }
