@@ -99,7 +99,7 @@ MetricId AddCallsMetric(Profile& graph) {
 
   edges.costs.Add(std::move(costs));
   const char* const name = total != 0 ? "calls" : "functions";
-  return graph.metrics.Add({.name = name, .unit = name});
+  return graph.metrics.Add({.name = name, .unit = name, .kind = MetricKind::kCount});
 }
 
 }  // namespace fg

@@ -8,8 +8,10 @@
 #include <string>
 #include <vector>
 
+#include "analysis/filters/owners.h"
 #include "analysis/timeline.h"
 #include "base/checked.h"
+#include "base/text.h"
 #include "emitters/viewers/firefox_tables.h"
 #include "emitters/viewers/recording.h"
 
@@ -49,12 +51,14 @@ class FirefoxWriter {
     json_.StartObject();
     WriteMeta();
     json_.Member("threads").StartArray();
-    const Thread* first_of_process = nullptr;
+    const Table<ThreadId, std::string> processes = ProcessNames(profile_);
+    const Thread* previous = nullptr;
     for (const Lane& lane : recording_.lanes()) {
       const Thread& thread = profile_.threads[lane.thread];
-      const bool is_first = first_of_process == nullptr || first_of_process->pid != thread.pid;
-      if (is_first) first_of_process = &thread;
-      WriteThread(lane, is_first, *first_of_process);
+      std::string_view process = thread.pid ? processes[lane.thread] : recording_.title();
+      if (thread.pid) ConsumeSuffix(process, fmt::format(" ({})", *thread.pid));
+      WriteThread(lane, /*is_first=*/previous == nullptr || previous->pid != thread.pid, process);
+      previous = &thread;
     }
     json_.EndArray();
     tables_.Write(json_);
@@ -116,14 +120,13 @@ class FirefoxWriter {
     return is_time_ ? "tracing-ms" : metric_.unit == "bytes" ? "bytes" : "samples";
   }
 
-  void WriteThread(const Lane& lane, bool is_first, const Thread& first) {
+  void WriteThread(const Lane& lane, bool is_first, std::string_view process) {
     const Thread& thread = profile_.threads[lane.thread];
     json_.StartObject();
     json_.Member("name").Text(recording_.NameOf(lane, /*with_id=*/false));
     json_.Member("isMainThread").Bool(is_first);
     json_.Member("processType").Text("default");
-    json_.Member("processName")
-        .Text(first.pid && !first.name.empty() ? first.name : recording_.title());
+    json_.Member("processName").Text(process);
     json_.Member("pid").Text(thread.pid ? std::to_string(*thread.pid) : "unknown");
     if (thread.tid) {
       json_.Member("tid").Int64(*thread.tid);

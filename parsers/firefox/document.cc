@@ -97,7 +97,10 @@ class DocumentReader {
   };
 
   DocumentReader(Input& input, Document& document, std::deque<Embedded>& embedded)
-      : json_(input), document_(document), embedded_(embedded) {
+      : json_(input),
+        document_(document),
+        embedded_(embedded),
+        own_(json_, [this]() -> std::unique_ptr<OwnFields>& { return thread_->own; }) {
     ScopeTable(tables_, table_);
     ScopeTable(backtraces_, backtrace_table_);
     ScopePayloads();
@@ -280,11 +283,8 @@ class DocumentReader {
   TableScopes tables_, backtraces_;
   JsonScope payload_scope_, backtrace_thread_, strings_, libs_, lib_, shared_, thread_scope_;
   JsonScope threads_, meta_, units_, categories_, category_, processes_, process_;
-  OwnFieldsReader own_{json_, [this]() -> auto& {return thread_->own;
-}
-};  // namespace fg::firefox
-}
-;
+  OwnFieldsReader own_;
+};
 
 Document ReadDocument(Input& input) {
   Document document;

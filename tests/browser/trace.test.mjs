@@ -1,4 +1,4 @@
-// Loads our Chrome traces in speedscope, and reads back what it made of them.
+// Loads our Chrome traces and speedscope files in speedscope, and reads back what it made of them.
 
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
@@ -18,7 +18,7 @@ after(() => browser.close());
  */
 
 /**
- * For each of speedscope's tracks, the microseconds that it gives to each stack.
+ * For each of speedscope's tracks, the cost that it gives to each stack.
  * @param {string} trace
  */
 async function loadInSpeedscope(trace) {
@@ -79,5 +79,22 @@ test('speedscope finds each thread, with its stacks and without its idle time', 
 test('speedscope shows a profile without times as synthetic, with every weight', async () => {
   assert.deepEqual(await loadInSpeedscope(convert('a;b 30\na 5\na;b;c 7\n', 'untimed.json')), {
     'profile (pid 1), all threads (synthetic order) (tid 1)': { 'a;b': 30, a: 5, 'a;b;c': 7 },
+  });
+});
+
+test('speedscope reads our files in its own format to the same costs', async () => {
+  const perf = [
+    sample('app 7/7', '1413.678429', 'main;walk;walk'),
+    sample('pool 7/8', '1413.678500', 'run;hash'),
+    sample('app 7/7', '1413.678906', 'main;walk'),
+    sample('app 7/7', '1413.900000', 'main;walk'),
+  ];
+  const flags = ['-t', 'speedscope'];
+  assert.deepEqual(await loadInSpeedscope(convert(perf.join(''), 'own-timed.json', ...flags)), {
+    'app 7': { 'main;walk;walk': 500250, 'main;walk': 1000500 },
+    'pool 8': { 'run;hash': 500250 },
+  });
+  assert.deepEqual(await loadInSpeedscope(convert('a;b 30\na 5\n', 'own.json', ...flags)), {
+    'all threads (synthetic order)': { 'a;b': 30, a: 5 },
   });
 });

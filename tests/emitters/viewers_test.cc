@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "base/escape.h"
 #include "base/input.h"
 #include "base/subprocess.h"
 #include "emitters/emit_options.h"
@@ -39,7 +40,7 @@ std::string Describe(const Profile& profile, const Sample& sample) {
     text += fmt::format(";{}|{}|{}|{}", function.name, profile.modules[function.module].path,
                         profile.files[function.file], function.verbatim);
   }
-  return text;
+  return ValidUtf8(text);  // JSON can hold nothing else.
 }
 
 /// Every value and count by thread and stack, and by time too where the profile has a clock.
@@ -202,6 +203,12 @@ TEST(FirefoxOutput, KeepsTimesAndMarks) {
   EXPECT_EQ(mark.name, "ready");
   EXPECT_EQ(mark.time, 3'000'000);
   EXPECT_EQ(back.threads[mark.thread].tid, 9);
+}
+
+TEST(FirefoxOutput, NamesAProcessByItsCommand) {
+  Profile profile = CpuSamples();
+  profile.activity.processes.push_back({7, "/usr/bin/shop"});
+  EXPECT_THAT(Emit(ViewOf(profile), "firefox"), HasSubstr(R"("processName":"shop","pid":"7")"));
 }
 
 TEST(FirefoxOutput, ItsMakersToolGetsOurNumbers) {
