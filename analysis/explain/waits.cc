@@ -18,6 +18,8 @@ constexpr double kMostlyOverlapped = 0.8;
 /// Whether the thread waits for another to end, whose own waits tell more, or is an event loop with
 /// nothing to do.
 bool IsJoinOrEventLoop(const Claims& claims, StackId stack) {
+  // In a profile without modules, the call itself passes for own code.
+  if (stack != kRootStack && claims.Subject(stack).starts_with("epoll_")) return true;
   for (const StackId own = claims.Own(stack); stack != own; stack = claims.Parent(stack)) {
     const std::string& name = claims.Subject(stack);
     if (Contains(name, "join") || Contains(name, "wait4") || Contains(name, "waitpid") ||
