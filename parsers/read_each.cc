@@ -125,6 +125,15 @@ void Attendance::ReportTo(Profile& sum) const {
           std::ssize(empties)});
 }
 
+void Attendance::Admit(const std::string& name, const std::function<void()>& add) {
+  try {
+    add();
+  } catch (const Error& error) {
+    throw Error(FailureOf(name, error) + (first.empty() ? "" : "\nThe sum began with " + first));
+  }
+  if (first.empty()) first = name;
+}
+
 Attendance ReadEach(std::span<const std::string> paths, const std::string& symbols,
                     const ReadOptions& options, const std::function<void(Profile&)>& take) {
   // Detection stops at the first parser that is certain, so the likely one goes first.
@@ -150,13 +159,7 @@ Attendance ReadEach(std::span<const std::string> paths, const std::string& symbo
     commits.Run(
         index, [&] { batch = batches::ReadBatch(runs[index], likely, symbols, each); },
         [&] {
-          for (auto& [path, profile] : batch.profiles) {
-            try {
-              take(profile);
-            } catch (const Error& error) {
-              throw Error(FailureOf(path, error));
-            }
-          }
+          for (auto& read : batch.profiles) all.Admit(read.first, [&] { take(read.second); });
           std::ranges::move(batch.empties, std::back_inserter(all.empties));
           std::ranges::move(batch.failures, std::back_inserter(all.failures));
           if (options.on_progress) options.on_progress(index + 1, runs.size());

@@ -82,7 +82,7 @@ template <typename Fields, typename SomePart>
 void TransferPart(Fields& io, SomePart& part, SpellingCounts& counts,
                   std::vector<Edges::CallSite>& sites) {
   io(part.detail.timeline, part.detail.lines, part.detail.addresses, part.is_lone,
-     part.attendance.inputs);
+     part.attendance.inputs, part.attendance.first);
   for (auto& message : io.Size(part.attendance.empties)) io(message);
   for (auto& message : io.Size(part.attendance.failures)) io(message);
   for (auto& past : io.Size(part.sum.pasts))

@@ -62,7 +62,7 @@ void WriteTexts(const Arguments& texts, const std::string& path) {
 }
 
 /// Calls `take` with the share of `profile` that has each combination of values. A label that is
-/// missing has the empty value.
+/// missing has the empty value, but "host" is then the machine that recorded, as in the tables.
 void SplitByLabels(Profile profile, const Arguments& keys,
                    const std::function<void(const Arguments& values, Profile share)>& take) {
   Table<ThreadId, Arguments> values;
@@ -71,7 +71,8 @@ void SplitByLabels(Profile profile, const Arguments& keys,
     for (const std::string& key : keys) {
       const auto label =
           std::ranges::find_if(thread.labels, [&](const auto& pair) { return pair.first == key; });
-      row.push_back(label != thread.labels.end() ? label->second : "");
+      const std::string unlabelled = key == "host" ? profile.info.host : "";
+      row.push_back(label != thread.labels.end() ? label->second : unlabelled);
     }
   }
   std::set<Arguments> used;
@@ -114,11 +115,12 @@ Part PartOfParts(const Arguments& paths, const ReadOptions& options) {
                       "give --to-part and --from-parts the same -t, -o and other flags",
                       path));
     }
-    const auto& [inputs, empties, failures] = part.attendance;
+    const auto& [inputs, first, empties, failures] = part.attendance;
     Accumulate(all.inputs, inputs);
     all.empties.insert(all.empties.end(), empties.begin(), empties.end());
     all.failures.insert(all.failures.end(), failures.begin(), failures.end());
-    part.is_lone ? maker.Add(std::move(part.sum.rows)) : maker.Add(part.sum);
+    all.Admit(first,
+              [&] { part.is_lone ? maker.Add(std::move(part.sum.rows)) : maker.Add(part.sum); });
   }
   return std::move(maker).Finish(std::move(all), needed);
 }
@@ -144,6 +146,7 @@ void WritePartsByLabel(const Arguments& paths, const ReadOptions& options, const
   });
   std::size_t number = 0;
   for (auto& [values, group] : groups) {
+    group.second.first = all.first;
     const std::string stem = fmt::format("{}/{}", folder, number++);
     WritePart(std::move(group.first).Finish(group.second, DetailRead(options)), stem + ".part");
     WriteTexts(values, stem + ".values");

@@ -1,6 +1,8 @@
 """A sum in stages gives the bytes of a direct one. This needs no Spark."""
 
+import itertools
 import json
+import os
 import random
 import re
 import unittest
@@ -113,7 +115,7 @@ class Parts(InFolder):
             cuts = [0, *sorted(dice.sample(range(1, 12), dice.randint(1, 4))), 12]
             flags = dice.choice([[], ["--keep-builds-apart"], ["--no-times"], ["--label=a=b"]])
             with self.subTest(seed):
-                runs = [paths[start:end] for start, end in zip(cuts, cuts[1:])]
+                runs = [paths[start:end] for start, end in itertools.pairwise(cuts)]
                 self.check(runs, "-t", "native", "--keep-going", *flags)
 
     def test_a_function_is_one_on_all_hosts(self) -> None:
@@ -133,6 +135,19 @@ class Parts(InFolder):
         for count in (2, 500):
             self.succeed("fg-convert", *["one"] * count, "--to-part", f"{count}.part")
         self.assertLess(Path("500.part").stat().st_size, Path("2.part").stat().st_size + 32)
+
+    def test_a_stray_call_graph_is_named(self) -> None:
+        write("one", "main;burn 1\n")
+        graph = str(DATA / "callgrind/calls.callgrind")
+        for runs in (["one", "one"], [graph, graph]), ([graph], ["one", "one"]):
+            self.check(runs, "-t", "native", "--keep-going")
+            self.assertIn(graph, run("fg-convert", "--from-parts", "0.part", "1.part").stderr)
+
+    def test_the_host_that_recorded_stands_in_for_a_label(self) -> None:
+        self.succeed("fg-record", "-o", "one.fgs", "--", "awk", "BEGIN { while (i++ < 5e6); }")
+        for flags, host in ([], os.uname().nodename), (["--label=host=h"], "h"):
+            self.succeed("fg-convert", "one.fgs", *flags, "--part-by=host", "--to-part=.")
+            self.assertEqual(Path("0.values").read_text(), host + "\0")
 
     def test_refusals(self) -> None:
         write("one", "main;burn 1\n")

@@ -43,9 +43,11 @@ def contents(path: str) -> dict[str, bytes]:
 
 def guide_blocks(heading: str, language: str = "sh") -> list[str]:
     """The code under the heading of docs/fleets.md that contains `heading`."""
-    sections = re.split(r"^#+ (?=.*\n\n)", (ROOT / "docs/fleets.md").read_text(), flags=re.M)
+    sections = re.split(
+        r"^#+ (?=.*\n\n)", (ROOT / "docs/fleets.md").read_text(), flags=re.MULTILINE
+    )
     (section,) = (text for text in sections if heading in text.partition("\n")[0])
-    return re.findall(rf"^```{language}\n(.*?)^```", section, re.M | re.S)
+    return re.findall(rf"^```{language}\n(.*?)^```", section, re.MULTILINE | re.DOTALL)
 
 
 class InFolder(unittest.TestCase):
