@@ -32,6 +32,12 @@ MOST_FILES_IN_RUN = 5000
 MOST_BYTES_IN_RUN = 256 << 20
 FLAGS_THAT_NAME_FILES = ("--binary=", "--debug-dir=", "--kallsyms=", "--symfs=")
 NO_VALUE = "none"
+READ_OPTIONS = {
+    "recursiveFileLookup": "true",
+    # The default reader of file: URLs fails on a name with a colon, such as a time of day.
+    "fs.file.impl": "org.apache.hadoop.fs.RawLocalFileSystem",
+    "fs.file.impl.disable.cache": "true",
+}
 HELP_EPILOGUE = """\
 Other flags are fg-convert's; --keep-going is on, unless --strict is given.
 
@@ -213,8 +219,8 @@ def is_for_spark(path: str) -> bool:
     return bool(re.search(r"^[a-z][a-z0-9+.-]*:/|[*?[{]", path)) and not os.path.lexists(path)
 
 
-def name_of(uri: str) -> str:
-    return re.sub(r"^file:/+", "file:///", unquote(uri))
+def name_of(path: str) -> str:
+    return re.sub(r"^file:/+", "file:///", path)
 
 
 def list_files(spark: SparkSession, paths: Sequence[str]) -> tuple[list[File], list[RDD[Any]]]:
@@ -224,9 +230,10 @@ def list_files(spark: SparkSession, paths: Sequence[str]) -> tuple[list[File], l
         if not is_for_spark(path):
             files.append(File(path, os.path.getsize(path) if os.path.isfile(path) else 0, False))
             continue
-        table = spark.read.format("binaryFile").option("recursiveFileLookup", "true").load(path)
-        sizes = {name_of(uri): size for uri, size in table.select("path", "length").collect()}
-        names = sorted(map(name_of, table.inputFiles()))
+        table = spark.read.format("binaryFile").options(**READ_OPTIONS).load(path)
+        sizes = {name_of(name): size for name, size in table.select("path", "length").collect()}
+        # Unlike the table's paths, these are escaped.
+        names = sorted(name_of(unquote(uri)) for uri in table.inputFiles())
         if not names:
             raise Failure(f"{path}: the folder is empty")
         files += [File(name, sizes.get(name, 0), True) for name in names]
@@ -247,7 +254,8 @@ def group_of(name: str, keys: Sequence[str], pattern: re.Pattern[str] | None) ->
 def cut_into_runs(files: Sequence[File], groups: Sequence[Group], most_files: int) -> list[Run]:
     """Keeps the order of the files within each group, on which a sum's bytes depend."""
     rows = list(zip(groups, files))
-    if all(None not in group for group in groups):
+    # Where only some paths give a key's value, a label may put any file in any group.
+    if len({tuple(value is None for value in group) for group in groups}) == 1:
         rows.sort(key=lambda row: row[0])
     runs = []
     for (group, is_url), members in itertools.groupby(rows, lambda row: (row[0], row[1].is_url)):
@@ -270,8 +278,11 @@ def sum_runs(
     count = len(runs)
     numbered = context.parallelize(list(enumerate(runs)), count)
     if contents:
-        homes = numbered.flatMap(lambda row: [(name, row[0]) for name in row[1].names])
-        where = context.broadcast(homes.groupByKey(1).mapValues(set).collectAsMap())
+        homes: dict[str, set[int]] = {}
+        for number, run in enumerate(runs):
+            for name in run.names:
+                homes.setdefault(name, set()).add(number)
+        where = context.broadcast(homes)
         placed = context.union(contents).flatMap(lambda r: [(n, r) for n in where.value[r[0]]])
         parts = numbered.cogroup(placed, count).flatMap(
             lambda row: tasks.read(row[0], next(iter(row[1][0])), row[1][1])
@@ -308,8 +319,9 @@ def output_name(output: str, keys: Sequence[str], group: Group) -> str:
 def write_outputs(options: argparse.Namespace, groups: dict[Group, list[bytes]]) -> int:
     """Goes on after a group that fails. Returns the exit status."""
     names = {g: [output_name(o, options.group_by, g) for o in options.output] for g in groups}
-    taken = {os.path.realpath(path) for path in options.paths}
-    for name in itertools.chain(*names.values()):
+    outputs = list(itertools.chain(*names.values()))
+    taken = set(map(os.path.realpath, options.paths if any(map(os.path.exists, outputs)) else ()))
+    for name in outputs:
         if os.path.realpath(name) in taken:
             raise Failure(f"{name} is an input or another output too; choose another name", 2)
         taken.add(os.path.realpath(name))
@@ -416,14 +428,30 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     return options
 
 
-def run_job(options: argparse.Namespace) -> int:
+def find_pyspark() -> None:
+    """Prefers the one in SPARK_HOME, which alone is sure to fit the Spark that will be started."""
+    if home := os.environ.get("SPARK_HOME"):
+        sys.path[:0] = map(str, Path(home).glob("python/lib/*.zip"))
     if importlib.util.find_spec("pyspark") is None:
         raise Failure(
-            f"{sys.executable} has no pyspark; install it with `pip install pyspark` or "
-            "`conda install -c conda-forge pyspark`, and Java 17 or later. "
-            "fg-convert gives the same sum on one machine"
+            f"{sys.executable} has no pyspark; set SPARK_HOME, or install it with "
+            "`pip install pyspark` or `conda install -c conda-forge pyspark`. It needs Java 17 or "
+            "later. fg-convert gives the same sum on one machine"
         )
-    from py4j.protocol import Py4JError  # type: ignore[import-untyped]
+
+
+def notes_on(results: dict[Any, list[Any]], keys: Sequence[str], inputs: int) -> Iterator[str]:
+    if left_out := results.get(LEFT_OUT):
+        yield from left_out
+        yield f"{len(left_out)} of {inputs} inputs added nothing, and are in no group"
+    for key, values in zip(keys, zip(*(group for group in results if group != LEFT_OUT))):
+        if set(values) == {NO_VALUE}:
+            yield f"--group-by {key}: no path or sample has this label, so all are in {NO_VALUE!r}"
+
+
+def run_job(options: argparse.Namespace) -> int:
+    find_pyspark()
+    from py4j.protocol import Py4JError
     from pyspark.errors import PySparkException
 
     keys = options.group_by
@@ -445,10 +473,9 @@ def run_job(options: argparse.Namespace) -> int:
         raise Failure("Spark failed: " + "\n  ".join(itertools.islice(lines, 40))) from error
     if FAILED in results:
         raise Failure(results[FAILED][0])
-    left_out = results.pop(LEFT_OUT, [])
-    if left_out and "--quiet" not in options.flags:
-        summary = f"{len(left_out)} of {len(files)} inputs added nothing, and are in no group"
-        print(*(f"fg-spark: {line}" for line in [*left_out, summary]), sep="\n", file=sys.stderr)
+    for note in () if "--quiet" in options.flags else notes_on(results, keys, len(files)):
+        print(f"fg-spark: {note}", file=sys.stderr)
+    results.pop(LEFT_OUT, None)
     if not results:
         raise Failure("no input could be read")
     return write_outputs(options, results)
@@ -460,6 +487,8 @@ def main(arguments: Sequence[str]) -> int:
     except (Failure, OSError) as error:
         print(f"fg-spark: {error}", file=sys.stderr)
         return error.status if isinstance(error, Failure) else 1
+    except KeyboardInterrupt:
+        return 130
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ CLUSTER = [
     "--conf=spark.driver.extraJavaOptions=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
     "--conf=spark.locality.wait=0",
 ]
+WITHOUT_PACKAGES = [sys.executable, "-I", "-S", str(BIN / "fg-spark")]
 
 
 def load_fg_spark(home: Path) -> ModuleType:
@@ -132,10 +133,8 @@ class Spark(InFolder):
 
     def test_urls_are_read_by_spark_and_so_are_tables(self) -> None:
         for number in range(5):
-            write(
-                f"some dir/day={number % 2}/{number}%.txt",
-                f'main;say "f{number % 3}" {number + 1}\n',
-            )
+            name = ["50%", "a%20b", "10:30", "é+#", "[x]"][number]
+            write(f"some dir/day={number % 2}/{name}", f'main;say "f{number % 3}" {number + 1}\n')
         self.spark(
             f"file://{os.getcwd()}/some dir", "--files-per-task=3", "-t", "tables", "-o", "ours"
         )
@@ -170,6 +169,13 @@ class Spark(InFolder):
         self.assert_same("ours", "direct")
         self.assertEqual(json.loads(Path("ours").read_text())["total"], 19)
 
+    def test_as_a_program_with_only_spark_home_and_a_mistyped_label(self) -> None:
+        write("one", "main;burn 2\n")
+        flags = ["--group-by=verison", "-o", "sum.folded", *CLUSTER, "--master=local[1]"]
+        done = self.succeed(*WITHOUT_PACKAGES, "one", "one", "--files-per-task=2", *flags)
+        self.assertIn("verison: no path or sample has this label", done.stderr)
+        self.assertEqual(Path("sum-none.folded").read_text(), "main;burn 4\n")
+
     def test_the_shipped_converter_loads_nothing_of_the_host(self) -> None:
         loader, *rest = (word.format(os.getcwd()) for word in self.fg_spark.copy_converter(Path()))
         paths = re.findall(r"(/\S+) \(0x", self.succeed(loader, "--list", *rest).stdout)
@@ -185,7 +191,7 @@ class Spark(InFolder):
             (["one", "-o", "x", "-t", "flam"], 2, "unknown output type"),
             (["one", "-o", "no/x.svg"], 1, "cannot write"),
         ]:
-            done = run(sys.executable, "-I", "-S", BIN / "fg-spark", *words)  # Hides pyspark.
+            done = run("env", "-u", "SPARK_HOME", *WITHOUT_PACKAGES, *words)
             self.assertEqual(done.returncode, status, done.stderr)
             self.assertIn(message, done.stderr)
 
