@@ -142,7 +142,7 @@ class DocumentReader {
     scopes.column.children = {{JsonScope::kAny, &scopes.nested}};
     scopes.nested.on_open = [&](Text) { AppendCell("?", *scopes.cells); };
     scopes.schema.on_value = [&](Text key, Text text) {
-      table->schema_[std::string(key)] = ParseInteger(text).value_or(kMostRowCells);
+      table->schema_[std::string(key)] = ParseFixed(text, 0).value_or(kMostRowCells);
     };
     scopes.data.children = {{JsonScope::kAny, &scopes.row}};
     scopes.data.on_value = [&](Text, Text) {

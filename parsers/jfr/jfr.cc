@@ -50,10 +50,12 @@ bool ReadJfrChunk(Input& input, std::string& bytes, jfr::EventReader& events, Pr
   }
   if (!has_header || header.constants == 0 || header.metadata == 0 ||
       !ReadChunkBytes(input, header.size, bytes)) {
-    out.Report(DiagnosticCode::kTruncatedInput,
-               fault(0,
-                     "the last chunk is unfinished, so its events are left out; stop or dump the "
-                     "recording before you copy it"));
+    const ParseError cut =
+        fault(0,
+              "the last chunk is unfinished, so its events cannot be read; stop or dump the "
+              "recording before you copy it, and copy the whole file");
+    if (start == 0) throw ParseError(cut);
+    out.Report(DiagnosticCode::kTruncatedInput, cut);
     return false;
   }
   const auto skip = [&](std::size_t offset, std::string_view problem) {

@@ -123,6 +123,11 @@ TEST(Firefox, ReadsEverySpellingOfALocation) {
             "https://h.example:80/s.js");
 }
 
+TEST(Firefox, AWholeNumberMayHaveAPoint) {
+  const std::string text = With(Gecko({"f", "g"}), R"("frame":1)", R"("frame":1.0)");
+  EXPECT_EQ(StackCosts(Read(With(text, "[0,1]", "[0.0,1.0]"))), (Costs{{"f;g", 1}}));
+}
+
 TEST(Firefox, ReadsTheJsonInStringsOfOldVersions) {
   std::string child;
   for (const char c : Gecko({"0x11"}, R"("[{\"name\":\"/no/child\",\"start\":16,\"end\":32}]")")) {

@@ -280,6 +280,8 @@ TEST(Jfr, TellsOfAllThatIsLost) {
     return NotesOf(profile);
   };
   EXPECT_THAT(notes(whole + whole.substr(0, 200), 1), HasSubstr("last chunk is unfinished"));
+  EXPECT_THAT(ReadError(whole.substr(0, 200)),
+              testing::StartsWith("input: byte 0: the last chunk is unfinished"));
   EXPECT_THAT(notes(whole + "junk", 1), HasSubstr("no chunk"));
   EXPECT_THAT(notes(Chunk(Record(99, "x") + CpuSample(kInJava)), 1), HasSubstr("unknown type 99"));
   EXPECT_THAT(notes(Chunk(Event("Loop", {1}) + CpuSample(kInJava)), 1), HasSubstr("holds itself"));
