@@ -37,10 +37,12 @@ std::string OtherMetrics(const Profile& profile, MetricId shown) {
                      Join(others, ", "));
 }
 
-/// What a managed runtime needs before a profiler can name its code, and walk through it.
+/// What a managed runtime, or another system, needs before a profiler can name its code and walk
+/// through it.
 struct RuntimeCures {
   std::string_view names;
   std::string_view callers;  ///< Empty if the usual cures apply.
+  bool is_linux = true;
 };
 
 RuntimeCures CuresFor(const Profile& profile) {
@@ -51,6 +53,10 @@ RuntimeCures CuresFor(const Profile& profile) {
            (language != Language::kUnknown &&
             std::ranges::count(profile.functions, language, &Function::language) > 0);
   };
+  if (runs(Language::kUnknown, {"dyld", "libsystem_kernel.dylib", "kernel_task"})) {
+    return {"macOS names only the code whose symbols or dSYM it finds when it writes the report",
+            "macOS cuts deep stacks, and walks only code that has frame pointers", false};
+  }
   if (runs(Language::kJava, {"java", "libjvm.so"})) {
     return {
         "Java names its compiled code with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit, "
@@ -67,8 +73,9 @@ RuntimeCures CuresFor(const Profile& profile) {
 }
 
 std::string CureForUnknown(const Profile& profile, const Module& module) {
-  if (module.kind == ModuleKind::kUnknown || module.kind == ModuleKind::kJit)
-    return std::string(CuresFor(profile).names);
+  const RuntimeCures cures = CuresFor(profile);
+  if (module.kind == ModuleKind::kUnknown || module.kind == ModuleKind::kJit || !cures.is_linux)
+    return std::string(cures.names);
   if (module.kind == ModuleKind::kKernel)
     return "Kernel symbols need root, or kptr_restrict set to 0";
   if (module.unreadable) return fmt::format("Most is in {}, for the reason above", module.path);

@@ -16,7 +16,8 @@ namespace fg {
 namespace {
 
 std::string ListFormats(ParserTable parsers, EmitterTable emitters) {
-  std::string text = "Input formats (-f), plain, compressed (gzip, zstd, xz, bzip2) or in a zip or tar:\n";
+  std::string text =
+      "Input formats (-f), plain, compressed (gzip, zstd, xz, bzip2) or in a zip or tar:\n";
   for (const Parser& parser : parsers) {
     if (!parser.summary.empty()) text += fmt::format("  {:<17}{}\n", parser.name, parser.summary);
   }

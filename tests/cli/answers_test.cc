@@ -157,6 +157,8 @@ TEST_F(Answers, AdviceFitsTheRuntimeAndCountsUnnamedCallers) {
             Not(HasSubstr("-fno-omit"))));
   EXPECT_THAT(advice(PerfSample("node 1", 1, "[unknown] (/tmp/perf-1.map);main (/usr/bin/node)")),
               HasSubstr("--perf-basic-prof"));
+  EXPECT_THAT(advice(PerfSample("app 1", 1, "[unknown] (/opt/app);start (/usr/lib/dyld)")),
+              AllOf(HasSubstr("dSYM"), Not(HasSubstr("perf record"))));
   EXPECT_THAT(
       advice(
           PerfSample("app 1", 1, "memcpy (/lib/libc.so.6);[unknown] (/opt/app);_start (/opt/app)")),

@@ -264,8 +264,8 @@ TEST_F(Diff, RunRecordsBothCommandsInTurn) {
 }
 
 TEST_F(Diff, RunTellsItsVerdictWhenAllOutputsAreFiles) {
-  const ProcessResult result = Run(fmt::format("--run {} {} --max-runs 2 -o d.svg",
-                                               Spinning("a", 1000), Spinning("b", 2000)));
+  const ProcessResult result = Run(
+      fmt::format("--run {} {} --max-runs 2 -o d.svg", Spinning("a", 1000), Spinning("b", 2000)));
   EXPECT_THAT(result.err, AllOf(HasSubstr(" a run ("), HasSubstr("fg-diff: elapsed: ")));
 }
 
