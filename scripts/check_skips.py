@@ -22,7 +22,7 @@ unexpected = 0
 for test in ElementTree.parse(report).iter("testcase"):
     if test.get("status") not in ("notrun", "disabled"):
         continue
-    name = test.get("name")
+    name = test.get("name", "")
     reasons = [why for pattern, applies, why in EXPECTED if applies and re.search(pattern, name)]
     if reasons:
         print(f"skipped {name}: {reasons[0]}")

@@ -22,7 +22,8 @@ BIN = Path(os.environ.get("FGKIT_BIN", ROOT / "build/bin")).resolve()
 
 @functools.cache
 def can_perf_record() -> bool:
-    return subprocess.run("perf record -N -o - true", shell=True, capture_output=True).returncode == 0
+    probe = subprocess.run("perf record -N -o - true", shell=True, capture_output=True, check=False)
+    return probe.returncode == 0
 
 
 def reason_not_to_run(command: Command) -> str | None:
