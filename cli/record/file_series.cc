@@ -63,7 +63,8 @@ void FileSeries::ShrinkTo(std::int64_t bytes) const {
     const std::string& path = entry->path().native();
     struct stat status {};
     if (HasName(Basename(path)) && lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode)) {
-      newest_first[path] = status.st_size;
+      // An idle program's files are far smaller than the block that each of them takes.
+      newest_first[path] = std::max<std::int64_t>(status.st_size, status.st_blocks * S_BLKSIZE);
     }
   }
   std::string failure;

@@ -152,6 +152,15 @@ TEST_F(Every, TheLimitRemovesOnlyTheOldestOfItsOwn) {
   EXPECT_EQ(ReadPeriods(dir_.Path("tiny")).size(), 1U);
 }
 
+TEST_F(Every, TheLimitCountsWholeBlocks) {
+  const ProcessResult result =
+      Run("mkdir out; for day in {100..399}; do echo >out/a-20010${day}T000000.000Z.fgs; done\n"
+          "fg-record --every 1h --max-disk 100K -o out/a.fgs -- scenario first &&\n"
+          "du -ck out/a-2001* | tail -1");
+  ASSERT_EQ(result.status, 0) << result.err;
+  EXPECT_LE(std::stoi(result.out), 100);
+}
+
 TEST_F(Every, AFailedWriteCostsOnlyItsPeriods) {
   // The command blocks the folder until the recorder has complained, and then works on.
   dir_.Write("job",
