@@ -1,14 +1,14 @@
 #!/bin/bash
 # How fg-spark's cost grows with the number of profiles, beside one fg-convert on the same machine.
 #
-#   FGKIT_FLEET_PYTHON   an interpreter that has pyspark; by default python3
+#   FGKIT_FLEET_PYTHON   an interpreter that has pyspark; by default that of ./dev setup
 #   FGKIT_FLEET_STACKS   in each profile; by default 200
 #   FGKIT_SPARK_MASTER   by default local[*]; a cluster must share the temporary folder, and only
 #                        its driver's CPU time and memory are counted
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
 
-python=${FGKIT_FLEET_PYTHON:-python3}
+python=${FGKIT_FLEET_PYTHON:-$ROOT/build-conda/fleet/bin/python3}
 stacks=${FGKIT_FLEET_STACKS:-200}
 if ! "$python" -c 'import pyspark' 2>/dev/null || ! perf stat -e task-clock true 2>/dev/null; then
   echo "pyspark or perf stat does not work here, so fg-spark is not measured" >&2
