@@ -1,5 +1,6 @@
 #include "base/input.h"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
@@ -58,7 +59,8 @@ TEST(Input, UnpacksXzAndBzip2) {
     const auto pack = [&](const std::string& bytes) { return Through({tool, "-1c"}, bytes); };
     const std::string packed = pack(text);
     EXPECT_TRUE(Decoded(packed) == text);
-    EXPECT_TRUE(Decoded(packed + pack("") + packed + std::string(512, '\0')) == text + text);
+    EXPECT_TRUE(Decoded(fmt::format("{0}{1}{0}{2}", packed, pack(""), std::string(512, '\0'))) ==
+                text + text);
     EXPECT_EQ(Decoded(pack("")), "");
     EXPECT_EQ(Decoded(pack(pack(Gzip("a 1")))), "a 1");
     EXPECT_THAT([&] { Decoded(pack(pack(pack(pack("a 1"))))); },

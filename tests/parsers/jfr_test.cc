@@ -46,8 +46,8 @@ const std::vector<std::string> kTypes = {
     "jdk.CPUTimeSample long:startTime *Trace:stackTrace ~long:samplingPeriod",
     "jdk.CPUTimeSamplesLost long:startTime int:lostSamples",
     "jdk.ObjectAllocationSample long:startTime *Trace:stackTrace long:weight",
-    "jdk.ObjectAllocationInNewTLAB long:startTime *Trace:stackTrace *Class:objectClass "
-    "long:tlabSize",
+    ("jdk.ObjectAllocationInNewTLAB long:startTime *Trace:stackTrace *Class:objectClass "
+     "long:tlabSize"),
     "jdk.ObjectAllocationOutsideTLAB long:startTime *Trace:stackTrace long:allocationSize",
     "jdk.JavaMonitorEnter long:startTime ~long:duration *Trace:stackTrace *Class:monitorClass",
     "jdk.JVMInformation long:startTime long:pid java.lang.String:javaArguments",
