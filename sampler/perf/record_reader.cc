@@ -172,16 +172,26 @@ void RecordReader::ReadRecord(std::size_t cpu, PerfRecord record) {
   }
 }
 
+/// For when the process has done something, and so has finished its exec. It may be gone by now.
+void RecordReader::TellLateCommand(std::int32_t pid) {
+  const auto late = late_commands_.extract(pid);
+  if (late.empty()) return;
+  const std::string command = ReadCommandLine(pid);
+  context_.queue.Push(Process{pid, command.empty() ? late.mapped() : command});
+}
+
 void RecordReader::NoteFork(PerfRecord record, Time time) {
   constexpr int kThreadsOfAMaker = 4;
   const auto ids = FieldAt<TaskIds>(record, 0);
   if (++threads_made_[ids.parent_tid] == kThreadsOfAMaker) events_.Pin(ids.parent_tid);
+  TellLateCommand(ids.parent_pid);
   making_threads_until_ = time + std::chrono::seconds(1);
   context_.queue.Push(ThreadStart{ids.pid, ids.tid, ids.parent_pid, time, is_timed_});
 }
 
 void RecordReader::NoteExit(PerfRecord record, Time time) {
   const auto ids = FieldAt<TaskIds>(record, 0);
+  TellLateCommand(ids.pid);
   threads_made_.erase(ids.tid);
   events_.Unpin(ids.tid);
   const ThreadTimes::Total total = times_.End(ids.tid);
@@ -205,16 +215,20 @@ void RecordReader::DeliverSideRecord(Pending& pending) {
   if (HeaderOf(record).type == PERF_RECORD_FORK) NoteFork(record, time);
   if (HeaderOf(record).type == PERF_RECORD_EXIT) NoteExit(record, time);
   if (IsExec(record)) {
-    // The record comes before the arguments are in place, and the process may be gone by now.
     const auto [pid, tid] = FieldAt<ThreadIds>(record, 0);
+    TellLateCommand(pid);
     if (pending.command.empty()) pending.command = ReadCommandLine(pid);
-    if (pending.command.empty()) pending.command = processes.Name(pid, tid);
-    context_.queue.Push(Process{pid, std::move(pending.command)});
+    if (pending.command.empty()) {
+      late_commands_[pid] = processes.Name(pid, tid);
+    } else {
+      context_.queue.Push(Process{pid, std::move(pending.command)});
+    }
   }
 }
 
 void RecordReader::DeliverSample(Pending& pending) {
   RawSample& sample = pending.sample;
+  TellLateCommand(sample.pid);
   sample.thread_name = context_.processes.Name(sample.pid, sample.tid);
   sample.space = context_.processes.Snapshot(sample.pid);
   if (pending.lone_address) {

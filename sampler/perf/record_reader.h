@@ -71,6 +71,7 @@ class RecordReader {
   void DeliverSideRecord(Pending& pending);
   void NoteFork(PerfRecord record, Time time);
   void NoteExit(PerfRecord record, Time time);
+  void TellLateCommand(std::int32_t pid);
 
   BackendContext context_;
   std::vector<PerfRing>& rings_;
@@ -84,6 +85,8 @@ class RecordReader {
   ChurnDetector churn_;
   bool counting_ = false;
   bool awaits_command_ = false;
+  /// The names of processes whose exec had not yet put the arguments in place.
+  std::unordered_map<std::int32_t, std::string> late_commands_;
   std::unordered_map<std::int32_t, int> threads_made_;
   Time making_threads_until_{};
   Time starting_programs_until_{};
