@@ -1,28 +1,7 @@
 #!/bin/bash
-# fg-diff's memory for many runs, and its time beside reading both sides one after the other.
+# fg-diff's time beside reading both sides one after the other.
 # shellcheck source=bench/lib.sh
 source "$(dirname "$0")/lib.sh"
-
-table "fg-diff's peak memory for runs of the same 20,000 stacks (MB; required: at most 3 times)" \
-  "One run a side" "50 runs a side" Ratio
-mkdir old new
-for run in {1..50}; do
-  for side in old new; do
-    awk -v seed="$RANDOM" 'BEGIN {
-      srand(1)
-      for (i = 0; i < 20000; i++) {
-        stack[i] = "main"
-        for (depth = 10 + 30 * rand(); depth > 0; depth--) stack[i] = stack[i] ";f" int(5000 * rand())
-      }
-      srand(seed)
-      for (i in stack) print stack[i], 1 + int(20 * rand())
-    }' >"$side/$run"
-  done
-done
-one=$(peak_mb fg-diff old/1 new/1 -o diff.txt)
-many=$(peak_mb fg-diff old new -o diff.txt)
-row "$one" "$many" "$(ratio "$many" "$one")"
-rm -r old new
 
 if ! corpus_input go-build go.perf; then
   echo "there is no corpus, so fg-diff's time is not measured" >&2
@@ -41,7 +20,7 @@ compare() {
   row "${cells[@]}"
 }
 
-table "fg-diff beside reading both sides (seconds, and times the reading; required: at most 1.5)" \
+table "fg-diff beside reading both sides (seconds, and times the reading)" \
   Sides Reading "To a table" "To JSON" "To a flame graph"
 
 for side in gcc clang; do

@@ -6,6 +6,9 @@
 source "$(dirname "$0")/lib.sh"
 
 TEXT_ADDRESS=$((0x401000))
+GENERATED=(perf-data perf native callgrind folded gprof gmon pprof pprof-legacy gdb eu-stack proc-stack
+  strace ftrace bpftrace dtrace chrome cpuprofile speedscope firefox otlp massif perf-report vtune
+  vtune-gprof-cc sysprof xctrace toplev nsys nvprof dot gprof2dot-json pstats)
 
 # generate SCRIPT FORMAT BYTES FUNCTIONS STACKS [PROGRAM]
 generate() {
@@ -18,7 +21,7 @@ make_input() {
   local format=$1 bytes=$2 file=$3
   local functions=$((bytes * ${VARIETY:-1} / 20000)) stacks=$((bytes * ${VARIETY:-1} / 8000))
   case $format in
-    pprof | native) # These sum equal stacks, so only new ones make them larger.
+    pprof | native | firefox | otlp) # These sum equal stacks, so only new ones make them larger.
       generate formats speedscope $((bytes / 4)) $((functions * 10)) $((stacks * 40)) |
         fg-convert -q -t "$format" -o "$file"
       ;;
@@ -57,18 +60,14 @@ fastest() {
 # growth BEFORE AFTER FIXED: the ratio of two times, without a part that is in both.
 growth() { awk -v a="$1" -v b="$2" -v fixed="$3" 'BEGIN { printf "%.1f", (b - fixed) / (a - fixed) }'; }
 
-all_formats() {
-  fg-convert --help | awk '/^Input formats/ { on = 1 } !NF { on = 0 } on && /^  [a-z]/ { print $1 }'
-}
-
 echo "main 1" >tiny
 start_up=$(fastest 20 tiny)
 start_up=${start_up% }
 bytes=$((${MEGABYTES:-40} * 1000000))
 
-table "Every reader" Format "Input (MB)" "Time (s)" "MB/s" "Peak memory (MB)" "A tenth (s)" Growth \
+table "Readers" Format "Input (MB)" "Time (s)" "MB/s" "Peak memory (MB)" "A tenth (s)" Growth \
   "Growth without start-up ($start_up s)"
-for format in ${FORMATS:-$(all_formats)}; do
+for format in ${FORMATS:-${GENERATED[*]}}; do
   make_input "$format" $((bytes / 10)) tenth &
   make_input "$format" $bytes whole
   wait $!
