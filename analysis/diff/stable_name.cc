@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <array>
-#include <deque>
 #include <initializer_list>
+#include <mutex>
+#include <optional>
 
 #include "base/text.h"
 #include "model/names.h"
@@ -23,9 +24,7 @@ class Rewriter {
     const char* replacement;
   };
 
-  Rewriter(std::initializer_list<Rule> rules) : rules_(rules) {
-    for (const Rule& rule : rules_) patterns_.emplace_back(rule.pattern, RE2::Latin1);
-  }
+  Rewriter(std::initializer_list<Rule> rules) : rules_(rules), compiled_(rules.size()) {}
 
   /// A name that the rules would erase is left alone.
   [[nodiscard]] std::string Apply(std::string_view name) const {
@@ -39,7 +38,7 @@ class Rewriter {
       const bool may_hold =
           changed || std::ranges::all_of(hint, [&](unsigned char c) { return holds[c]; });
       if (may_hold && Contains(text, hint)) {
-        changed |= RE2::GlobalReplace(&text, patterns_[i], rules_[i].replacement) > 0;
+        changed |= RE2::GlobalReplace(&text, PatternOf(i), rules_[i].replacement) > 0;
       }
     }
     if (text.empty()) text = name;
@@ -47,8 +46,21 @@ class Rewriter {
   }
 
  private:
+  struct Compiled {
+    std::once_flag once;
+    std::optional<RE2> pattern;
+  };
+
+  /// Compiled when first needed, since most rules are for other languages than a profile's.
+  const RE2& PatternOf(std::size_t rule) const {
+    Compiled& compiled = compiled_[rule];
+    std::call_once(compiled.once,
+                   [&] { compiled.pattern.emplace(rules_[rule].pattern, RE2::Latin1); });
+    return *compiled.pattern;
+  }
+
   std::vector<Rule> rules_;
-  std::deque<RE2> patterns_;  // RE2 cannot be moved.
+  mutable std::vector<Compiled> compiled_;
 };
 
 /// A template that is given a lambda may have no mangled name, and compilers spell its other

@@ -5,8 +5,8 @@
 #include <re2/set.h>
 
 #include <algorithm>
-#include <array>
 #include <cassert>
+#include <span>
 #include <utility>
 
 #include "analysis/explain/subject.h"
@@ -31,6 +31,40 @@ constexpr const char* kBareLibraryNames =
 constexpr const char* kCommonMembers =
     R"(~?(map|set|pair)|emplace|insert|erase|find|resize|reserve|append|assign|construct|destroy)";
 
+/// Each pattern that `rules` have, after its Claims::PatternId among them.
+std::vector<std::pair<std::uint32_t, std::string>> PatternsOf(std::span<const Rule> rules) {
+  std::vector<std::pair<std::uint32_t, std::string>> patterns;
+  std::uint32_t id = 0;
+  for (const Rule& rule : rules) {
+    for (const std::string_view pattern : {rule.match, rule.under, rule.unless, rule.doubt}) {
+      if (!pattern.empty()) patterns.emplace_back(id, pattern);
+      ++id;
+    }
+  }
+  return patterns;
+}
+
+struct BuiltInPatterns {
+  BuiltInPatterns() : set(SetOptions(), RE2::ANCHOR_BOTH) {
+    for (const auto& [id, pattern] : PatternsOf(BuiltInRules())) {
+      [[maybe_unused]] const int added = set.Add(pattern, nullptr);
+      assert(added >= 0);
+      ids.push_back(id);
+    }
+    [[maybe_unused]] const bool compiled = set.Compile();
+    assert(compiled);
+  }
+
+  static RE2::Options SetOptions() {
+    RE2::Options options(RE2::Latin1);
+    options.set_max_mem(std::int64_t{256} << 20);
+    return options;
+  }
+
+  RE2::Set set;
+  std::vector<std::uint32_t> ids;  ///< Of the set's patterns.
+};
+
 }  // namespace
 
 Claims::Claims(const Profile& profile, std::vector<Rule> rules)
@@ -47,22 +81,22 @@ std::uint32_t Claims::PatternId(RuleIndex rule, Column column) {
 }
 
 void Claims::LearnFunctions() {
-  const Pattern bare_library(kBareLibraryNames, "");
-  const Pattern common_member(kCommonMembers, "");
-  const Pattern glue(R"(.*::(\(copy\)|~\w+|operator=))", "");
-  const Pattern allocator("(?i)alloc|free|strn?dup|new$", "");
+  static const Pattern kBareLibrary(kBareLibraryNames, "");
+  static const Pattern kCommonMember(kCommonMembers, "");
+  static const Pattern kGlue(R"(.*::(\(copy\)|~\w+|operator=))", "");
+  static const Pattern kAllocator("(?i)alloc|free|strn?dup|new$", "");
   absl::flat_hash_map<std::pair<std::string, FileId>, std::uint32_t> identities;
   for (const FunctionId id : profile_.functions.ids()) {
     const Function& function = profile_.functions[id];
     Facts facts{.subject = SubjectOf(Demangle(function.name))};
     facts.is_kernel = KindOfFunction(profile_, id) == CodeKind::kKernel;
     facts.is_own = IsOwnFunction(profile_, id) &&
-                   (function.file != kNoFile || !bare_library.MatchesWhole(facts.subject));
+                   (function.file != kNoFile || !kBareLibrary.MatchesWhole(facts.subject));
     if (function.file == kNoFile && function.module == kNoModule && profile_.modules.size() > 1)
-      facts.is_own = facts.is_own && !common_member.MatchesWhole(facts.subject);
+      facts.is_own = facts.is_own && !kCommonMember.MatchesWhole(facts.subject);
     facts.is_surely_own = facts.is_own && function.file != kNoFile;
-    facts.is_glue = facts.is_own && glue.MatchesWhole(facts.subject);
-    facts.may_wrap_allocator = facts.is_own && allocator.FoundIn(OwnName(facts.subject));
+    facts.is_glue = facts.is_own && kGlue.MatchesWhole(facts.subject);
+    facts.may_wrap_allocator = facts.is_own && kAllocator.FoundIn(OwnName(facts.subject));
     const auto next = static_cast<std::uint32_t>(identities.size() + 1);
     const bool is_line = function.language == Language::kPython && function.file != kNoFile;
     const std::string whole(is_line ? WithoutScriptLine(facts.subject) : facts.subject);
@@ -72,37 +106,20 @@ void Claims::LearnFunctions() {
 }
 
 void Claims::MatchPatterns() {
-  RE2::Options options;
-  options.set_max_mem(std::int64_t{256} << 20);
-  options.set_encoding(RE2::Options::EncodingLatin1);
-  RE2::Set built_in(options, RE2::ANCHOR_BOTH);
-  std::vector<std::uint32_t> built_in_ids;
+  // Compiling takes longer than explaining a small profile, and a diff explains every run.
+  static const BuiltInPatterns kBuiltIn;
+  const auto users_rules = static_cast<RuleIndex>(rules_.size() - BuiltInRules().size());
   std::vector<std::pair<std::uint32_t, Pattern>> users;
-  for (RuleIndex index = 0; index < rules_.size(); ++index) {
-    const Rule& rule = rules_[index];
-    const std::array<std::string_view, kColumns> patterns{rule.match, rule.under, rule.unless,
-                                                          rule.doubt};
-    for (std::uint32_t column = 0; column < kColumns; ++column) {
-      const std::string pattern(patterns.at(column));
-      const std::uint32_t id = PatternId(index, static_cast<Column>(column));
-      if (pattern.empty()) continue;
-      if (rule.is_users) {
-        users.emplace_back(id, Pattern(pattern, rule.name));
-      } else {
-        [[maybe_unused]] const int added = built_in.Add(pattern, nullptr);
-        assert(added >= 0);
-        built_in_ids.push_back(id);
-      }
-    }
-  }
-  if (!built_in.Compile()) return;
+  for (const auto& [id, pattern] : PatternsOf(std::span(rules_).first(users_rules)))
+    users.emplace_back(id, Pattern(pattern, rules_[id / kColumns].name));
   std::vector<int> found;
   for (Facts& facts : facts_) {
     for (const auto& [id, pattern] : users) {
       if (pattern.FoundIn(facts.subject)) facts.patterns.push_back(id);
     }
-    if (!built_in.Match(facts.subject, &found)) continue;
-    for (const int index : found) facts.patterns.push_back(built_in_ids[index]);
+    if (!kBuiltIn.set.Match(facts.subject, &found)) continue;
+    for (const int index : found)
+      facts.patterns.push_back(users_rules * kColumns + kBuiltIn.ids[index]);
     std::ranges::sort(facts.patterns);
   }
 }

@@ -22,7 +22,7 @@ struct Claim {
 
 class Claims {
  public:
-  /// `profile` has stacks and demangled names, and must outlive this.
+  /// `profile` has stacks and demangled names, and must outlive this. `rules` are AllRules.
   Claims(const Profile& profile, std::vector<Rule> rules);
 
   const Profile& profile() const { return profile_; }

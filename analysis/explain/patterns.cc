@@ -118,17 +118,20 @@ void Patterns::MatchSource(const Scale& scale, const SourceReader& source) {
   constexpr double kLeastLine = 0.01;
   for (RuleIndex rule = 0; rule < claims_.rules().size(); ++rule) {
     if (claims_.rules()[rule].source.empty()) continue;
-    const Pattern pattern(std::string(claims_.rules()[rule].source), claims_.rules()[rule].name);
+    std::optional<Pattern> pattern;  // Most profiles come without their source.
     for (const auto& [line, bundle] : plain_lines_) {
       if (line.second == 0 || scale.ShareOf(bundle.cost) < kLeastLine) continue;
       const std::string& file =
           claims_.profile().files[claims_.FrameOf(bundle.Heaviest().first).file];
       const std::string code = CodeFrom(source, file, line.second);
+      if (code.empty()) continue;
+      if (!pattern)
+        pattern.emplace(std::string(claims_.rules()[rule].source), claims_.rules()[rule].name);
       // The line may also be the body of a loop that starts just above it.
       const std::string above = line.second > 1 ? source(file, line.second - 1) : "";
       const bool may_be_body = !Contains(above, ";") && !Contains(above, "}");
-      if (!pattern.MatchesWhole(code) &&
-          !(may_be_body && pattern.MatchesWhole(CodeFrom(source, file, line.second - 1)))) {
+      if (!pattern->MatchesWhole(code) &&
+          !(may_be_body && pattern->MatchesWhole(CodeFrom(source, file, line.second - 1)))) {
         continue;
       }
       Spot& spot = spots_.emplace_back();
