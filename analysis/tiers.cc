@@ -14,7 +14,7 @@
 
 namespace fg {
 
-View WithTiersJoined(View view) {
+View WithTiersJoined(View view, bool only_for_graph) {
   if (!view.familiar_names) return view;
   const Profile& profile = *view.profile;
   absl::flat_hash_map<std::tuple<std::string, ModuleId, FileId>, FunctionId> first_with_name;
@@ -37,7 +37,7 @@ View WithTiersJoined(View view) {
   }
   if (joins.empty()) return view;
   Profile joined = profile;
-  JoinFunctions(joined, joins);
+  JoinFunctions(joined, joins, only_for_graph);
   view.profile = std::make_shared<const Profile>(std::move(joined));
   return view;
 }

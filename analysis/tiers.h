@@ -6,8 +6,8 @@
 namespace fg {
 
 /// Where the view is to have familiar names, joins the functions that have the same one, such as
-/// V8's `LazyCompile:*f` and `Function:~f`. The others keep their ids.
-View WithTiersJoined(View view);
+/// V8's `LazyCompile:*f` and `Function:~f`. The others keep their ids. See JoinFunctions.
+View WithTiersJoined(View view, bool only_for_graph);
 
 /// Joins `work (app.py:12)` and `work (app.py:13)` as `work (app.py)`, and gives their frames those
 /// lines.

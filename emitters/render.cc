@@ -60,8 +60,9 @@ void RenderFile(Profile profile, const std::string& path, RenderOptions options)
 
 void Render(View view, const Emitter& emitter, const EmitOptions& options, Output& out) {
   // A flame graph joins the frames that look alike by itself, and programs get them as recorded.
-  if (IsAny(emitter.name, {"dot", "graph", "html", "top", "tree", "list"}))
-    view = WithTiersJoined(std::move(view));
+  const bool draws_graph = IsAny(emitter.name, {"dot", "graph", "top"});
+  if (draws_graph || IsAny(emitter.name, {"html", "tree", "list"}))
+    view = WithTiersJoined(std::move(view), draws_graph);
   emitter.emit(WithUsualThresholds(std::move(view), emitter.thresholds), options, out);
 }
 

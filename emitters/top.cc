@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <numeric>
 #include <span>
 #include <tuple>
@@ -11,6 +12,7 @@
 #include "analysis/filters/match.h"
 #include "analysis/labels.h"
 #include "analysis/own_code.h"
+#include "analysis/prune/prune.h"
 #include "base/errors.h"
 #include "base/escape.h"
 #include "base/text.h"
@@ -24,6 +26,12 @@ namespace {
 using Content = TextTable::Content;
 using NodeIndex = std::uint32_t;
 
+/// Finding the calls takes longer than the rest, and only --peek and pruning need them.
+CallGraph GraphForTable(const View& view, const EmitOptions& options) {
+  if (options.top.peek || LimitsOf(view).Prunes()) return GraphOf(view);
+  return WholeGraphOf(view, std::numeric_limits<double>::infinity());
+}
+
 /// Builds the tables of one view: rounded for people, or exact for CSV.
 class TopTables {
  public:
@@ -32,7 +40,7 @@ class TopTables {
         options_(options),
         profile_(*view.profile),
         metric_(profile_.metrics[view.metric]),
-        graph_(GraphOf(view)),
+        graph_(GraphForTable(view, options)),
         exact_(TableFormatFor(options) == TableFormat::kCsv) {
     if (exact_) return;
     std::vector<FunctionId> functions;

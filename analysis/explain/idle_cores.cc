@@ -1,8 +1,9 @@
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
-#include <set>
 
 #include "analysis/explain/finders.h"
 #include "model/units.h"
@@ -40,7 +41,8 @@ class LoneWork {
   LoneWork(const Narrator& narrator, const Scale& scale, const Schedule& schedule,
            const std::vector<const Moment*>& moments, const IsTaken& is_taken)
       : narrator_(narrator), claims_(narrator.claims()), scale_(scale) {
-    std::map<std::pair<std::int64_t, std::uint32_t>, double> in_company;
+    absl::flat_hash_map<std::pair<std::int64_t, Path>, double> in_company;
+    std::map<std::int64_t, double> per_thread;
     std::vector<std::pair<const Sample*, double>> lone;
     for (const Moment* moment : moments) {
       const Sample& sample = moment->sample;
@@ -56,19 +58,19 @@ class LoneWork {
       if (rest > 0 && !holds_gil && !is_taken(sample)) lone.emplace_back(&sample, rest);
       if (value > 0 && own != kRootStack) {
         together_ += value;
-        in_company[{schedule.ThreadOf(sample.thread), PathOf(own)}] += value;
+        const std::int64_t thread = schedule.ThreadOf(sample.thread);
+        in_company[{thread, PathOf(own)}] += value;
+        per_thread[thread] += value;
         shared_functions_[claims_.Identity(own)] += value;
-        workers_.insert(schedule.ThreadOf(sample.thread));
       }
     }
-    std::map<std::int64_t, double> per_thread;
-    for (const auto& [key, value] : in_company) per_thread[key.first] += value;
+    workers_ = static_cast<double>(per_thread.size());
     std::map<std::int64_t, double> arrears = ArrearsOf(per_thread);
     for (const auto& [sample, value] : lone) {
       const StackId own = claims_.Own(sample->stack);
       const std::int64_t thread = schedule.ThreadOf(sample->thread);
       // The ends of phases are not exact, so a little of a serial one has company.
-      const bool goes_on = per_thread[thread] * workers_.size() > kTrace * together_ &&
+      const bool goes_on = per_thread[thread] * workers_ > kTrace * together_ &&
                            in_company[{thread, PathOf(own)}] > kTrace / 4 * per_thread[thread];
       if (goes_on && (arrears[thread] -= value) > 0) continue;
       (goes_on ? uneven_ : serial_).Add(goes_on ? own : OutsideSharedCode(own), own, value);
@@ -77,7 +79,7 @@ class LoneWork {
 
   void Report(const Occupancy& occupancy, int cores, std::vector<Finding>& out) const {
     // The helpers of a runtime, such as its compiler, do not make a program parallel.
-    if (workers_.size() < 2 || together_ < kLeastShare * (alone_ + together_)) return;
+    if (workers_ < 2 || together_ < kLeastShare * (alone_ + together_)) return;
     for (const bool is_serial : {true, false}) {
       constexpr double kLeastOfRun = 0.25;
       const Bundle& bundle = is_serial ? serial_ : uneven_;
@@ -111,13 +113,15 @@ class LoneWork {
 
  private:
   static constexpr double kTrace = 0.2;
+  /// The last few of the user's functions on a stack.
+  using Path = std::array<std::uint32_t, 4>;
 
   /// How much less than a typical worker each thread got done beside the others. On a busy machine,
   /// a thread that had to wait for its core finishes last with no more work than they.
   std::map<std::int64_t, double> ArrearsOf(std::map<std::int64_t, double> per_thread) const {
     std::vector<double> amounts;
     for (const auto& [thread, value] : per_thread) {
-      if (value * workers_.size() > kTrace * together_) amounts.push_back(value);
+      if (value * workers_ > kTrace * together_) amounts.push_back(value);
     }
     if (amounts.empty()) return {};
     std::ranges::sort(amounts);
@@ -125,13 +129,11 @@ class LoneWork {
     return per_thread;
   }
 
-  /// Stands for the last few of the user's functions on a stack.
-  std::uint32_t PathOf(StackId own) {
-    constexpr int kFunctions = 4;
-    std::vector<std::uint32_t> path;
-    for (int i = 0; i < kFunctions && own != kRootStack; ++i, own = claims_.OwnCaller(own))
-      path.push_back(claims_.Identity(own));
-    return paths_.try_emplace(path, paths_.size()).first->second;
+  Path PathOf(StackId own) const {
+    Path path{};
+    for (std::size_t i = 0; i < path.size() && own != kRootStack; ++i, own = claims_.OwnCaller(own))
+      path.at(i) = claims_.Identity(own);
+    return path;
   }
 
   /// A helper that the parallel phase calls too does not name the serial one.
@@ -147,9 +149,8 @@ class LoneWork {
   const Narrator& narrator_;
   const Claims& claims_;
   const Scale& scale_;
-  std::map<std::vector<std::uint32_t>, std::uint32_t> paths_;
-  std::map<std::uint32_t, double> shared_functions_;
-  std::set<std::int64_t> workers_;
+  absl::flat_hash_map<std::uint32_t, double> shared_functions_;
+  double workers_ = 0;
   double alone_ = 0;
   double together_ = 0;
   Bundle serial_;

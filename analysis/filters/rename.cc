@@ -202,7 +202,8 @@ std::optional<LocatedName> SplitLocation(std::string_view name) {
                      static_cast<std::uint32_t>(ParseInteger(line).value_or(0))};
 }
 
-void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, FunctionId>> joins) {
+void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, FunctionId>> joins,
+                   bool only_for_graph) {
   TableMap map;
   for (const FunctionId id : profile.functions.ids()) map.functions.Add(id);
   for (const auto& [from, into] : joins) map.functions[from] = into;
@@ -218,7 +219,11 @@ void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, Funct
                                     id)
                        .first->second);
   }
-  profile.has_stacks() ? MapStacks(profile, map) : MapEdges(profile.edges(), map);
+  if (!profile.has_stacks()) {
+    MapEdges(profile.edges(), map);
+  } else if (!only_for_graph) {
+    MapStacks(profile, map);
+  }
 }
 
 void TidyNames(Profile& profile) {

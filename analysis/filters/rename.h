@@ -22,7 +22,9 @@ struct LocatedName {
 std::optional<LocatedName> SplitLocation(std::string_view name);
 
 /// Gives the frames and costs of the first function of each pair to the second. All ids stay.
-void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, FunctionId>> joins);
+/// Stacks that become equal are joined too, unless the profile is only to give a call graph.
+void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, FunctionId>> joins,
+                   bool only_for_graph);
 
 /// Demangles, and takes the mark of the compiler tier off V8's names. Functions that then have
 /// the same name, module and file become one.

@@ -48,10 +48,11 @@ GraphLayout::Box TextBox(const std::vector<std::string>& lines, double font_size
 }
 
 void SetSizes(const Drawing& drawing, GraphvizGraph& graph) {
-  graph.SetDefault(AGNODE, "label", "");
   graph.SetDefault(AGNODE, "fixedsize", "true");
   for (std::size_t i = 0; i < drawing.nodes.size(); ++i) {
     const GraphLayout::Box text = TextBox(drawing.nodes[i].lines, drawing.nodes[i].font_size);
+    // Once there is a context, nodes are born with a label, and measuring one loads the fonts.
+    GraphvizGraph::Set(graph.node(i), "label", "");
     GraphvizGraph::Set(graph.node(i), "width", (text.width + kNodePaddingX) / kPointsPerInch);
     GraphvizGraph::Set(graph.node(i), "height", (text.height + kNodePaddingY) / kPointsPerInch);
   }

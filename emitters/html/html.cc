@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 #include <iterator>
 #include <numeric>
 #include <optional>
@@ -12,6 +13,7 @@
 
 #include "analysis/explain/explain.h"
 #include "emitters/dot/dot.h"
+#include "emitters/explain/explain.h"
 #include "emitters/html/common_stacks.h"
 #include "emitters/html/function_list.h"
 #include "emitters/html/page.h"
@@ -134,6 +136,9 @@ void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
   EmitOptions options = ReportOptions(given);
   options.flame.reverse = false;  // The script inverts.
   const std::vector<View> metrics = MetricViews(view, options);
+  // This takes about as long as all the rest.
+  std::future<explain::Explanation> explanation =
+      std::async([&] { return ExplanationOf(metrics[0], options); });
   const std::vector<View> stacked = WithCommonStacks(metrics);
   ReportPage page{.title = ReportTitle(view, options)};
   FunctionList functions(stacked[0]);
@@ -147,10 +152,6 @@ void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
   stacks.WriteShared(functions, page, json);
   WriteReportColors(options.flame, page, json);
   threads.Write(json);
-  std::vector<std::string> notes = WriteFindings(metrics, options, functions, json);
-  if (threads.has_clock())
-    std::ranges::move(WriteActivity(*stacked[0].profile, threads, json), std::back_inserter(notes));
-  WriteAbout(view, options, notes, json);
 
   std::size_t listings = 0;
   std::vector<CellSeries> series;
@@ -176,6 +177,10 @@ void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
     if (i < kMaxGraphs) page.graphs.push_back(CallGraphOf(metric, options));
   }
   json.EndArray();
+  std::vector<std::string> notes = WriteFindings(explanation.get(), metrics, functions, json);
+  if (threads.has_clock())
+    std::ranges::move(WriteActivity(*stacked[0].profile, threads, json), std::back_inserter(notes));
+  WriteAbout(view, options, notes, json);
   functions.Write(json);
   if (options.flame.source && listings == 0) {
     options.note("the report has no source: the profile records no lines, and no binary gave any");

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "base/text.h"
-#include "emitters/explain/explain.h"
 #include "emitters/html/short_paths.h"
 
 namespace fg {
@@ -50,12 +49,13 @@ std::string ReportTitle(const View& view, const EmitOptions& options) {
   return program.empty() ? std::string(file) : fmt::format("{}: {}", file, program);
 }
 
-std::vector<std::string> WriteFindings(std::span<const View> metrics, const EmitOptions& options,
-                                       FunctionList& functions, DataWriter& json) {
+std::vector<std::string> WriteFindings(const explain::Explanation& explanation,
+                                       std::span<const View> metrics, FunctionList& functions,
+                                       DataWriter& json) {
   const std::vector<Diagnostic> diagnostics = DiagnosticsOf(metrics[0]);
   std::vector<std::string> notes;
   json.OpenArray("findings");
-  for (const explain::Finding& finding : ExplanationOf(metrics[0], options).findings) {
+  for (const explain::Finding& finding : explanation.findings) {
     if (finding.IsAboutProfile()) {
       constexpr std::size_t kTellingBytes = 24;
       const std::string start = ToLower(finding.summary.substr(0, kTellingBytes));

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/explain/explain.h"
 #include "analysis/view.h"
 #include "emitters/emit_options.h"
 #include "emitters/flame/flame_data.h"
@@ -17,8 +18,9 @@ std::string ReportTitle(const View& view, const EmitOptions& options);
 
 /// Writes `findings`, for a report with these `metrics`. Returns what was found of the profile
 /// itself, and is not among its diagnostics.
-std::vector<std::string> WriteFindings(std::span<const View> metrics, const EmitOptions& options,
-                                       FunctionList& functions, DataWriter& json);
+std::vector<std::string> WriteFindings(const explain::Explanation& explanation,
+                                       std::span<const View> metrics, FunctionList& functions,
+                                       DataWriter& json);
 
 /// Writes `about`. `page_notes` are sentences to add to the view's diagnostics.
 void WriteAbout(const View& view, const EmitOptions& options,
