@@ -11,11 +11,11 @@
 #include <utility>
 #include <vector>
 
-#include "base/checked.h"
 #include "base/line_reader.h"
 #include "base/text.h"
 #include "model/units.h"
 #include "parsers/heap/heap_stacks.h"
+#include "parsers/heap/heap_tally.h"
 #include "parsers/heap/heaptrack_traces.h"
 #include "symbols/elf/file_age.h"
 
@@ -61,16 +61,6 @@ class HeaptrackReader {
   }
 
  private:
-  /// The allocations of one trace.
-  struct Site {
-    std::int64_t live = 0;
-    std::int64_t allocated = 0;
-    std::int64_t allocations = 0;
-    std::int64_t temporary = 0;
-    /// `live` is copied here only when it next changes after a peak, which `peak_number` counts.
-    std::int64_t at_peak = 0;
-    std::uint64_t peak_number = 0;
-  };
   /// Allocations of one size from one trace.
   struct Kind {
     std::int64_t size = 0;
@@ -143,7 +133,7 @@ class HeaptrackReader {
     if (letter == 'R') AddReading("resident", number * page_size_);
     if (letter == 'c') {
       out_.info().elapsed = number * 1'000'000;
-      AddReading("heap", std::exchange(highest_of_late_, live_));
+      AddReading("heap", std::exchange(highest_of_late_, tally_.live()));
     }
     return letter == 'I' || letter == 'R' || letter == 'c';
   }
@@ -160,35 +150,20 @@ class HeaptrackReader {
     return is_sound;
   }
 
-  Site& Change(Kind& kind, std::int64_t sign) {
-    if (kind.trace >= sites_.size()) sites_.resize(traces_.size());
-    Site& site = sites_[kind.trace];
-    if (std::exchange(site.peak_number, peak_number_) != peak_number_) site.at_peak = site.live;
-    Accumulate(live_, sign * kind.size);
-    site.live += sign * kind.size;
-    kind.live += sign;
-    highest_of_late_ = std::max(highest_of_late_, live_);
-    if (live_ > peak_) {
-      peak_ = live_;
-      ++peak_number_;
-    }
-    return site;
-  }
-
   bool Allocate(std::size_t kind) {
     if (kind >= kinds_.size()) return false;
-    Site& site = Change(kinds_[kind], 1);
-    Accumulate(site.allocated, kinds_[kind].size);
-    ++site.allocations;
+    tally_.Allocate(kinds_[kind].trace, kinds_[kind].size);
+    ++kinds_[kind].live;
+    highest_of_late_ = std::max(highest_of_late_, tally_.live());
     last_kind_ = kind;
     return true;
   }
 
   bool Free(std::size_t kind) {
     if (kind >= kinds_.size() || kinds_[kind].live == 0) return false;
-    Site& site = Change(kinds_[kind], -1);
+    --kinds_[kind].live;
     // As heaptrack_print counts them, for which kind 0 also stands for none.
-    if (std::exchange(last_kind_, 0) == kind) ++site.temporary;
+    tally_.Free(kinds_[kind].trace, kinds_[kind].size, std::exchange(last_kind_, 0) == kind);
     return true;
   }
 
@@ -225,19 +200,20 @@ class HeaptrackReader {
     HeapStacks heap(out_, std::array{kPeak, kUnfreed, kAllocated, kAllocations, kTemporary});
     std::vector<FrameId> frames;
     std::int64_t suppressed = 0;
-    for (std::size_t trace = 0; trace < sites_.size(); ++trace) {
-      const Site& site = sites_[trace];
+    const std::vector<HeapUse> sites = std::move(tally_).Finish();
+    for (std::size_t trace = 0; trace < sites.size(); ++trace) {
+      const HeapUse& site = sites[trace];
       if (site.allocations == 0) continue;
       traces_.FramesOf(trace, frames);
       const StackId stack = heap.AddStack(frames);
-      heap.Add(stack, kPeak, site.peak_number == peak_number_ ? site.at_peak : site.live);
+      heap.Add(stack, kPeak, site.peak);
       heap.Add(stack, kAllocated, site.allocated);
       heap.Add(stack, kAllocations, site.allocations);
       heap.Add(stack, kTemporary, site.temporary);
-      if (site.live != 0 && IsSuppressed(frames)) {
-        suppressed += site.live;
+      if (site.unfreed != 0 && IsSuppressed(frames)) {
+        suppressed += site.unfreed;
       } else {
-        heap.Add(stack, kUnfreed, site.live);
+        heap.Add(stack, kUnfreed, site.unfreed);
       }
     }
     if (suppressed == 0) return;
@@ -255,12 +231,9 @@ class HeaptrackReader {
   std::vector<std::uint64_t> numbers_;
 
   std::vector<Kind> kinds_;
-  std::vector<Site> sites_;  ///< By trace.
+  HeapTally tally_;
   std::size_t last_kind_ = 0;
-  std::int64_t live_ = 0;
   std::int64_t highest_of_late_ = 0;
-  std::int64_t peak_ = 0;
-  std::uint64_t peak_number_ = 0;
 
   bool by_address_ = false;  ///< As in a raw file.
   absl::flat_hash_map<std::pair<std::uint64_t, std::uint64_t>, std::size_t> kind_numbers_;

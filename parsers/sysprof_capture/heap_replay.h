@@ -7,16 +7,9 @@
 #include <utility>
 #include <vector>
 
-namespace fg::syscap {
+#include "parsers/heap/heap_tally.h"
 
-/// The values of one trace for the metrics of model/heap_metrics.h.
-struct HeapUse {
-  std::int64_t peak = 0;
-  std::int64_t unfreed = 0;
-  std::int64_t allocated = 0;
-  std::int64_t allocations = 0;
-  std::int64_t temporary = 0;
-};
+namespace fg::syscap {
 
 /// Follows allocations and frees, in memory that follows the blocks that are live.
 class HeapReplay {
@@ -39,16 +32,11 @@ class HeapReplay {
  private:
   void ReplayOldest(std::size_t count);
   void Replay(const Event& event);
-  /// The trace's values, with its share of the latest peak noted before they change.
-  HeapUse& Settled(std::size_t trace);
 
   std::vector<Event> waiting_;
   absl::flat_hash_map<std::pair<std::int32_t, std::uint64_t>, Event> live_;
   absl::flat_hash_map<std::int32_t, std::uint64_t> newest_blocks_;  ///< By thread.
-  std::vector<HeapUse> uses_;
-  std::vector<std::int64_t> settled_at_;  ///< The `peak_` of which each trace knows its share.
-  std::int64_t size_ = 0;
-  std::int64_t peak_ = 0;
+  HeapTally tally_;
 };
 
 }  // namespace fg::syscap
