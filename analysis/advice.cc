@@ -3,8 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 
+#include "analysis/depth_first.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "model/builder.h"
 #include "model/heap_metrics.h"
@@ -115,6 +116,8 @@ UnknownCosts FindUnknownCosts(const Profile& profile, MetricId metric) {
   const Table<StackId, StackNode>& nodes = profile.stacks().nodes;
   UnknownCosts costs{Table<ModuleId, std::int64_t>(profile.modules.size()),
                      Table<ModuleId, std::int64_t>(profile.modules.size())};
+  if (std::ranges::all_of(namings, [](Naming naming) { return naming < Naming::kUnknown; }))
+    return costs;
   Table<StackId, StackId> nearest;  // Each stack up to its innermost frame in a program.
   if (std::ranges::count(namings, Naming::kUnknown) > 0) {
     for (const StackNode& node : nodes) {
@@ -168,10 +171,8 @@ void AdviseOnNames(const Profile& profile, MetricId metric, std::vector<Diagnost
 }
 
 bool StartsAThread(std::string_view name) {
-  constexpr std::array<std::string_view, 6> kOpenings = {
-      "__libc_start", "start_thread", "_start", "__clone", "clone", "runtime."};
-  return name == "main" ||
-         std::ranges::any_of(kOpenings, [&](auto opening) { return name.starts_with(opening); });
+  return name == "main" || StartsWithAny(name, {"__libc_start", "start_thread", "_start", "__clone",
+                                                "clone", "runtime."});
 }
 
 /// The cost in stacks whose root lies in no module, and that reach no thread's start below it: a
@@ -188,18 +189,19 @@ std::int64_t AstrayCostOf(const Profile& profile, MetricId metric) {
                                              : Role::kPlain);
   }
   const Table<StackId, StackNode>& nodes = profile.stacks().nodes;
-  Table<StackId, std::uint8_t> astray(nodes.size());
-  for (const StackId id : nodes.ids()) {
-    const auto [parent, frame] = nodes[id];
-    if (id == kRootStack || (parent != kRootStack && astray[parent] == 0)) continue;
-    const bool is_astray =
-        parent == kRootStack ? roles[frame] == Role::kNowhere : roles[frame] != Role::kStart;
-    astray[id] = is_astray ? 1 : 0;
+  if (std::ranges::count(roles, Role::kNowhere) == 0) return 0;
+  std::vector<bool> astray(nodes.size());
+  for (std::uint32_t i = 1, size = nodes.size(); i < size; ++i) {
+    const auto [parent, frame] = nodes[StackId{i}];
+    if (parent == kRootStack ? roles[frame] == Role::kNowhere
+                             : astray[Index(parent)] && roles[frame] != Role::kStart) {
+      astray[i] = true;
+    }
   }
   std::int64_t cost = 0;
   for (const Sample& sample : profile.stacks().samples) {
     // A lone unknown frame has no callers to lose, and counts as code with no symbols.
-    if (sample.metric == metric && astray[sample.stack] != 0 && !sample.cut &&
+    if (sample.metric == metric && astray[Index(sample.stack)] && !sample.cut &&
         nodes[sample.stack].parent != kRootStack) {
       cost += sample.value;
     }
@@ -254,8 +256,12 @@ std::vector<Diagnostic> AdviseOn(const Profile& profile, std::string_view event)
                       profile.info.lost_samples});
   }
   if (profile.has_stacks()) {
-    AdviseOnCallers(profile, metric, advice);
-    AdviseOnNames(profile, metric, advice);
+    std::vector<Diagnostic> on_names;
+    SideBySide(
+        profile.stacks().nodes.size() >= kStacksWorthAThread,
+        [&] { AdviseOnCallers(profile, metric, advice); },
+        [&] { AdviseOnNames(profile, metric, on_names); });
+    advice.insert(advice.end(), on_names.begin(), on_names.end());
   }
   // A recorder that has reported a loss knew its cause, and gave the cure that fits.
   std::erase_if(advice, [&](const Diagnostic& row) {

@@ -33,6 +33,12 @@ struct CallGraph {
   std::int64_t total = 0;
   std::optional<std::int64_t> samples;
   bool estimated = false;  ///< Some value is an estimate.
+
+  /// What BuildCallGraphToPrune found on its way, so that pruning need not walk the stacks again.
+  struct Bridges {
+    std::vector<bool> kept;  ///< By node; empty if none were looked for.
+    std::vector<Call> calls;
+  } bridges{};
 };
 
 /// From stacks the graph is exact: a function or a call counts once a stack, however it recurses.

@@ -24,13 +24,6 @@ using Group = std::vector<std::size_t>;
 // A label may grow by this much to tell it from another.
 constexpr std::size_t kMostAdded = 40;
 
-std::string SpelledName(const View& view, FunctionId function, bool in_full) {
-  const Function& row = view.profile->functions[function];
-  std::optional<std::string> familiar =
-      view.familiar_names ? FamiliarName(*view.profile, row, in_full) : std::nullopt;
-  return familiar ? *std::move(familiar) : row.name;
-}
-
 class Disambiguator {
  public:
   Disambiguator(const View& view, std::span<const FunctionId> functions,
@@ -59,7 +52,10 @@ class Disambiguator {
  private:
   using Proposal = std::vector<std::string>;  ///< New labels for a group, or none.
 
-  std::string NameAt(std::size_t i) const { return SpelledName(view_, functions_[i], true); }
+  std::string NameAt(std::size_t i) const {
+    const Function& row = profile_.functions[functions_[i]];
+    return view_.familiar_names ? FamiliarName(profile_, row, true).value_or(row.name) : row.name;
+  }
   const std::string& FileOf(FunctionId id) const {
     return profile_.files[profile_.functions[id].file];
   }
@@ -153,7 +149,10 @@ class Disambiguator {
 
 std::string FunctionLabel(const View& view, FunctionId function, NameStyle usual) {
   const Function& row = view.profile->functions[function];
-  return StyleName(SpelledName(view, function, view.name_style == NameStyle::kFull),
+  const std::optional<std::string> familiar =
+      view.familiar_names ? FamiliarName(*view.profile, row, view.name_style == NameStyle::kFull)
+                          : std::nullopt;
+  return StyleName(familiar ? *familiar : row.name,
                    view.name_style.value_or(row.verbatim ? NameStyle::kFull : usual));
 }
 

@@ -1,41 +1,112 @@
 #include "analysis/subtrees.h"
 
-namespace fg {
+#include <absl/container/flat_hash_map.h>
 
-void Subtrees::Sum() {
-  const auto count = static_cast<std::uint32_t>(rows_.size());
-  for (std::uint32_t i = count - 1; i > 0; --i) {
-    const Subtree subtree = rows_[StackId{i}];
-    if (subtree.size == 0) continue;
-    Subtree& parent = rows_[nodes_[StackId{i}].parent];
-    parent.cost += subtree.cost;
-    parent.size = std::max(parent.size, 1U) + subtree.size;
-  }
-  // Until its children are placed, a subtree's end is where the next one goes.
-  order_.resize(std::max(rows_[kRootStack].size, 1U) - 1);
-  for (std::uint32_t i = 1; i < count; ++i) {
-    Subtree& subtree = rows_[StackId{i}];
-    if (subtree.size == 0) continue;
-    std::uint32_t& next = rows_[nodes_[StackId{i}].parent].end;
-    order_[next] = StackId{i};
-    subtree.end = next + 1;
-    next += subtree.size;
-  }
+#include <algorithm>
+#include <utility>
+
+#include "base/parallel.h"
+#include "base/radix_sort.h"
+
+namespace fg {
+namespace {
+
+/// A call's caller, above twice its callee, plus one if it is bridged. And its cost.
+using KeyedCost = std::pair<std::uint64_t, std::int64_t>;
+
+std::vector<KeyedCost> CallsInPart(const DepthFirst& order, std::size_t part,
+                                   const DepthFirst::Costs& costs, const std::uint8_t* sampled,
+                                   const Table<FrameId, std::uint32_t>& group_of,
+                                   std::size_t groups) {
+  constexpr std::uint32_t kLeftOut = Subtrees::kLeftOut;
+  OncePerStack sums(order, 0);
+  absl::flat_hash_map<std::uint64_t, std::uint32_t> numbers;
+  struct LastCall {
+    std::uint32_t caller = kLeftOut;  // As in `nearest`.
+    std::uint32_t number = 0;
+  };
+  std::vector<LastCall> last_calls(groups);  // By callee. Most have one caller.
+  // By depth: twice the innermost group that is not left out, plus one if that is further out.
+  std::vector<std::uint32_t> nearest(order.depths(), kLeftOut);
+
+  order.Walk(part, costs,
+             [&](StackId stack, FrameId frame, std::uint32_t depth, std::int64_t cost) {
+               const std::uint32_t callee = group_of[frame];
+               const std::uint32_t caller = nearest[depth - 1];
+               nearest[depth] = callee == kLeftOut ? caller | 1 : 2 * callee;
+               if (callee == kLeftOut || caller == kLeftOut || sampled[Index(stack)] == 0) {
+                 return sums.Pass(depth);
+               }
+               LastCall& last = last_calls[callee];
+               if (last.caller != caller) {
+                 const auto [entry, added] =
+                     numbers.try_emplace(Keyed(caller / 2, 2 * callee + caller % 2));
+                 if (added) entry->second = sums.AddKey();
+                 last = {caller, entry->second};
+               }
+               sums.Add(last.number, depth, cost);
+             });
+
+  const std::vector<std::int64_t> by_number = std::move(sums).TakeCosts();
+  std::vector<KeyedCost> calls;
+  calls.reserve(numbers.size());
+  for (const auto& [key, number] : numbers) calls.emplace_back(key, by_number[number]);
+  std::ranges::sort(calls, {}, &KeyedCost::first);
+  return calls;
 }
 
-std::vector<std::int64_t> Subtrees::InclusiveCosts(const Table<FrameId, std::uint32_t>& group_of,
-                                                   std::size_t groups) const {
-  constexpr std::size_t kLookAhead = 32;
-  std::vector<OncePerStack> sums(groups);
-  for (std::size_t i = 0; i < order_.size(); ++i) {
-    const StackId coming = order_[std::min(i + kLookAhead, order_.size() - 1)];
-    __builtin_prefetch(&rows_[coming]);
-    __builtin_prefetch(&nodes_[coming]);
-    sums[group_of[nodes_[order_[i]].frame]].Add(rows_[order_[i]]);
+}  // namespace
+
+Subtrees::Subtrees(const Profile& profile, std::span<const Sample> samples, MetricId metric) {
+  const Table<StackId, StackNode>& nodes = profile.stacks().nodes;
+  const auto sum = [&] {
+    costs_.resize(nodes.size());
+    std::int64_t* const costs = &costs_[kRootStack];
+    const StackNode* const rows = &nodes[kRootStack];
+    for (const Sample& sample : samples) {
+      if (sample.metric == metric) costs[Index(sample.stack)] += sample.value;
+    }
+    for (std::size_t i = nodes.size() - 1; i > 0; --i) costs[Index(rows[i].parent)] += costs[i];
+  };
+  const auto mark = [&] {
+    order_.emplace(nodes);
+    sampled_.resize(nodes.size());
+    sampled_frames_.resize(profile.frames.size() + 1);
+    std::uint8_t* const sampled = &sampled_[kRootStack];
+    std::uint8_t* const sampled_frames = &sampled_frames_[FrameId{}];
+    const StackNode* const rows = &nodes[kRootStack];
+    for (const Sample& sample : samples) {
+      if (sample.metric == metric) sampled[Index(sample.stack)] = 1;
+    }
+    for (std::size_t i = nodes.size() - 1; i > 0; --i) {
+      const auto [parent, frame] = rows[i];
+      if (sampled[i] != 0) sampled[Index(parent)] = sampled_frames[Index(frame)] = 1;
+    }
+  };
+  SideBySide(nodes.size() >= kStacksWorthAThread, sum, mark);
+}
+
+std::vector<CallGraph::Call> Subtrees::Calls(const Table<FrameId, std::uint32_t>& group_of,
+                                             std::size_t groups) const {
+  std::vector<std::vector<KeyedCost>> parts(order_->parts());
+  ParallelFor(parts.size(), 0, [&](std::size_t part) {
+    parts[part] = CallsInPart(*order_, part, costs_, &sampled_[kRootStack], group_of, groups);
+  });
+  std::vector<KeyedCost> all;
+  for (const std::vector<KeyedCost>& part : parts) {
+    const auto added = all.insert(all.end(), part.begin(), part.end());
+    std::ranges::inplace_merge(all, added, {}, &KeyedCost::first);
   }
-  std::vector<std::int64_t> costs(groups);
-  std::ranges::transform(sums, costs.begin(), &OncePerStack::cost);
-  return costs;
+  std::vector<CallGraph::Call> calls;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const auto [key, cost] = all[i];
+    if (i == 0 || key != all[i - 1].first) {
+      calls.push_back(
+          {.caller = KeyOf(key), .callee = IndexOf(key) / 2, .cost = 0, .bridged = key % 2 != 0});
+    }
+    *calls.back().cost += cost;
+  }
+  return calls;
 }
 
 }  // namespace fg

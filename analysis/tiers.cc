@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "analysis/filters/rename.h"
+#include "base/parallel_rows.h"
 #include "model/names/familiar.h"
 
 namespace fg {
@@ -17,20 +18,23 @@ namespace fg {
 View WithTiersJoined(View view, bool only_for_graph) {
   if (!view.familiar_names) return view;
   const Profile& profile = *view.profile;
-  absl::flat_hash_map<std::tuple<std::string, ModuleId, FileId>, FunctionId> first_with_name;
+  const std::vector<std::string> names = TextOfEachRow(profile.functions.size(), [&](auto row) {
+    const Function& function = profile.functions[static_cast<FunctionId>(row)];
+    return FamiliarName(profile, function, /*in_full=*/true).value_or("");
+  });
+  absl::flat_hash_map<std::tuple<absl::string_view, ModuleId, FileId>, FunctionId> first_with_name;
   std::vector<std::pair<FunctionId, FunctionId>> joins;
   for (const FunctionId id : profile.functions.ids()) {
     const Function& function = profile.functions[id];
-    std::optional<std::string> name = FamiliarName(profile, function, /*in_full=*/true);
-    if (!name) continue;
+    if (names[Index(id)].empty()) continue;
     const auto [first, added] =
-        first_with_name.try_emplace({*std::move(name), function.module, function.file}, id);
+        first_with_name.try_emplace({names[Index(id)], function.module, function.file}, id);
     if (!added) joins.emplace_back(id, first->second);
   }
   if (!first_with_name.empty()) {
     for (const FunctionId id : profile.functions.ids()) {
       const Function& plain = profile.functions[id];
-      const auto alias = first_with_name.find(std::tuple(plain.name, plain.module, plain.file));
+      const auto alias = first_with_name.find({plain.name, plain.module, plain.file});
       if (alias != first_with_name.end() && alias->second != id)
         joins.emplace_back(id, alias->second);
     }

@@ -18,6 +18,7 @@ std::string_view PeekableSource::Peek(std::size_t size) {
 }
 
 std::size_t PeekableSource::ReadSome(std::span<char> out) {
+  is_whole_ = false;
   if (start_ < ahead_.size()) {
     const std::size_t size = ahead_.copy(out.data(), out.size(), start_);
     start_ += size;
@@ -26,6 +27,12 @@ std::size_t PeekableSource::ReadSome(std::span<char> out) {
   const std::size_t size = ended_ ? 0 : source_->ReadSome(out);
   ended_ = size == 0;
   return size;
+}
+
+std::optional<std::string> PeekableSource::TakeWhole() {
+  std::optional<std::string> whole = is_whole_ ? source_->TakeWhole() : std::nullopt;
+  if (whole) ahead_.clear();
+  return whole;
 }
 
 }  // namespace fg

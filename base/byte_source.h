@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,6 +17,9 @@ class ByteSource {
 
   /// Waits for at least one byte; zero means the end. `out` is not empty.
   virtual std::size_t ReadSome(std::span<char> out) = 0;
+
+  /// If all bytes are in memory, those read so far too, gives them up. Nothing is left to read.
+  virtual std::optional<std::string> TakeWhole() { return std::nullopt; }
 };
 
 class MemorySource final : public ByteSource {
@@ -26,6 +30,11 @@ class MemorySource final : public ByteSource {
     const std::size_t size = bytes_.copy(out.data(), out.size(), done_);
     done_ += size;
     return size;
+  }
+
+  std::optional<std::string> TakeWhole() override {
+    done_ = 0;
+    return std::exchange(bytes_, {});
   }
 
  private:
@@ -42,14 +51,21 @@ class PeekableSource final : public ByteSource {
   std::string_view Peek(std::size_t size);
 
   /// Consumes `size` bytes that Peek has shown.
-  void Drop(std::size_t size) { start_ += size; }
+  void Drop(std::size_t size) {
+    start_ += size;
+    is_whole_ = false;
+  }
 
   std::size_t ReadSome(std::span<char> out) override;
+
+  /// Only before any byte is consumed.
+  std::optional<std::string> TakeWhole() override;
 
  private:
   std::unique_ptr<ByteSource> source_;
   std::string ahead_;
   std::size_t start_ = 0;
+  bool is_whole_ = true;
   bool ended_ = false;  ///< A terminal would wait for a second end of file.
 };
 

@@ -50,8 +50,7 @@ std::optional<TextChunk> ChunkCutter::Next(std::string& buffer) {
 
 // Never inlined, so that a profile shows how long the turns take.
 [[gnu::noinline]] std::optional<TextChunk> ChunkCutter::TakeTurn(std::string& buffer, Gap& gap) {
-  std::unique_lock lock(mutex_, std::defer_lock);
-  if (!SpinUntil([&] { return lock.try_lock(); })) lock.lock();
+  const std::unique_lock lock = LockSoon(mutex_);
   if (ended_) return std::nullopt;
   TextChunk chunk{.ticket = tickets_++};
   try {

@@ -43,9 +43,13 @@ struct ChunkPlan {
 
   /// Called once for each thread that gets a chunk, on that thread.
   std::function<std::unique_ptr<ChunkWorker>()> make_worker;
+
+  /// Workers keep nothing that is costly to make again. There are then more of them than threads,
+  /// each is made when it is needed, and all commit on one thread: see CommitOnOneThread.
+  bool has_light_workers = false;
 };
 
-/// Feeds all of `input`, a file or a pipe, through workers. Each holds one chunk at a time.
+/// Feeds all of `input`, a file or a pipe, through workers. Each holds two chunks at most.
 /// Throws ParseError for a line past kMaxLineBytes or a record past kMaxRecordBytes.
 void ProcessChunks(Input& input, const ChunkPlan& plan);
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 
 namespace fg {
 namespace {
@@ -15,6 +16,12 @@ constexpr char32_t kReplacement = 0xFFFD;
 bool IsContinuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
 bool IsPlainAscii(std::string_view text) {
+  // Eight at a time: adding and subtracting set a byte's top bit if it is out of range.
+  constexpr std::uint64_t kOnes = 0x0101010101010101;
+  for (std::uint64_t word = 0; text.size() >= sizeof word; text.remove_prefix(sizeof word)) {
+    std::memcpy(&word, text.data(), sizeof word);
+    if (((word | (word + kOnes) | (word - ' ' * kOnes)) & 0x80 * kOnes) != 0) return false;
+  }
   return std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
 }
 

@@ -103,10 +103,10 @@ std::size_t Input::Read(std::span<char> out) {
 
 std::string Input::ReadAll() {
   constexpr std::size_t kStep = std::size_t{256} << 10;
-  std::string bytes;
-  for (std::size_t got = kStep; got == kStep;) {
+  std::string bytes = source_->TakeWhole().value_or("");
+  offset_ += bytes.size();
+  for (std::size_t got = kStep; got == kStep && !Peek(1).empty();) {
     if (bytes.size() >= kMaxWholeInputBytes) {
-      if (Peek(1).empty()) break;
       throw ParseError(name_, {.byte = offset_},
                        fmt::format("this format is read whole, and the limit for that is {} MiB",
                                    kMaxWholeInputBytes >> 20));

@@ -15,20 +15,20 @@ bool OrderedCommits::Run(std::size_t ticket, const std::function<void()>& prepar
     failure = std::current_exception();
   }
   WaitFor(ticket);
-  const bool abandoned = failed_;
+  if (failed_) return false;
   try {
-    if (!abandoned && !failure) commit();
+    if (!failure) commit();
   } catch (...) {
     failure = std::current_exception();
   }
-  failed_ |= failure != nullptr;
+  failed_ = failure != nullptr;
   Pass(ticket + 1);
-  if (failure && !abandoned) std::rethrow_exception(failure);
-  return !abandoned;
+  if (failure) std::rethrow_exception(failure);
+  return true;
 }
 
 void OrderedCommits::WaitFor(std::size_t ticket) {
-  const auto is_our_turn = [&] { return turn_ == ticket; };
+  const auto is_our_turn = [&] { return turn_ == ticket || failed_; };
   if (SpinUntil(is_our_turn)) return;
   std::unique_lock lock(mutex_);
   turn_changed_.wait(lock, is_our_turn);

@@ -14,9 +14,11 @@ class OrderedCommits {
  public:
   /// Runs `prepare`, waits until all lower tickets are through, and runs `commit`. If either
   /// throws, this call rethrows it, and calls with higher tickets return false with no commit.
-  /// Tickets count from zero, and each one below the highest must be run.
+  /// Tickets count from zero, and until then each one below the highest must be run.
   bool Run(std::size_t ticket, const std::function<void()>& prepare,
            const std::function<void()>& commit);
+
+  bool HasTurn(std::size_t ticket) const { return turn_ == ticket; }
 
  private:
   void WaitFor(std::size_t ticket);
@@ -25,7 +27,7 @@ class OrderedCommits {
   std::mutex mutex_;
   std::condition_variable turn_changed_;
   std::atomic<std::size_t> turn_ = 0;
-  bool failed_ = false;  ///< Touched only by the thread whose turn it is.
+  std::atomic<bool> failed_ = false;
 };
 
 }  // namespace fg

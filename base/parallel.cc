@@ -1,61 +1,48 @@
 #include "base/parallel.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <atomic>
 #include <exception>
 #include <mutex>
-#include <system_error>
 #include <thread>
+#include <utility>
 #include <vector>
+
+#include "base/thread_pool.h"
 
 namespace fg {
 namespace {
 
-/// Linux may queue a new thread behind its parent and leave another core idle for milliseconds.
-/// Narrowing its cores moves it at once; it is then free to go anywhere again.
-void MoveToAnotherCore(std::thread& thread) {
-  cpu_set_t allowed;
-  const int here = sched_getcpu();
-  if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(here, &others);
-  if (pthread_setaffinity_np(thread.native_handle(), sizeof others, &others) == 0) {
-    pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
-  }
-}
+thread_local int usual_jobs = 0;
 
 }  // namespace
 
+UsualJobs::UsualJobs(int jobs) : earlier_(std::exchange(usual_jobs, jobs)) {}
+
+UsualJobs::~UsualJobs() { usual_jobs = earlier_; }
+
 int ResolveJobs(int jobs) {
   if (jobs > 0) return jobs;
+  if (usual_jobs > 0) return usual_jobs;
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
   return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
 }
 
 void RunWorkers(int threads, const std::function<void(int)>& work) {
-  std::vector<std::exception_ptr> failures(std::max(threads, 1));
-  const auto run = [&](int worker) {
+  if (threads <= 1) return work(0);
+  std::vector<std::exception_ptr> failures(threads);
+  const int jobs = ResolveJobs(0);
+  ShareWithPool(threads, std::max(threads, jobs), [&](int worker) {
+    const UsualJobs as_for_caller(jobs);
     try {
       work(worker);
     } catch (...) {
       failures[worker] = std::current_exception();
     }
-  };
-  std::vector<std::thread> others;
-  others.reserve(failures.size());
-  for (int worker = 1; worker < threads; ++worker) {
-    try {
-      MoveToAnotherCore(others.emplace_back(run, worker));
-    } catch (const std::system_error&) {
-      break;
-    }
-  }
-  run(0);
-  for (std::thread& other : others) other.join();
+  });
   for (const std::exception_ptr& failure : failures) {
     if (failure) std::rethrow_exception(failure);
   }
@@ -81,6 +68,11 @@ void ParallelFor(std::size_t count, int jobs, const std::function<void(std::size
     }
   });
   if (failure) std::rethrow_exception(failure);
+}
+
+void SideBySide(bool worth_a_thread, const std::function<void()>& first,
+                const std::function<void()>& second) {
+  ParallelFor(2, worth_a_thread ? 0 : 1, [&](std::size_t task) { task == 0 ? first() : second(); });
 }
 
 }  // namespace fg

@@ -15,8 +15,10 @@ inline constexpr std::size_t kRowsInBlock = 128;
 /// For about a microsecond of work a row, such as taking a name apart.
 template <typename Task>
 void ForEachRow(std::size_t count, Task task) {
-  constexpr std::size_t kWorthThreads = 1000;
-  ParallelFor((count + kRowsInBlock - 1) / kRowsInBlock, count < kWorthThreads ? 1 : 0,
+  constexpr std::size_t kRowsWorthAThread = 500;
+  const std::size_t threads = count / kRowsWorthAThread;
+  ParallelFor((count + kRowsInBlock - 1) / kRowsInBlock,
+              threads < 2 ? 1 : static_cast<int>(std::min<std::size_t>(threads, ResolveJobs(0))),
               [&](std::size_t block) {
                 const std::size_t end = std::min((block + 1) * kRowsInBlock, count);
                 for (std::size_t row = block * kRowsInBlock; row < end; ++row) task(row);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <numeric>
@@ -83,12 +84,21 @@ std::optional<std::uint64_t> ParseHex(std::string_view text) {
   if (!ConsumePrefix(text, "0x")) ConsumePrefix(text, "0X");
   // from_chars takes several times as long, and profiles have an address on every line.
   if (text.empty()) return std::nullopt;
+  static constexpr auto kValues = [] {
+    std::array<std::uint8_t, 256> values{};
+    for (int c = 0; c < 256; ++c)
+      values[c] = IsHexDigit(static_cast<char>(c)) ? (c & 0xF) + (c >> 6) * 9 : 0x10;
+    return values;
+  }();
+  while (text.size() > 16 && text.front() == '0') text.remove_prefix(1);
   std::uint64_t value = 0;
+  unsigned seen = 0;
   for (const char c : text) {
-    if (!IsHexDigit(c) || value >> 60 != 0) return std::nullopt;
-    value = value << 4 | ((c & 0xF) + (c >> 6) * 9);
+    const unsigned digit = kValues[static_cast<unsigned char>(c)];
+    value = value << 4 | digit;
+    seen |= digit;
   }
-  return value;
+  return seen < 0x10 && text.size() <= 16 ? std::optional(value) : std::nullopt;
 }
 
 std::optional<double> ParseDouble(std::string_view text) {

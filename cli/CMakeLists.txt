@@ -18,7 +18,7 @@ function(fg_command name)
     # The shared libraries that follow these are then not needed, and are dropped.
     target_link_libraries(${command} PRIVATE ${archives})
     target_link_options(${command} PRIVATE -static-libstdc++ -static-libgcc)
-    add_dependencies(${command} fg_static_fmt)
+    add_dependencies(${command} fg_static_fmt fg_lazy_gvc)
   endif()
   target_link_libraries(${command} PRIVATE fg_cli)
   add_dependencies(commands ${command})

@@ -13,6 +13,7 @@ namespace fg {
 void TuneHeap() {
 #ifdef __GLIBC__
   constexpr int kMebibyte = 1 << 20;
+  constexpr std::uintptr_t kHugePageBytes = 2 * kMebibyte;
   mallopt(M_ARENA_MAX, 1);
   rlimit address_space{};
   if (getrlimit(RLIMIT_AS, &address_space) != 0 || address_space.rlim_cur != RLIM_INFINITY) return;
@@ -21,13 +22,15 @@ void TuneHeap() {
 
   // One allocation makes the heap grow by the padding, which costs nothing until it is touched.
   mallopt(M_TOP_PAD, 256 * kMebibyte);
-  const auto start =
-      reinterpret_cast<std::uintptr_t>(sbrk(0)) & -static_cast<std::uintptr_t>(getpagesize());
   void* volatile block = std::malloc(kMebibyte);
+  const auto start = reinterpret_cast<std::uintptr_t>(block);
   std::free(block);
   mallopt(M_TOP_PAD, kMebibyte);
-  madvise(reinterpret_cast<void*>(start), reinterpret_cast<std::uintptr_t>(sbrk(0)) - start,
+  // Up to the first huge page, small ones would fault one by one. That part is never used.
+  const std::uintptr_t aligned = (start + kHugePageBytes) & -kHugePageBytes;
+  madvise(reinterpret_cast<void*>(aligned), reinterpret_cast<std::uintptr_t>(sbrk(0)) - aligned,
           MADV_HUGEPAGE);
+  [[maybe_unused]] static void* volatile skipped = std::malloc(aligned - start);
 #endif
 }
 

@@ -95,9 +95,16 @@ Detail WritePlan::detail() const {
   return detail;
 }
 
+bool WritePlan::IgnoresThreadIds() const {
+  const Transforms& t = request_.transforms;
+  return std::ranges::all_of(emitters_, &Emitter::ignores_thread_ids) && !detail().timeline &&
+         t.processes.empty() && t.threads.empty() && t.tag_focus.empty() && t.tag_ignore.empty() &&
+         t.split <= ThreadSplit::kNone && t.grouping < Grouping::kThread;
+}
+
 void WritePlan::NoteUnusedFlags(const Flags& flags) const { fg::NoteUnusedFlags(flags, emitters_); }
 
-void WritePlan::Write(Profile profile) const {
+View WritePlan::Write(Profile profile) const {
   for (const Destination& destination : destinations_) {
     RefuseOverwritingBinaries(destination, profile);
   }
@@ -111,7 +118,7 @@ void WritePlan::Write(Profile profile) const {
   if (!is_all_native && std::ranges::any_of(emitters_, is_native) && HasIdleLabels(profile)) {
     stored = MakeView(profile, with_idle);
   }
-  const View view = MakeView(std::move(profile), is_all_native ? with_idle : request_.transforms);
+  View view = MakeView(std::move(profile), is_all_native ? with_idle : request_.transforms);
   for (const Diagnostic& diagnostic : DiagnosticsOf(view)) PrintNote(diagnostic.message);
   EmitOptions emit = request_.emit;
   // The commands that an output offers must get past the same files.
@@ -140,6 +147,7 @@ void WritePlan::Write(Profile profile) const {
            OptionsFor(files[index], emit), out);
   });
   for (AtomicFolder& folder : folders) folder.Commit();
+  return view;
 }
 
 }  // namespace fg

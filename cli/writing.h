@@ -32,11 +32,14 @@ class WritePlan {
   /// What the profile must hold for these outputs.
   Detail detail() const;
 
+  /// Whether they would be the same with ProfileBuilder::JoinThreadsOfOneName.
+  bool IgnoresThreadIds() const;
+
   /// Prints a note for each flag that was given, but concerns none of these outputs.
   void NoteUnusedFlags(const Flags& flags) const;
 
-  /// Transforms the profile, prints its notes, and writes every output.
-  void Write(Profile profile) const;
+  /// Transforms the profile, prints its notes, and writes every output. Returns what they show.
+  View Write(Profile profile) const;
 
  private:
   WriteRequest request_;

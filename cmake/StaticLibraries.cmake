@@ -3,6 +3,13 @@
 
 add_library(fg_static_fmt OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/static_fmt.cc)
 
+add_library(fg_lazy_gvc OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_LIST_DIR}/lazy_gvc.cc)
+list(GET FG_GVC_LINK_LIBRARIES 0 gvc)
+file(REAL_PATH ${gvc} gvc)
+string(REGEX MATCH "libgvc\\.so(\\.[0-9]+)?" gvc ${gvc})
+target_compile_definitions(fg_lazy_gvc PRIVATE FGKIT_GVC_SONAME="${gvc}")
+target_include_directories(fg_lazy_gvc SYSTEM PRIVATE ${FG_GVC_INCLUDE_DIRS})
+
 # Sets `result` to link items: the project's folders that follow it, and the archives of all that they use but
 # Graphviz and the C library. It is empty if one is missing.
 function(fg_static_libraries result)
@@ -29,6 +36,6 @@ function(fg_static_libraries result)
     endif()
     list(APPEND archives ${FG_ARCHIVE_${name}})
   endforeach()
-  set(${result} $<TARGET_OBJECTS:fg_static_fmt> -Wl,--start-group ${archives} -Wl,--end-group
-      PARENT_SCOPE)
+  set(${result} $<TARGET_OBJECTS:fg_static_fmt> $<TARGET_OBJECTS:fg_lazy_gvc> -Wl,--start-group
+      ${archives} -Wl,--end-group ${CMAKE_DL_LIBS} PARENT_SCOPE)
 endfunction()

@@ -34,14 +34,21 @@ constexpr Emitter WithDiff(Emitter emitter, DiffOutput diff) {
   return emitter;
 }
 
+constexpr Emitter IgnoringThreadIds(Emitter emitter) {
+  emitter.ignores_thread_ids = true;
+  return emitter;
+}
+
 }  // namespace
 
 EmitterTable BuiltInEmitters() {
   constexpr bool kStacks = true;
   static constexpr std::array kTable = {
-      WithDiff(kFlameEmitter, {EmitDiffFlame, "differential flame graph", "", kStacks}),
-      WithDiff(kDotEmitter, {EmitDiffDot, "call graph as Graphviz text"}),
-      WithDiff(kGraphEmitter, {EmitDiffGraph, "the same, laid out as SVG, PNG or PDF"}),
+      WithDiff(IgnoringThreadIds(kFlameEmitter),
+               {EmitDiffFlame, "differential flame graph", "", kStacks}),
+      WithDiff(IgnoringThreadIds(kDotEmitter), {EmitDiffDot, "call graph as Graphviz text"}),
+      WithDiff(IgnoringThreadIds(kGraphEmitter),
+               {EmitDiffGraph, "the same, laid out as SVG, PNG or PDF"}),
       WithDiff(kHtmlEmitter,
                {EmitDiffReport, "one-file report: before, after and the difference", "", kStacks}),
       WithDiff(kTopEmitter, {EmitDiffTable, "ranked table of changes"}),
@@ -52,7 +59,7 @@ EmitterTable BuiltInEmitters() {
       kChromeEmitter,
       kSourceListingEmitter,
       kAssemblyListingEmitter,
-      WithDiff(kFoldedEmitter,
+      WithDiff(IgnoringThreadIds(kFoldedEmitter),
                {EmitDiffFolded, "stacks with two counts, before and after", "", kStacks}),
       WithDiff(kJsonEmitter,
                {EmitDiffJson, "every function's costs and verdict, for scripts", ".json"}),

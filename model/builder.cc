@@ -91,6 +91,24 @@ struct ProfileBuilder::State {
   absl::flat_hash_map<std::string, std::size_t> diagnostics;  // By message.
   std::int64_t skipped = 0;
   bool strict = false;
+  bool joins_threads = false;
+  Table<ThreadId, ThreadId> namesakes;  // The first thread of its name, unless it has labels.
+  absl::flat_hash_map<std::string, ThreadId> first_threads;
+
+  void JoinThread(Sample& sample) {
+    if (!joins_threads || profile.metrics[sample.metric].kind != MetricKind::kCpu) return;
+    if (!namesakes.has(sample.thread)) FindNamesakes();
+    sample.thread = namesakes[sample.thread];
+  }
+
+  void FindNamesakes() {
+    for (auto id = static_cast<ThreadId>(namesakes.size()); profile.threads.has(id);
+         id = static_cast<ThreadId>(namesakes.size())) {
+      const Thread& thread = profile.threads[id];
+      const bool joins = id != kNoThread && thread.labels.empty();
+      namesakes.Add(joins ? first_threads.try_emplace(thread.name, id).first->second : id);
+    }
+  }
 
   void Scale(MetricId metric, std::int64_t factor) {
     const auto scale = [&](Sample& sample) {
@@ -162,6 +180,17 @@ FunctionId ProfileBuilder::AddFunction(const Function& function) {
   return id;
 }
 
+void ProfileBuilder::ReserveFunctions(std::size_t count) {
+  state_->profile.functions.reserve(count);
+  state_->profile.frames.reserve(count);
+  state_->plain_frames.reserve(count);
+  state_->functions.Reserve(count);
+}
+
+void ProfileBuilder::ReserveSamples(std::size_t stacks, std::size_t samples) {
+  state_->tally.Reserve(stacks, samples);
+}
+
 FrameId ProfileBuilder::AddFrame(const Frame& frame) {
   Profile& profile = state_->profile;
   // Most frames are a function and no more, which needs no hashing.
@@ -226,8 +255,20 @@ void ProfileBuilder::SetStacks(Table<StackId, StackNode> nodes) {
 }
 
 void ProfileBuilder::AddSample(const Sample& sample) {
-  state_->tally.Add(WithAFrame(sample, *this));
+  Sample added = WithAFrame(sample, *this);
+  state_->JoinThread(added);
+  state_->tally.Add(added);
 }
+
+void ProfileBuilder::AddSamples(std::span<Sample> samples) {
+  for (Sample& sample : samples) {
+    if (sample.stack == kRootStack) sample = WithAFrame(sample, *this);
+    state_->JoinThread(sample);
+  }
+  state_->tally.AddAll(samples);
+}
+
+void ProfileBuilder::JoinThreadsOfOneName() { state_->joins_threads = true; }
 
 void ProfileBuilder::AddMoment(const Moment& moment) {
   state_->timeline.push_back({WithAFrame(moment.sample, *this), moment.time, moment.duration});

@@ -35,6 +35,10 @@ class ProfileBuilder {
   /// The same, and takes over the flags and facts that `function` states.
   FunctionId AddFunction(const Function& function);
 
+  /// These make room for so many in all, for a parser that knows.
+  void ReserveFunctions(std::size_t count);
+  void ReserveSamples(std::size_t stacks, std::size_t samples);
+
   FrameId AddFrame(const Frame& frame);
   ThreadId AddThread(const Thread& thread);
 
@@ -53,6 +57,11 @@ class ProfileBuilder {
 
   /// Adds to the totals. A sample with no frames goes to the function "[unknown]".
   void AddSample(const Sample& sample);
+  /// The same for each of `samples` in turn, but faster. It may change them.
+  void AddSamples(std::span<Sample> samples);
+  /// From now on, CPU time goes to the first of the threads that differ in their ids alone. For
+  /// outputs that do not tell those apart, there are then far fewer sums.
+  void JoinThreadsOfOneName();
   /// Adds to the timeline alone; AddSample must get the same cost.
   void AddMoment(const Moment& moment);
 

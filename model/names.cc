@@ -78,6 +78,7 @@ std::string_view WithoutJavaSignature(std::string_view name) {
 /// `JS:*work /srv/app.js:3` and `py::work:/srv/app.py`.
 std::string_view WithoutLocation(std::string_view name) {
   std::size_t end = name.size();
+  if (name.find(' ') == kNotFound && name.find(':') == kNotFound) return WithoutJavaSignature(name);
   for (const std::string_view mark : {" (", " /", ":/", " node:", " file:"}) {
     if (const std::size_t at = name.find(mark); at != 0) end = std::min(end, at);
   }
@@ -89,14 +90,24 @@ bool IsCopySuffix(std::string_view text) {
   static constexpr auto kWords = std::to_array<std::string_view>(
       {"isra", "constprop", "part", "cold", "llvm", "lto_priv", "localalias", "abi0"});
   if (text.empty() || (text.front() >= '0' && text.front() <= '9')) return true;
-  return std::ranges::find(kWords, text.substr(0, text.find('.'))) != kWords.end();
+  return std::ranges::any_of(kWords, [text](std::string_view word) {
+    return text.front() == word.front() && text.starts_with(word) &&
+           (text.size() == word.size() || text[word.size()] == '.');
+  });
 }
 
 /// Where each scope of a name of another language starts, and last the function's own name.
 std::vector<std::size_t> ForeignComponents(std::string_view name) {
-  std::vector<std::size_t> starts{0};
+  constexpr std::size_t kUsualComponents = 8;
+  std::vector<std::size_t> starts;
+  starts.reserve(kUsualComponents);
+  starts.push_back(0);
   for (std::size_t i = 0; i + 1 < name.size();) {
     const char c = name[i];
+    if (IsIdentifierCharacter(c)) {
+      ++i;
+      continue;
+    }
     if (c == '(' || c == '[' || c == '<') {
       i = SkipBrackets(name, i);
       continue;

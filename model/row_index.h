@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -14,7 +16,7 @@ class RowIndex {
   /// recorded and returned, and the caller must add that row.
   template <typename Matches>
   std::uint32_t FindOrAdd(std::uint64_t hash, std::size_t next_row, Matches matches) {
-    if (used_ * 8 >= slots_.size() * 5) Grow();
+    if (used_ * 8 >= slots_.size() * 5) Resize(std::max<std::size_t>(64, slots_.size() * 2));
     const auto tag = static_cast<std::uint32_t>(hash >> 32);
     const std::size_t mask = slots_.size() - 1;
     for (std::size_t at = tag & mask;; at = (at + 1) & mask) {
@@ -26,6 +28,10 @@ class RowIndex {
       }
       if (slot.tag == tag && matches(slot.row)) return slot.row;
     }
+  }
+
+  void Reserve(std::size_t rows) {
+    if (rows * 8 > slots_.size() * 5) Resize(std::bit_ceil(rows * 8 / 5 + 1));
   }
 
   /// Starts fetching what FindOrAdd will read first.
@@ -41,8 +47,8 @@ class RowIndex {
     std::uint32_t row = kFree;
   };
 
-  void Grow() {
-    std::vector<Slot> larger(slots_.empty() ? 64 : slots_.size() * 2);
+  void Resize(std::size_t size) {
+    std::vector<Slot> larger(size);
     const std::size_t mask = larger.size() - 1;
     for (const Slot& slot : slots_) {
       if (slot.row == kFree) continue;

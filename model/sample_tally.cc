@@ -1,6 +1,6 @@
 #include "model/sample_tally.h"
 
-#include <span>
+#include <algorithm>
 #include <utility>
 
 #include "base/checked.h"
@@ -18,17 +18,21 @@ std::uint64_t HashSample(const Sample& sample) {
 
 }  // namespace
 
+void SampleTally::Reserve(std::size_t stacks, std::size_t sums) {
+  first_rows_.reserve(stacks);
+  sums_.reserve(sums);
+}
+
 void SampleTally::Add(const Sample& sample) {
-  if (const std::size_t stack = Index(sample.stack); stack < first_rows_.size()) {
-    __builtin_prefetch(&first_rows_[stack]);
-  } else {
-    constexpr std::size_t kSpare = 256;
-    if (stack + kSpare > first_rows_.capacity())
-      first_rows_.reserve(GrownRoom<std::uint32_t>(first_rows_.capacity(), stack + kSpare));
-    first_rows_.resize(stack + kSpare);
-  }
   waiting_[waiting_count_++] = sample;
   if (waiting_count_ == waiting_.size()) AddWaiting();
+}
+
+void SampleTally::AddAll(std::span<const Sample> samples) {
+  AddWaiting();
+  for (std::size_t done = 0; done < samples.size(); done += waiting_.size()) {
+    AddBatch(samples.subspan(done, std::min(samples.size() - done, waiting_.size())));
+  }
 }
 
 std::vector<Sample>& SampleTally::Sums() {
@@ -36,31 +40,38 @@ std::vector<Sample>& SampleTally::Sums() {
   return sums_;
 }
 
-/// The next row, if it has none yet.
-inline std::size_t SampleTally::RowOf(const Sample& sample) {
-  const auto matches = [&](std::uint32_t row) {
-    const Sample& sum = sums_[row];
-    return sum.stack == sample.stack && sum.thread == sample.thread &&
-           sum.metric == sample.metric && sum.cut == sample.cut;
-  };
-  std::uint32_t& first = first_rows_[Index(sample.stack)];
-  if (first == 0) return (first = sums_.size() + 1) - 1;
-  return matches(first - 1) ? first - 1
-                            : index_.FindOrAdd(HashSample(sample), sums_.size(), matches);
+void SampleTally::AddWaiting() {
+  if (waiting_count_ != 0) AddBatch(std::span(waiting_).first(std::exchange(waiting_count_, 0)));
 }
 
-void SampleTally::AddWaiting() {
-  const auto waiting = std::span(waiting_).first(std::exchange(waiting_count_, 0));
-  if (const std::size_t most = sums_.size() + waiting.size(); most > sums_.capacity()) {
+void SampleTally::AddBatch(std::span<const Sample> samples) {
+  std::size_t stacks = first_rows_.size();
+  for (const Sample& sample : samples) {
+    stacks = std::max<std::size_t>(stacks, Index(sample.stack) + 1);
+  }
+  if (stacks > first_rows_.capacity()) {
+    first_rows_.reserve(GrownRoom<std::uint32_t>(first_rows_.capacity(), stacks));
+  }
+  first_rows_.resize(stacks);
+  if (const std::size_t most = sums_.size() + samples.size(); most > sums_.capacity()) {
     sums_.reserve(GrownRoom<Sample>(sums_.capacity(), most));
   }
-  for (const Sample& sample : waiting) {
+  for (const Sample& sample : samples) {
     const std::uint32_t first = first_rows_[Index(sample.stack)];
     __builtin_prefetch(sums_.data() + (first - static_cast<int>(first != 0)));
-    index_.Prefetch(first != 0 ? HashSample(sample) : 0);
+    index_.Prefetch(HashSample(sample) * static_cast<int>(first != 0));
   }
-  for (const Sample& sample : waiting) {
-    const std::size_t row = RowOf(sample);
+  for (const Sample& sample : samples) {
+    const auto matches = [&](std::uint32_t row) {
+      const Sample& sum = sums_[row];
+      return sum.stack == sample.stack && sum.thread == sample.thread &&
+             sum.metric == sample.metric && sum.cut == sample.cut;
+    };
+    std::uint32_t& first = first_rows_[Index(sample.stack)];
+    const std::size_t row = first == 0 ? (first = sums_.size() + 1) - 1
+                            : matches(first - 1)
+                                ? first - 1
+                                : index_.FindOrAdd(HashSample(sample), sums_.size(), matches);
     if (row == sums_.size()) {
       sums_.push_back(sample);
     } else {

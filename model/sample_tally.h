@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "model/profile.h"
@@ -14,19 +15,23 @@ namespace fg {
 /// is found by the stack's number; only the others are hashed.
 class SampleTally {
  public:
+  /// Makes room for so many stacks and sums in all.
+  void Reserve(std::size_t stacks, std::size_t sums);
+
   void Add(const Sample& sample);
+  void AddAll(std::span<const Sample> samples);
 
   /// The sums of all that was added. Only values may be changed through it.
   std::vector<Sample>& Sums();
 
  private:
   void AddWaiting();
-  std::size_t RowOf(const Sample& sample);
+  void AddBatch(std::span<const Sample> samples);
 
   std::vector<Sample> sums_;
   std::vector<std::uint32_t> first_rows_;  ///< By stack, counted from 1; zero for none.
   RowIndex index_;
-  std::array<Sample, 32> waiting_;
+  std::array<Sample, 64> waiting_;
   std::size_t waiting_count_ = 0;
 };
 

@@ -17,13 +17,6 @@ constexpr std::size_t kDescentsAbreast = 64;
 
 SharedStackTree::SharedStackTree() : nodes_(1) { Reserve(1, 1); }
 
-inline std::size_t SharedStackTree::Probe(StackNode node, std::uint32_t& id) const {
-  for (std::size_t at = HomeOf(node);; at = (at + 1) & (slots_.size() - 1)) {
-    id = __atomic_load_n(&slots_[at].id, __ATOMIC_ACQUIRE);
-    if (id == 0 || slots_[at].node == node) return at;
-  }
-}
-
 void SharedStackTree::Follow(std::span<Descent> descents) const {
   const std::shared_lock lock(growing_);
   while (!descents.empty()) {
@@ -37,6 +30,9 @@ void SharedStackTree::Follow(std::span<Descent> descents) const {
 // prefetches what the other reads.
 void SharedStackTree::FollowAbreast(std::span<Descent> descents) const {
   const StackNode* const nodes = &*nodes_.begin();
+  const Slot* const slots = slots_.data();
+  const std::size_t last_slot = slots_.size() - 1;
+  const int shift = shift_;
   const std::size_t last = published_.load(std::memory_order_acquire) - 1;
   std::array<Descent*, kDescentsAbreast> going;
   std::size_t count = 0;
@@ -45,20 +41,24 @@ void SharedStackTree::FollowAbreast(std::span<Descent> descents) const {
     for (Descent* descent : std::span(going).first(std::exchange(count, 0))) {
       auto [stack, rest] = *descent;
       while (!rest.empty() && Index(stack) < last &&
-             nodes[Index(stack) + 1] == StackNode{stack, rest.front()}) {
+             KeyOf(nodes[Index(stack) + 1]) == KeyOf({stack, rest.back()})) {
         stack = StackId{Index(stack) + 1};
-        rest = rest.subspan(1);
+        rest = rest.first(rest.size() - 1);
       }
       *descent = {stack, rest};
       if (rest.empty()) continue;
-      __builtin_prefetch(&slots_[HomeOf({stack, rest.front()})]);
+      __builtin_prefetch(&slots[HomeOf(KeyOf({stack, rest.back()}), shift)]);
       going[count++] = descent;
     }
     for (Descent* descent : std::span(going).first(std::exchange(count, 0))) {
+      const std::uint64_t key = KeyOf({descent->stack, descent->rest.back()});
       std::uint32_t child = 0;
-      Probe({descent->stack, descent->rest.front()}, child);
+      for (std::size_t at = HomeOf(key, shift);; at = (at + 1) & last_slot) {
+        child = __atomic_load_n(&slots[at].id, __ATOMIC_ACQUIRE);
+        if (child == 0 || slots[at].key == key) break;
+      }
       if (child == 0) continue;
-      *descent = {StackId{child}, descent->rest.subspan(1)};
+      *descent = {StackId{child}, descent->rest.first(descent->rest.size() - 1)};
       __builtin_prefetch(nodes + child + 1);
       going[count++] = descent;
     }
@@ -78,20 +78,11 @@ void SharedStackTree::Reserve(std::size_t nodes, std::size_t chains) {
   const std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(std::bit_ceil(all_slots)));
   shift_ = 64 - std::countr_zero(slots_.size());
   for (const Slot& slot : old) {
-    std::uint32_t found = 0;
-    if (slot.id != 0) slots_[Probe(slot.node, found)] = slot;
+    if (slot.id == 0) continue;
+    std::size_t at = HomeOf(slot.key);
+    while (slots_[at].id != 0) at = (at + 1) & (slots_.size() - 1);
+    slots_[at] = slot;
   }
-}
-
-StackId SharedStackTree::AddToIndex(StackNode node) {
-  std::uint32_t id = 0;
-  Slot& slot = slots_[Probe(node, id)];
-  if (id != 0) return StackId{id};
-  id = Index(nodes_.Add(node));
-  slot.node = node;
-  __atomic_store_n(&slot.id, id, __ATOMIC_RELEASE);
-  ++used_slots_;
-  return StackId{id};
 }
 
 }  // namespace fg

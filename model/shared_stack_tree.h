@@ -20,7 +20,7 @@ class SharedStackTree {
   /// How far a stack has been followed down the tree.
   struct Descent {
     StackId stack = kRootStack;
-    std::span<const FrameId> rest;
+    std::span<const FrameId> rest;  ///< From the leaf up.
   };
 
   SharedStackTree();
@@ -38,14 +38,26 @@ class SharedStackTree {
     const StackNode node{parent, frame};
     const StackId chained{Index(parent) + 1};
     if (!nodes_.has(chained)) return nodes_.Add(node);
-    return nodes_[chained] == node ? chained : AddToIndex(node);
+    if (KeyOf(nodes_[chained]) == KeyOf(node)) return chained;
+    for (std::size_t at = HomeOf(KeyOf(node));; at = (at + 1) & (slots_.size() - 1)) {
+      Slot& slot = slots_[at];
+      if (slot.key == KeyOf(node) && slot.id != 0) return StackId{slot.id};
+      if (slot.id != 0) continue;
+      const StackId id = nodes_.Add(node);
+      slot.key = KeyOf(node);
+      __atomic_store_n(&slot.id, Index(id), __ATOMIC_RELEASE);
+      ++used_slots_;
+      return id;
+    }
   }
 
   /// Starts fetching what Add will read.
   [[gnu::always_inline]] void Prefetch(StackId parent, FrameId frame) const {
     __builtin_prefetch(&nodes_[parent] + 1);
-    __builtin_prefetch(&slots_[HomeOf({parent, frame})]);
+    __builtin_prefetch(&slots_[HomeOf(KeyOf({parent, frame}))]);
   }
+
+  std::size_t size() const { return nodes_.size(); }
 
   void Publish() { published_.store(nodes_.size(), std::memory_order_release); }
 
@@ -53,19 +65,19 @@ class SharedStackTree {
 
  private:
   struct Slot {
-    StackNode node;
+    std::uint64_t key = 0;
     std::uint32_t id = 0;  ///< Zero in a free slot. Written last, and atomically.
   };
 
-  std::size_t HomeOf(StackNode node) const {
-    constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-    return (Index(node.parent) + Index(node.frame) * 0xD6E8FEB86659FD93) * kGoldenRatio >> shift_;
+  static std::uint64_t KeyOf(StackNode node) {
+    return std::uint64_t{Index(node.frame)} << 32 | Index(node.parent);
   }
+  static std::size_t HomeOf(std::uint64_t key, int shift) {
+    return (key ^ key >> 19) * 0x9E3779B97F4A7C15 >> shift;
+  }
+  std::size_t HomeOf(std::uint64_t key) const { return HomeOf(key, shift_); }
 
-  /// Where the node is, or belongs. Sets `id`, to zero in the second case.
-  std::size_t Probe(StackNode node, std::uint32_t& id) const;
   void FollowAbreast(std::span<Descent> descents) const;
-  StackId AddToIndex(StackNode node);
 
   mutable std::shared_mutex growing_;
   std::vector<Slot> slots_;

@@ -63,6 +63,7 @@ const Parser& ChooseParser(Input& input, const ReadOptions& options) {
 
 Profile ParseWith(const Parser& parser, Input& input, const ParseOptions& options) {
   ProfileBuilder builder(options.strict);
+  if (options.joins_threads) builder.JoinThreadsOfOneName();
   try {
     parser.parse(input, options, builder);
     return std::move(builder).Finish();

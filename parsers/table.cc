@@ -56,12 +56,12 @@
 namespace fg {
 
 ParserTable BuiltInParsers() {
-  // perf's formats and our own come first, so that detection stops there at little cost.
+  // The usual formats come first, so that detection stops there at little cost.
   static constexpr std::array kTable = {
       kNativeParser,       kPerfDataParser,
-      kPerfScriptParser,   kCallgrindParser,
-      kFoldedParser,       kGprofParser,
-      kGmonParser,         kPprofParser,
+      kPprofParser,        kPerfScriptParser,
+      kCallgrindParser,    kFoldedParser,
+      kGprofParser,        kGmonParser,
       kPprofLegacyParser,  kGdbParser,
       kEuStackParser,      kProcStackParser,
       kStraceParser,       kFunctionGraphParser,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
 #include <span>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "analysis/estimates/unfold_parcels.h"
 #include "base/apportion.h"
 #include "base/checked.h"
+#include "base/parallel_rows.h"
 #include "model/stack_tree.h"
 
 namespace fg {
@@ -25,19 +27,30 @@ class GraphAssembler {
   GraphAssembler(const Profile& profile, MetricId metric)
       : edges_(profile.edges()),
         costs_(edges_.costs[metric]),
-        flow_(FlowOf(edges_, metric)),
-        components_(flow_),
+        metric_(metric),
         has_levels_(HasLevels(edges_)),
         is_flat_(IsFlat(edges_, metric)),
-        is_filtered_(profile.info.estimated) {
+        is_filtered_(profile.info.estimated),
+        functions_(profile.functions.size()) {
     graph_.estimated = profile.info.estimated;
-    AddNodes(profile.functions.size());
   }
 
   CallGraph Run() && {
-    SetCallCosts();
+    const bool is_large = edges_.calls.size() >= kCallsWorthAThread;
+    std::vector<CallId> sorted;
+    const auto follow_costs = [&] {
+      flow_ = FlowOf(edges_, metric_);
+      components_.emplace(flow_);
+      SetCallCosts();
+    };
+    SideBySide(is_large, follow_costs, [&] {
+      AddNodes(functions_);
+      sorted = JoinCalls();
+    });
     SetInclusiveCosts();
-    AddCalls();
+    ForEachRow(graph_.calls.size(), [&](std::size_t i) {
+      SetCost(graph_.calls[i], std::span(sorted).subspan(starts_[i], starts_[i + 1] - starts_[i]));
+    });
     return std::move(graph_);
   }
 
@@ -72,8 +85,8 @@ class GraphAssembler {
     }
   }
 
-  static void AddCount(std::optional<std::int64_t>& sum, std::optional<std::int64_t> count) {
-    if (count) sum = CheckedAdd(sum.value_or(0), *count);
+  static void AddCount(std::optional<std::int64_t>& sum, const std::optional<std::int64_t>& count) {
+    if (count) sum.emplace(CheckedAdd(sum.value_or(0), *count));
   }
 
   bool IsOutermost(NodeId id) const {
@@ -92,7 +105,8 @@ class GraphAssembler {
       if (call.caller == call.callee) continue;
       spent_[arc->caller] += call_costs_[id].value_or(arc->cost);
       if (!call_costs_[id] && arc->cost != 0) spent_is_estimate_[arc->caller] = true;
-      if (!call_costs_[id] && call.count && !components_.InCycle(*arc)) call_costs_[id] = arc->cost;
+      if (!call_costs_[id] && call.count && !components_->InCycle(*arc))
+        call_costs_[id] = arc->cost;
       ++arc;
     }
   }
@@ -102,7 +116,7 @@ class GraphAssembler {
     if (is_flat_) return {costs_.inclusive[id].value_or(costs_.self[id]), ceiling_ != 0};
     // A profiler that tells levels of recursion apart never has level 0 twice on the stack, so
     // its costs hold in a cycle too. All others count nested calls again.
-    const bool nests = components_.InCycle(node) && (!has_levels_ || edges_.nodes[id].level > 0);
+    const bool nests = components_->InCycle(node) && (!has_levels_ || edges_.nodes[id].level > 0);
     if (costs_.inclusive[id] && !(nests && costs_.shared_by_calls)) {
       // A filter that cuts into a cycle leaves variants of its members, and estimates their costs.
       return {*costs_.inclusive[id], nests && is_filtered_ && edges_.nodes[id].variant != 0};
@@ -193,19 +207,15 @@ class GraphAssembler {
     return static_cast<std::int64_t>(std::min<WideCost>(cost, most));
   }
 
-  void AddCall(std::span<const CallId> parts) {
+  void SetCost(CallGraph::Call& call, std::span<const CallId> parts) const {
     const Edges::Call& first = edges_.calls[parts[0]];
-    CallGraph::Call call{.caller = owner_[first.caller], .callee = owner_[first.callee]};
-    CallGraph::Node& callee = graph_.nodes[call.callee];
+    const CallGraph::Node& callee = graph_.nodes[call.callee];
     const bool may_nest =
         parts.size() > 1 || !IsOutermost(first.caller) ||
-        components_.Of(Index(first.caller)) == components_.Of(Index(first.callee));
+        components_->Of(Index(first.caller)) == components_->Of(Index(first.callee));
     call.cost =
         JoinedCost(parts, may_nest ? std::min(graph_.nodes[call.caller].inclusive, callee.inclusive)
                                    : ceiling_);
-    for (const CallId id : parts) AddCount(call.count, edges_.calls[id].count);
-    AddCount(callee.calls, call.count);
-    graph_.calls.push_back(call);
   }
 
   /// Sorts `calls` stably by the function at one end, in linear time.
@@ -218,30 +228,39 @@ class GraphAssembler {
     calls = std::move(sorted);
   }
 
-  void AddCalls() {
-    std::vector<CallId> calls;
-    for (const CallId id : edges_.calls.ids()) calls.push_back(id);
+  /// Adds the calls without their costs. Returns their parts, whose runs `starts_` tells.
+  std::vector<CallId> JoinCalls() {
+    std::vector<CallId> calls(edges_.calls.size());
+    for (const CallId id : edges_.calls.ids()) calls[Index(id)] = id;
     SortBy(&Edges::Call::callee, calls);
     SortBy(&Edges::Call::caller, calls);
-    const auto ends = [this](CallId id) {
-      return std::pair(owner_[edges_.calls[id].caller], owner_[edges_.calls[id].callee]);
-    };
     graph_.calls.reserve(calls.size());
-    for (auto first = calls.begin(); first != calls.end();) {
-      const auto last =
-          std::find_if(first, calls.end(), [&](CallId id) { return ends(id) != ends(*first); });
-      AddCall({first, last});
-      first = last;
+    for (std::uint32_t i = 0; i < calls.size(); ++i) {
+      const Edges::Call& part = edges_.calls[calls[i]];
+      const std::uint32_t caller = owner_[part.caller];
+      const std::uint32_t callee = owner_[part.callee];
+      if (i == 0 || graph_.calls.back().caller != caller || graph_.calls.back().callee != callee) {
+        graph_.calls.emplace_back().caller = caller;
+        graph_.calls.back().callee = callee;
+        starts_.push_back(i);
+      }
+      AddCount(graph_.calls.back().count, part.count);
+      AddCount(graph_.nodes[callee].calls, part.count);
     }
+    starts_.push_back(calls.size());
+    return calls;
   }
 
   const Edges& edges_;
   const Edges::Costs& costs_;
-  CostFlow flow_;
-  Components components_;
+  MetricId metric_;
   bool has_levels_;
   bool is_flat_;
   bool is_filtered_;
+  std::size_t functions_;
+  CostFlow flow_;
+  std::optional<Components> components_;
+  std::vector<std::uint32_t> starts_;
   CallGraph graph_;
   Table<NodeId, std::uint32_t> owner_;  // The index of its function in the graph.
   std::vector<Levels> levels_;          // By that index.

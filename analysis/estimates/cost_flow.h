@@ -9,6 +9,9 @@
 
 namespace fg {
 
+/// A search through so many calls takes longer than starting a thread.
+inline constexpr std::size_t kCallsWorthAThread = 10'000;
+
 /// One metric of a call graph, seen as a flow: what enters a node through its callers leaves it as
 /// self cost or through its calls. Nodes are indexes into `self`.
 struct CostFlow {

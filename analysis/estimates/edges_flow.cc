@@ -38,11 +38,11 @@ CostFlow FlowOf(const Edges& edges, MetricId metric, const std::vector<bool>& sp
     if (call.caller == call.callee) continue;
     // Shares that were rounded for a report no longer add up, so they are worked out again.
     const bool recorded = costs.calls[id] && !costs.shared_by_calls;
-    flow.arcs.push_back(
-        {.caller = Index(call.caller),
-         .callee = Index(call.callee),
-         .count = std::max<std::int64_t>(call.count.value_or(1), 0),
-         .cost = recorded ? std::max<std::int64_t>(*costs.calls[id], 0) : CostFlow::kUnknown});
+    CostFlow::Arc& arc = flow.arcs.emplace_back();
+    arc.caller = Index(call.caller);
+    arc.callee = Index(call.callee);
+    arc.count = std::max<std::int64_t>(call.count.value_or(1), 0);
+    arc.cost = recorded ? std::max<std::int64_t>(*costs.calls[id], 0) : CostFlow::kUnknown;
   }
   PropagateByCalls(flow);
   if (costs.shared_by_calls) return flow;

@@ -1,9 +1,11 @@
 #include "analysis/filters/flow.h"
 
 #include <algorithm>
+#include <optional>
 #include <utility>
 
 #include "analysis/estimates/edges_flow.h"
+#include "base/parallel.h"
 
 namespace fg {
 namespace {
@@ -43,15 +45,18 @@ std::vector<CostFlow::Node> CancelLoopsAmong(CostFlow& flow, const std::vector<b
   CostFlow inner{.self = flow.self};
   std::ranges::copy_if(flow.arcs, std::back_inserter(inner.arcs), is_inner);
 
-  std::vector<CostFlow::Node> order = CancelLoops(inner);
+  std::vector<CostFlow::Node> order;
+  std::optional<Components> components;  // Which reads no cost.
+  SideBySide(
+      inner.arcs.size() >= kCallsWorthAThread, [&] { order = CancelLoops(inner); },
+      [&] { components.emplace(inner); });
   auto cancelled = inner.arcs.begin();
   for (CostFlow::Arc& arc : flow.arcs) {
-    if (is_inner(arc)) arc = *cancelled++;
+    if (is_inner(arc)) arc.cost = cancelled++->cost;
   }
   std::erase_if(order, [&](CostFlow::Node node) { return !inside[node]; });
   // That order heeds only arcs with a cost. Outside cycles, this makes it heed the others too.
-  const Components components(inner);
-  std::ranges::stable_sort(order, {}, [&](CostFlow::Node node) { return components.Of(node); });
+  std::ranges::stable_sort(order, {}, [&](CostFlow::Node node) { return components->Of(node); });
   return order;
 }
 

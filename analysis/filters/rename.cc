@@ -16,6 +16,7 @@
 #include "model/merge.h"
 #include "model/names.h"
 #include "model/names/syntax.h"
+#include "model/names/word_lists.h"
 
 namespace fg {
 namespace {
@@ -62,13 +63,9 @@ void JoinEqualRows(Profile& profile) {
 
 /// Where V8 put the mark in `JS:*fib` or `LazyCompile:~fib`; zero in any other name.
 std::size_t TierMarkAt(std::string_view name) {
-  for (const std::string_view kind : {"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"}) {
-    if (name.size() > kind.size() && name.starts_with(kind) &&
-        Contains("*^~+", name.substr(kind.size(), 1))) {
-      return kind.size();
-    }
-  }
-  return 0;
+  if (!StartsWithAny(name, {"JS:", "LazyCompile:", "Function:", "Script:", "Eval:"})) return 0;
+  const std::size_t mark = name.find(':') + 1;
+  return mark < name.size() && Contains("*^~+", name.substr(mark, 1)) ? mark : 0;
 }
 
 Function ModuleGroup(const Profile& profile, ModuleId module) {

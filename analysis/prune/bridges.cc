@@ -1,131 +1,78 @@
 #include "analysis/prune/bridges.h"
 
-#include <absl/container/flat_hash_map.h>
-
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <utility>
 
 #include "analysis/estimates/cost_flow.h"
 #include "analysis/filters/flow.h"
 #include "analysis/prune/prune.h"
-#include "model/stack_tree.h"
+#include "analysis/subtrees.h"
+#include "base/parallel.h"
 
 namespace fg {
 namespace {
 
 using Node = CostFlow::Node;
 
-constexpr Node kPruned = UINT32_MAX;
-
-/// The stacks without their pruned frames. A "frame" here is a node of the graph, times two, plus
-/// one if frames were taken out before it.
-struct ShortStacks {
-  StackTree tree;
-  Table<StackId, std::int64_t> costs;  ///< Inclusive.
-  Table<StackId, bool> sampled;
-
-  Node NodeAt(StackId id) const { return Index(tree.nodes()[id].frame) / 2; }
-  bool FollowsGap(StackId id) const { return Index(tree.nodes()[id].frame) % 2 != 0; }
-};
-
-ShortStacks Shorten(const Profile& profile, MetricId metric, const Table<FrameId, Node>& nodes) {
-  const Stacks& stacks = profile.stacks();
-  ShortStacks shorter;
-  Table<StackId, StackId> to(stacks.nodes.size());
-  for (const StackId id : stacks.nodes.ids()) {
-    if (id == kRootStack) continue;
-    const auto [parent, frame] = stacks.nodes[id];
-    to[id] = to[parent];
-    if (nodes[frame] == kPruned) continue;
-    const bool gap = to[parent] != kRootStack && nodes[stacks.nodes[parent].frame] == kPruned;
-    to[id] = shorter.tree.Add(to[parent], FrameId{nodes[frame] * 2 + (gap ? 1 : 0)});
-  }
-  const Table<StackId, StackNode>& tree = shorter.tree.nodes();
-  shorter.costs.resize(tree.size());
-  shorter.sampled.resize(tree.size());
-  for (const Sample& sample : stacks.samples) {
-    if (sample.metric != metric) continue;
-    shorter.costs[to[sample.stack]] += sample.value;
-    shorter.sampled[to[sample.stack]] = true;
-  }
-  for (auto i = static_cast<std::uint32_t>(tree.size()); i-- > 1;) {
-    const StackId id{i};
-    shorter.costs[tree[id].parent] += shorter.costs[id];
-    if (shorter.sampled[id]) shorter.sampled[tree[id].parent] = true;
-  }
-  return shorter;
-}
-
 std::vector<CallGraph::Call> BridgesInStacks(const Profile& profile, MetricId metric,
                                              const CallGraph& graph,
                                              const std::vector<bool>& kept) {
-  Table<FunctionId, Node> of_function(profile.functions.size(), kPruned);
+  if (kept == graph.bridges.kept) return graph.bridges.calls;
+  Table<FunctionId, Node> of_function(profile.functions.size(), Subtrees::kLeftOut);
   for (Node node = 0; node < kept.size(); ++node) {
     if (kept[node]) of_function[graph.nodes[node].function] = node;
   }
   Table<FrameId, Node> of_frame;
   for (const Frame& frame : profile.frames) of_frame.Add(of_function[frame.function]);
-  const ShortStacks stacks = Shorten(profile, metric, of_frame);
-
-  // Like any call, a bridge counts once a stack.
-  struct Tally {
-    std::int64_t cost = 0;
-    std::uint32_t open = 0;
-  };
-  absl::flat_hash_map<std::pair<Node, Node>, Tally> tallies;
-  const auto tally_at = [&](StackId id) -> Tally* {
-    if (!stacks.FollowsGap(id) || !stacks.sampled[id]) return nullptr;
-    return &tallies[{stacks.NodeAt(stacks.tree.nodes()[id].parent), stacks.NodeAt(id)}];
-  };
-  const auto enter = [&](StackId id) {
-    Tally* tally = tally_at(id);
-    if (tally != nullptr && tally->open++ == 0) tally->cost += stacks.costs[id];
-  };
-  const auto leave = [&](StackId id) {
-    if (Tally* tally = tally_at(id)) --tally->open;
-  };
-  StackChildren(stacks.tree.nodes()).Walk(enter, leave);
-
-  std::vector<CallGraph::Call> bridges;
-  bridges.reserve(tallies.size());
-  for (const auto& [ends, tally] : tallies) {
-    bridges.push_back({.caller = ends.first, .callee = ends.second, .cost = tally.cost});
-  }
-  return bridges;
+  std::vector<CallGraph::Call> calls =
+      Subtrees(profile, profile.stacks().samples, metric).Calls(of_frame, kept.size());
+  std::erase_if(calls, [](const CallGraph::Call& call) { return !call.bridged; });
+  return calls;
 }
 
 /// Follows cost through the pruned nodes of a graph, callees first.
 class BridgeEstimator {
  public:
   BridgeEstimator(const CallGraph& graph, const std::vector<bool>& kept)
-      : graph_(graph), kept_(kept), arrivals_(kept.size()), sums_(kept.size(), -1) {
+      : graph_(graph), kept_(kept), runs_(kept.size()), sums_(kept.size(), -1) {
     for (const CallGraph::Node& node : graph.nodes) {
       flow_.self.push_back(std::max<std::int64_t>(node.self, 0));
     }
     flow_.arcs.reserve(graph.calls.size());
     for (const CallGraph::Call& call : graph.calls) {
       if (call.caller == call.callee) continue;
-      flow_.arcs.push_back(
-          {.caller = call.caller, .callee = call.callee, .cost = WeightOf(graph, call)});
+      CostFlow::Arc& arc = flow_.arcs.emplace_back();
+      arc.caller = call.caller;
+      arc.callee = call.callee;
+      arc.cost = WeightOf(graph, call);
     }
   }
 
   std::vector<CallGraph::Call> Run() && {
-    const std::vector<Node> order = CancelLoopsAmong(flow_, PrunedCallersOfKept());
+    std::vector<Node> order;
+    std::optional<ArcIndex> calls;  // Which reads no cost.
+    SideBySide(
+        flow_.arcs.size() >= kCallsWorthAThread,
+        [&] { order = CancelLoopsAmong(flow_, PrunedCallersOfKept()); },
+        [&] { calls = ArcIndex::ByCaller(flow_); });
     const std::vector<std::int64_t> outflows = Outflows(flow_);
-    const ArcIndex calls = ArcIndex::ByCaller(flow_);
     for (const Node node : order) {
-      arrivals_[node] = Gather(calls[node], true);
-      for (Arrival& arrival : arrivals_[node]) {
+      Gather((*calls)[node], true);
+      for (Arrival& arrival : gathered_) {
         arrival.amount /= static_cast<double>(std::max<std::int64_t>(outflows[node], 1));
       }
-      KeepLargest(arrivals_[node]);
+      KeepLargest(gathered_);
+      runs_[node] = {arrivals_.size(), gathered_.size()};
+      arrivals_.insert(arrivals_.end(), gathered_.begin(), gathered_.end());
     }
     std::vector<CallGraph::Call> bridges;
     for (Node node = 0; node < kept_.size(); ++node) {
       if (!kept_[node]) continue;
-      for (const auto [callee, amount] : Gather(calls[node], false)) {
+      Gather((*calls)[node], false);
+      std::ranges::sort(gathered_, {}, &Arrival::node);
+      for (const auto [callee, amount] : gathered_) {
         const std::int64_t most =
             std::min(graph_.nodes[node].inclusive, graph_.nodes[callee].inclusive);
         const std::int64_t cost = amount < static_cast<double>(most) ? std::llround(amount) : most;
@@ -164,21 +111,26 @@ class BridgeEstimator {
     return found;
   }
 
-  /// The cost that reaches each kept node along `arcs`.
-  std::vector<Arrival> Gather(std::span<const std::uint32_t> arcs, bool with_direct_calls) {
-    std::vector<Arrival> gathered;
+  /// Sets `gathered_` to the cost that reaches each kept node along `arcs`.
+  void Gather(std::span<const std::uint32_t> arcs, bool with_direct_calls) {
+    gathered_.clear();
     const auto add = [&](Node node, double amount) {
-      if (sums_[node] < 0) gathered.push_back({node, sums_[node] = 0});
+      if (sums_[node] < 0) {
+        gathered_.emplace_back().node = node;
+        sums_[node] = 0;
+      }
       sums_[node] += amount;
     };
     for (const std::uint32_t index : arcs) {
       const CostFlow::Arc& arc = flow_.arcs[index];
       const auto cost = static_cast<double>(arc.cost);
       if (kept_[arc.callee] && with_direct_calls) add(arc.callee, cost);
-      for (const Arrival& arrival : arrivals_[arc.callee]) add(arrival.node, cost * arrival.amount);
+      const auto [first, size] = runs_[arc.callee];
+      for (const Arrival& arrival : std::span(arrivals_).subspan(first, size)) {
+        add(arrival.node, cost * arrival.amount);
+      }
     }
-    for (Arrival& arrival : gathered) arrival.amount = std::exchange(sums_[arrival.node], -1);
-    return gathered;
+    for (Arrival& arrival : gathered_) arrival.amount = std::exchange(sums_[arrival.node], -1);
   }
 
   static void KeepLargest(std::vector<Arrival>& arrivals) {
@@ -191,7 +143,9 @@ class BridgeEstimator {
   const CallGraph& graph_;
   const std::vector<bool>& kept_;
   CostFlow flow_;
-  std::vector<std::vector<Arrival>> arrivals_;
+  std::vector<Arrival> arrivals_;
+  std::vector<std::pair<std::uint32_t, std::uint32_t>> runs_;  // Of each node: the start and size.
+  std::vector<Arrival> gathered_;
   std::vector<double> sums_;  // Gather's, by node; negative where it has none.
 };
 

@@ -9,6 +9,7 @@ namespace fg {
 
 /// A bridged call for each pair of `kept` nodes of `graph` that a path through other nodes joins.
 /// From stacks its cost is exact; otherwise a node's costs are shared among its callers.
+/// They are sorted by caller, then callee.
 std::vector<CallGraph::Call> FindBridges(const Profile& profile, MetricId metric,
                                          const CallGraph& graph, const std::vector<bool>& kept);
 

@@ -179,16 +179,17 @@ PrunedGraph PruneGraph(const Profile& profile, MetricId metric, const CallGraph&
     new_index.push_back(static_cast<std::uint32_t>(graph.nodes.size()));
     if (kept.back()) graph.nodes.push_back(node);
   }
-  graph.calls = FindBridges(profile, metric, whole, kept);
-  std::ranges::copy_if(whole.calls, std::back_inserter(graph.calls),
+  const std::vector<Call> bridges = FindBridges(profile, metric, whole, kept);
+  std::vector<Call> direct;
+  std::ranges::copy_if(whole.calls, std::back_inserter(direct),
                        [&](const Call& call) { return kept[call.caller] && kept[call.callee]; });
+  graph.calls.resize(direct.size() + bridges.size());
+  const auto ends = [](const Call& call) { return std::pair(call.caller, call.callee); };
+  std::ranges::merge(direct, bridges, graph.calls.begin(), {}, ends, ends);
   for (Call& call : graph.calls) {
     call.caller = new_index[call.caller];
     call.callee = new_index[call.callee];
   }
-  std::ranges::sort(graph.calls, {}, [](const Call& call) {
-    return std::tuple(call.caller, call.callee, call.bridged);
-  });
 
   const std::vector<bool> shown = ChooseCalls(graph, limits);
   const std::vector<Call> offered = std::exchange(graph.calls, {});

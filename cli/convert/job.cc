@@ -6,6 +6,7 @@
 #include <array>
 
 #include "base/errors.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/convert/parts.h"
@@ -166,9 +167,16 @@ ConvertJob::ConvertJob(Arguments paths, ReadOptions read, WritePlan plan, bool f
       plan_(std::move(plan)),
       from_parts_(from_parts) {
   read_.parse.detail = plan_.detail();
+  read_.parse.joins_threads = plan_.IgnoresThreadIds();
+}
+
+View ConvertJob::Write(Profile profile) const {
+  const UsualJobs jobs(read_.parse.jobs);
+  return plan_.Write(std::move(profile));
 }
 
 Profile ConvertJob::Read() const {
+  const UsualJobs jobs(read_.parse.jobs);
   return from_parts_ ? ProfileOf(PartOfParts(paths_, read_), read_) : ReadInputs(paths_, read_);
 }
 

@@ -18,7 +18,7 @@ class ConvertJob {
                                          EmitterTable emitters = BuiltInEmitters());
 
   Profile Read() const;
-  void Write(Profile profile) const { plan_.Write(std::move(profile)); }
+  View Write(Profile profile) const;
 
  private:
   ConvertJob(Arguments paths, ReadOptions read, WritePlan plan, bool from_parts);

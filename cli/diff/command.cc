@@ -6,6 +6,7 @@
 #include <deque>
 #include <functional>
 
+#include "base/parallel.h"
 #include "cli/console.h"
 #include "cli/diff/request.h"
 #include "cli/diff/run_commands.h"
@@ -70,6 +71,7 @@ int CheckGate(const Diff& diff, double limit, const EmitOptions& options) {
 
 /// Checks the outputs before `compare` is called, so that a slip shows before a long read.
 int Execute(const DiffRequest& request, const std::function<Diff(const DiffOptions&)>& compare) {
+  const UsualJobs jobs(request.diff.jobs);
   const std::vector<Destination> destinations =
       FindDestinations(request.write.outputs, request.files_read);
   DiffOptions options = request.diff;

@@ -20,6 +20,7 @@ bool StartsEntity(std::string_view text) {
 }
 
 std::string Escape(std::string_view text) {
+  if (!Contains(text, "\\") && !Contains(text, "&")) return std::string(text);
   std::string escaped;
   for (; !text.empty(); text.remove_prefix(1)) {
     escaped += text.front();

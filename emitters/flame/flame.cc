@@ -52,7 +52,7 @@ SceneLimits LimitsOf(const FlamePicture& picture) {
 }
 
 /// For those who cannot see the picture: the caption, and where most of the cost ends.
-/// `self` starts with the costs that the tree lacks.
+/// `self` is as in TrimmedFlameTree.
 std::string Description(const FlamePicture& picture, std::vector<std::int64_t> self) {
   constexpr std::size_t kNamed = 3;
   constexpr std::size_t kNameCharacters = 80;
@@ -60,8 +60,10 @@ std::string Description(const FlamePicture& picture, std::vector<std::int64_t> s
   if (!picture.subtitle.empty()) parts.insert(parts.begin(), picture.subtitle);
   if (!picture.tree.changes.empty() || picture.options.reverse) return Join(parts, " — ");
 
-  self.resize(picture.tree.names.size());
-  for (const FlameTree::Node& node : picture.tree.nodes) self[node.name] += node.self;
+  if (self.empty()) {
+    self.resize(picture.tree.names.size());
+    for (const FlameTree::Node& node : picture.tree.nodes) self[node.name] += node.self;
+  }
   std::vector<std::string> costliest;
   while (costliest.size() < kNamed) {
     const auto most = std::ranges::max_element(self);
@@ -76,21 +78,19 @@ std::string Description(const FlamePicture& picture, std::vector<std::int64_t> s
 
 std::string DrawSvg(FlamePicture& picture, const SceneLimits& limits,
                     const std::string& description) {
-  constexpr std::size_t kFramesWorthAThread = 10'000;
   Scene scene;
   pugi::xml_document document;
   Output data;
   DataWriter json(data);
   UsedNames names;
-  const int jobs = picture.layout.frames.size() < kFramesWorthAThread ? 1 : 0;
-  ParallelFor(picture.live ? 2 : 1, jobs, [&](std::size_t task) {
-    if (task == 0) {
-      scene = ChooseScene(picture.layout, limits);
-      DrawScene(picture, scene, document);
-    } else {
-      json.StartObject();
-      names = StartFlameData(picture, json);
-    }
+  const auto draw = [&] {
+    scene = ChooseScene(picture.layout, limits);
+    DrawScene(picture, scene, document);
+  };
+  SideBySide(picture.live && picture.layout.frames.size() >= kFramesWorthAThread, draw, [&] {
+    if (!picture.live) return;
+    json.StartObject();
+    names = StartFlameData(picture, json);
   });
   SvgDressing dressing{.title = picture.title, .description = description};
   if (picture.live) {
@@ -102,19 +102,23 @@ std::string DrawSvg(FlamePicture& picture, const SceneLimits& limits,
   return FinishSvg(document, dressing);
 }
 
-void WriteTrimmedFlame(const FlameTree& tree, const std::vector<std::int64_t>& trimmed_self,
-                       const EmitOptions& options, Output& out) {
+FlameLayout LayOutFor(const FlameTree& tree, const EmitOptions& options) {
+  const FlameOrder order = options.flame.order;
+  return IsLive(options) ? LayOutWithin(tree, order, kDataBytes)
+                         : LayOut(tree, order, kMostFlameFrames);
+}
+
+void WriteLaidOut(const FlameTree& tree, FlameLayout layout, const std::vector<std::int64_t>& self,
+                  const EmitOptions& options, Output& out) {
   if (const auto& total = options.flame.total;
       total && std::round(*total / InUnits(tree.value_scale, tree.metric)) <
                    static_cast<double>(tree.nodes[0].total)) {
     options.note("--total has no effect, because it is less than the profile's own total");
   }
-  const FlameOrder order = options.flame.order;
   FlamePicture picture(tree, options);
-  picture.layout =
-      picture.live ? LayOutWithin(tree, order, kDataBytes) : LayOut(tree, order, kMostFlameFrames);
+  picture.layout = std::move(layout);
   SceneLimits limits = LimitsOf(picture);
-  const std::string description = Description(picture, trimmed_self);
+  const std::string description = Description(picture, self);
   std::string svg = DrawSvg(picture, limits, description);
   const bool bounded = picture.embed || (picture.live && !options.flame.min_width);
   const std::size_t most_bytes = picture.embed ? kEmbeddedBytes : kLiveBytes;
@@ -130,15 +134,20 @@ void WriteTrimmedFlame(const FlameTree& tree, const std::vector<std::int64_t>& t
 }  // namespace
 
 void WriteFlame(const FlameTree& tree, const EmitOptions& options, Output& out) {
-  WriteTrimmedFlame(tree, {}, options, out);
+  WriteLaidOut(tree, LayOutFor(tree, options), {}, options, out);
 }
 
 void EmitFlame(const View& view, const EmitOptions& options, Output& out) {
   if (const auto by_state = MakeStateFlameTree(view, options.flame)) {
     return WriteFlame(*by_state, options, out);
   }
-  const auto [tree, trimmed_self] = MakeTrimmedFlameTree(view, options.flame, kMostFlameFrames);
-  WriteTrimmedFlame(tree, trimmed_self, options, out);
+  FlameLayout layout;
+  const auto [tree, self] = MakeTrimmedFlameTree(
+      view, options.flame,
+      {.max_frames = IsLive(options) ? MostFramesWithin(kDataBytes) : kMostFlameFrames,
+       .sums_names = IsLive(options),
+       .once_grown = [&](const FlameTree& grown) { layout = LayOutFor(grown, options); }});
+  WriteLaidOut(tree, std::move(layout), self, options, out);
 }
 
 Detail FlameDetail(const EmitOptions& options) {

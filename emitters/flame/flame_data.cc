@@ -1,10 +1,10 @@
 #include "emitters/flame/flame_data.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "base/escape.h"
@@ -18,9 +18,23 @@ namespace {
 
 constexpr std::size_t kMaxDataNameBytes = 4000;
 
+/// Once printable, a text has only two characters that JSON escapes.
+void AppendQuoted(std::string_view text, std::string& out) {
+  const std::string printable = Printable(TruncateUtf8(text, kMaxDataNameBytes));
+  out += '"';
+  if (printable.find('"') == std::string::npos && printable.find('\\') == std::string::npos) {
+    out += printable;
+  } else {
+    for (const char c : printable) out.append(c == '"' || c == '\\' ? 1 : 0, '\\') += c;
+  }
+  out += text.size() > kMaxDataNameBytes ? "…\"" : "\"";
+}
+
+constexpr std::size_t kLeastBytesPerFrame = 10;
+
 /// About what the values of one frame take, once packed.
 std::size_t BytesPerFrame(const FlameTree& tree) {
-  return !tree.changes.empty() ? 29 : !tree.starts.empty() ? 12 : 10;
+  return !tree.changes.empty() ? 29 : !tree.starts.empty() ? 12 : kLeastBytesPerFrame;
 }
 
 std::size_t EstimateBytes(const FlameTree& tree, const FlameLayout& layout) {
@@ -41,9 +55,8 @@ std::size_t EstimateBytes(const FlameTree& tree, const FlameLayout& layout) {
 
 template <typename Value>
 void WriteColumn(const char* key, const FlameLayout& layout, Value value, DataWriter& json) {
-  std::vector<std::int64_t> column;
-  column.reserve(layout.frames.size());
-  for (const PlacedFrame& frame : layout.frames) column.push_back(value(frame));
+  std::vector<std::int64_t> column(layout.frames.size());
+  for (std::size_t i = 0; i < column.size(); ++i) column[i] = value(layout.frames[i]);
   json.Packed(key, column);
 }
 
@@ -83,37 +96,22 @@ class Origins {
   std::vector<std::string> lines;
 
  private:
-  std::map<std::pair<int, std::string_view>, std::int64_t> indexes_;
+  absl::flat_hash_map<std::pair<int, absl::string_view>, std::int64_t> indexes_;
 };
 
 void WriteNames(FlamePicture& picture, const UsedNames& used, DataWriter& json) {
   json.Open("names");
-  json.OpenArray("text");
-  for (const std::uint32_t name : used.tree_names) json.Text(picture.tree.names[name].text);
-  json.EndArray();
-
-  Origins origins;
-  std::vector<std::int64_t> qualifiers(used.tree_names.size());
-  std::vector<std::int64_t> swatch;
-  std::vector<std::int64_t> origin;
-  json.OpenArray("brief");
-  const std::vector<std::string> briefs = TextOfEachRow(qualifiers.size(), [&](std::size_t row) {
-    const std::string& text = picture.tree.names[used.tree_names[row]].text;
-    BriefName brief = MakeBriefName(text);
-    qualifiers[row] = brief.qualifiers;
-    return brief.text == text ? std::string() : std::move(brief.text);
-  });
-  for (std::size_t row = 0; row < briefs.size(); ++row) {
-    const FlameName& name = picture.tree.names[used.tree_names[row]];
-    json.Text(briefs[row]);
-    swatch.push_back(picture.palette.SwatchOf(name));
-    origin.push_back(origins.IndexOf(name));
+  json.Written("text", "[", used.texts, "]");
+  json.Written("brief", "[", used.briefs, "]");
+  json.Packed("qualifiers", used.qualifiers);
+  std::vector<std::int64_t> swatches;
+  swatches.reserve(used.tree_names.size());
+  for (const std::uint32_t name : used.tree_names) {
+    swatches.push_back(picture.palette.SwatchOf(picture.tree.names[name]));
   }
-  json.EndArray();
-  json.Packed("qualifiers", qualifiers);
-  json.Packed("swatch", swatch);
-  json.Packed("origin", origin);
-  json.Texts("origins", origins.lines);
+  json.Packed("swatch", swatches);
+  json.Packed("origin", used.origins);
+  json.Texts("origins", used.origin_lines);
   json.EndObject();
 }
 
@@ -207,9 +205,10 @@ void WriteUnit(const FlameUnit& unit, DataWriter& json) {
 }  // namespace
 
 void DataWriter::Text(std::string_view text) {
-  std::string printable = Printable(TruncateUtf8(text, kMaxDataNameBytes));
-  if (text.size() > kMaxDataNameBytes) printable += "…";
-  String(printable.data(), static_cast<rapidjson::SizeType>(printable.size()));
+  std::string quoted;
+  AppendQuoted(text, quoted);
+  RawValue("", 0, rapidjson::kStringType);
+  os_->Write(quoted);
 }
 
 void DataWriter::Text(const char* key, std::string_view text) {
@@ -224,11 +223,14 @@ void DataWriter::Texts(const char* key, std::span<const std::string> texts) {
 }
 
 void DataWriter::Packed(const char* key, std::span<const std::int64_t> numbers) {
+  Written(key, "\"", PackNumbers(numbers), "\"");
+}
+
+void DataWriter::Written(const char* key, std::string_view open, std::string_view json,
+                         std::string_view close) {
   Key(key);
-  // The text needs no escaping, so only its opening quote goes through the writer.
-  RawValue("\"", 1, rapidjson::kStringType);
-  os_->Write(PackNumbers(numbers));
-  os_->Put('"');
+  RawValue("", 0, rapidjson::kStringType);
+  for (const std::string_view part : {open, json, close}) os_->Write(part);
 }
 
 void DataWriter::Number(const char* key, double number) {
@@ -251,6 +253,8 @@ void DataWriter::OpenArray(const char* key) {
   StartArray();
 }
 
+std::size_t MostFramesWithin(std::size_t bytes) { return bytes / kLeastBytesPerFrame * 2 / 3; }
+
 FlameLayout LayOutWithin(const FlameTree& tree, FlameOrder order, std::size_t bytes) {
   constexpr std::size_t kLeastFrames = 200;
   for (std::size_t frames = bytes / BytesPerFrame(tree) * 2 / 3;;) {
@@ -272,6 +276,26 @@ UsedNames::UsedNames(const FlameTree& tree, const FlameLayout& layout) {
     }
     of_frames.push_back(number);
   }
+}
+
+void UsedNames::Spell(const FlameTree& tree) {
+  const std::size_t count = tree_names.size();
+  qualifiers.resize(count);
+  std::vector<std::string> text_blocks(count / kRowsInBlock + 1);
+  std::vector<std::string> brief_blocks(text_blocks.size());
+  ForEachRow(count, [&](std::size_t row) {
+    const std::string& text = tree.names[tree_names[row]].text;
+    const BriefName brief = MakeBriefName(text);
+    qualifiers[row] = brief.qualifiers;
+    AppendQuoted(text, text_blocks[row / kRowsInBlock].append(row == 0 ? "" : ","));
+    AppendQuoted(brief.text == text ? std::string_view() : brief.text,
+                 brief_blocks[row / kRowsInBlock].append(row == 0 ? "" : ","));
+  });
+  texts = Join(text_blocks, "");
+  briefs = Join(brief_blocks, "");
+  Origins distinct;
+  for (const std::uint32_t name : tree_names) origins.push_back(distinct.IndexOf(tree.names[name]));
+  origin_lines = std::move(distinct.lines);
 }
 
 void WriteStyle(FlamePicture& picture, const UsedNames& names, int rows, DataWriter& json) {
@@ -327,13 +351,17 @@ UsedNames StartFlameData(const FlamePicture& picture, DataWriter& json) {
   const FlameLayout& layout = picture.layout;
   UsedNames names(picture.tree, layout);
   if (layout.partial && !picture.tree.name_totals.empty()) WriteTotals(picture.tree, names, json);
-  json.Open("frames");
-  WriteShape(layout, names, json);
-  WriteColumn(
-      "width", layout, [](const PlacedFrame& frame) { return frame.width; }, json);
-  WriteColumn(
-      "self", layout, [](const PlacedFrame& frame) { return frame.self; }, json);
-  if (!picture.tree.starts.empty()) WriteGaps(layout, json);
+  const auto write_frames = [&] {
+    json.Open("frames");
+    WriteShape(layout, names, json);
+    WriteColumn(
+        "width", layout, [](const PlacedFrame& frame) { return frame.width; }, json);
+    WriteColumn(
+        "self", layout, [](const PlacedFrame& frame) { return frame.self; }, json);
+    if (!picture.tree.starts.empty()) WriteGaps(layout, json);
+  };
+  SideBySide(layout.frames.size() >= kFramesWorthAThread, write_frames,
+             [&] { names.Spell(picture.tree); });
   return names;
 }
 

@@ -24,6 +24,9 @@ class DataWriter : public rapidjson::Writer<Output> {
   void Text(const char* key, std::string_view text);
   void Texts(const char* key, std::span<const std::string> texts);
   void Packed(const char* key, std::span<const std::int64_t> numbers);
+  /// A value that is JSON already.
+  void Written(const char* key, std::string_view open, std::string_view json,
+               std::string_view close);
   void Number(const char* key, double number);
   void Flag(const char* key, bool flag);
   void Open(const char* key);  ///< Starts an object.
@@ -32,14 +35,24 @@ class DataWriter : public rapidjson::Writer<Output> {
 
 /// Places as many of the widest frames as the data can hold in about `bytes`.
 FlameLayout LayOutWithin(const FlameTree& tree, FlameOrder order, std::size_t bytes);
+/// The most that those are, for any tree.
+std::size_t MostFramesWithin(std::size_t bytes);
 
 /// The names that a layout uses, numbered in order of appearance.
 struct UsedNames {
   UsedNames() = default;
   UsedNames(const FlameTree& tree, const FlameLayout& layout);
 
+  /// Fills in all from `texts` on, which WriteStyle needs.
+  void Spell(const FlameTree& tree);
+
   std::vector<std::uint32_t> tree_names;
   std::vector<std::int64_t> of_frames;
+  std::string texts;  ///< As JSON, with commas between.
+  std::string briefs;
+  std::vector<std::int64_t> qualifiers;
+  std::vector<std::int64_t> origins;  ///< Indexes in `origin_lines`.
+  std::vector<std::string> origin_lines;
 };
 
 // Each of these writes members of an open object.

@@ -1,8 +1,12 @@
 #include "emitters/flame/flame_svg.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 #include <cmath>
 #include <pugixml.hpp>
 
@@ -28,21 +32,32 @@ constexpr double kLeastRestPixels = 0.5;
 constexpr std::size_t kMaxTooltipCharacters = 300;
 
 /// To a hundredth of a pixel. Faster than fmt's general path, and the same on every machine.
-std::string Pixels(double value) {
-  const long hundredths = std::max(0L, std::lround(value * 100));
-  std::string text = std::to_string(hundredths / 100);
-  if (hundredths % 100 == 0) return text;
-  text += '.';
-  text += static_cast<char>('0' + hundredths / 10 % 10);
-  if (hundredths % 10 != 0) text += static_cast<char>('0' + hundredths % 10);
-  return text;
-}
+class Pixels {
+ public:
+  explicit Pixels(double value) {
+    const long hundredths = std::max(0L, std::lround(value * 100));
+    char* end = std::to_chars(text_.begin(), text_.end(), hundredths / 100).ptr;
+    const auto fraction = static_cast<int>(hundredths % 100);
+    end[0] = '.';
+    end[1] = static_cast<char>('0' + fraction / 10);
+    end[2] = static_cast<char>('0' + fraction % 10);
+    size_ = end - text_.begin() + (fraction == 0 ? 0 : 2) + (fraction % 10 == 0 ? 0 : 1);
+  }
+
+  std::string_view text() const { return {text_.data(), size_}; }
+
+ private:
+  std::array<char, 24> text_;
+  std::size_t size_;
+};
 
 void Set(pugi::xml_node node, const char* name, std::string_view value) {
   node.append_attribute(name).set_value(value.data(), value.size());
 }
 
-void Set(pugi::xml_node node, const char* name, double value) { Set(node, name, Pixels(value)); }
+void Set(pugi::xml_node node, const char* name, double value) {
+  Set(node, name, Pixels(value).text());
+}
 
 pugi::xml_node AddText(pugi::xml_node parent, double x, double y, std::string_view text) {
   pugi::xml_node node = parent.append_child("text");
@@ -172,9 +187,11 @@ class SceneDrawer {
     y_ += kLineHeight + 4;
   }
 
-  void Paint(pugi::xml_node rect, std::uint32_t index) const {
+  void Paint(pugi::xml_node rect, std::uint32_t index) {
     const Swatch& swatch = picture_.palette.swatches()[index];
-    Set(rect, "fill", theme_.Fill(swatch.color));
+    if (index >= fills_.size()) fills_.resize(index + 1);
+    if (fills_[index].empty()) fills_[index] = theme_.Fill(swatch.color);
+    Set(rect, "fill", fills_[index]);
     if (swatch.dashes.empty()) return;
     Set(rect, "class", "fg-outlined");
     Set(rect, "stroke-dasharray", swatch.dashes);
@@ -199,8 +216,8 @@ class SceneDrawer {
         const double width = static_cast<double>(rest.width) * scale_;
         if (width < least) continue;
         const int y = Top(rest.row) + (picture_.icicle ? 0 : picture_.row_height - 1 - kStub);
-        outline += fmt::format("M{0} {1}h{2}v{3}h-{2}z", Pixels(Left(rest.start)), y, Pixels(width),
-                               kStub);
+        fmt::format_to(std::back_inserter(outline), FMT_COMPILE("M{0} {1}h{2}v{3}h-{2}z"),
+                       Pixels(Left(rest.start)).text(), y, Pixels(width).text(), kStub);
       }
       if (outline.empty()) return;
     }
@@ -209,7 +226,7 @@ class SceneDrawer {
     Set(path, "d", outline);
   }
 
-  void DrawBox(pugi::xml_node parent, const Scene::Box& box, std::uint32_t swatch) const {
+  void DrawBox(pugi::xml_node parent, const Scene::Box& box, std::uint32_t swatch) {
     const PlacedFrame& frame = picture_.layout.frames[box.frame];
     const std::string name = Printable(picture_.tree.names[frame.name].text);
     const double x = Left(frame.start);
@@ -220,8 +237,8 @@ class SceneDrawer {
     pugi::xml_node group = parent.append_child("g");
     std::string tooltip = FitLabel(name, kMaxTooltipCharacters);
     if (box.folded > 0) tooltip += fmt::format(" and {} more", box.folded - 1);
-    tooltip += fmt::format(" ({})", picture_.describer.Summary(frame));
-    group.append_child("title").text() = tooltip.c_str();
+    tooltip.append(" (").append(SummaryOf(frame)).append(")");
+    group.append_child("title").text().set(tooltip.data(), tooltip.size());
     const pugi::xml_node rect = AddRect(group, x, y, width - std::min(0.8, width * 0.15), height);
     if (width >= 3) Set(rect, "rx", 2);
     Paint(rect, swatch);
@@ -233,6 +250,14 @@ class SceneDrawer {
     if (!badge.empty()) {
       Set(AddText(group, x + width - kPadding - 1, baseline, badge), "class", "fg-badge");
     }
+  }
+
+  /// Many frames have the same costs.
+  const std::string& SummaryOf(const PlacedFrame& frame) {
+    const std::uint32_t change = picture_.tree.changes.empty() ? 0 : frame.node;
+    const auto [entry, added] = summaries_.try_emplace({frame.width, frame.self, change});
+    if (added) entry->second = picture_.describer.Summary(frame);
+    return entry->second;
   }
 
   struct Labels {
@@ -269,6 +294,9 @@ class SceneDrawer {
   double font_size_;
   Ruler ruler_;
   double scale_;
+  std::vector<std::string> fills_;  ///< By swatch, once it is used.
+  absl::flat_hash_map<std::tuple<std::int64_t, std::int64_t, std::uint32_t>, std::string>
+      summaries_;
   int y_ = 8;  ///< The bottom of the heading so far.
 };
 

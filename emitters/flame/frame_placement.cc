@@ -1,10 +1,13 @@
 #include "emitters/flame/frame_placement.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
+#include <string_view>
 #include <tuple>
 #include <utility>
 
+#include "base/parallel.h"
 #include "emitters/flame/width_census.h"
 
 namespace fg {
@@ -17,7 +20,11 @@ struct Kept {
   std::uint32_t parent = 0;
   std::uint32_t depth = 0;
   std::int64_t width = 0;
-  std::int64_t self = 0;
+  std::int64_t start = 0;
+  std::int64_t filled_width = 0;  ///< By the children placed so far.
+  std::uint32_t filled_size = 1;
+  std::uint32_t size = 1;  ///< In frames, with all above it.
+  std::uint32_t place = 0;
 };
 
 /// The narrowest class to keep. One pass over the tree tells, where ranking it would take several.
@@ -38,7 +45,7 @@ std::vector<Kept> KeepWidest(const FlameTree& tree, std::size_t max_frames, bool
   std::vector<std::uint32_t> places(tree.nodes.size());
   std::vector<Kept> kept;
   const auto keep_above = [&](FrameRank cut_off) {
-    kept.assign(1, {.width = tree.nodes[0].total, .self = tree.nodes[0].self});
+    kept.assign(1, {.width = tree.nodes[0].total});
     for (std::uint32_t i = 1; i < tree.nodes.size(); ++i) {
       const FlameTree::Node& node = tree.nodes[i];
       places[i] = 0;
@@ -48,7 +55,7 @@ std::vector<Kept> KeepWidest(const FlameTree& tree, std::size_t max_frames, bool
       const std::uint32_t depth = kept[parent].depth + 1;
       if (!FrameRank{node.total, depth}.Outranks(cut_off)) continue;
       places[i] = static_cast<std::uint32_t>(kept.size());
-      kept.push_back({i, node.name, parent, depth, node.total, node.self});
+      kept.push_back({i, node.name, parent, depth, node.total});
     }
   };
   kept.reserve(std::min(tree.nodes.size(), max_frames));
@@ -62,48 +69,41 @@ std::vector<Kept> KeepWidest(const FlameTree& tree, std::size_t max_frames, bool
   return kept;
 }
 
-/// The alphabetical place of each name that is used.
-std::vector<std::uint32_t> RankNames(const FlameTree& tree, const std::vector<Kept>& kept) {
+/// The alphabetical place of each name that the tree uses.
+std::vector<std::uint32_t> RankNames(const FlameTree& tree) {
   std::vector<std::uint32_t> ranks(tree.names.size());
-  std::vector<std::uint32_t> used;
-  for (const Kept& frame : kept) {
-    if (std::exchange(ranks[frame.name], 1) == 0) used.push_back(frame.name);
+  for (const FlameTree::Node& node : tree.nodes) ranks[node.name] = 1;
+  std::vector<std::pair<std::string_view, std::uint32_t>> used;
+  for (std::uint32_t name = 0; name < ranks.size(); ++name) {
+    if (ranks[name] != 0) used.emplace_back(tree.names[name].text, name);
   }
-  std::ranges::sort(used, [&](std::uint32_t a, std::uint32_t b) {
-    const FlameName& x = tree.names[a];
-    const FlameName& y = tree.names[b];
-    if (const int order = x.text.compare(y.text); order != 0) return order < 0;
-    return std::tie(x.module, x.kind, x.inlined, x.is_code, a) <
-           std::tie(y.module, y.kind, y.inlined, y.is_code, b);
+  std::ranges::stable_sort(used, [&](const auto& a, const auto& b) {
+    if (const int order = a.first.compare(b.first); order != 0) return order < 0;
+    const FlameName& x = tree.names[a.second];
+    const FlameName& y = tree.names[b.second];
+    return std::tie(x.module, x.kind, x.inlined, x.is_code) <
+           std::tie(y.module, y.kind, y.inlined, y.is_code);
   });
-  for (std::uint32_t i = 0; i < used.size(); ++i) ranks[used[i]] = i;
+  for (std::uint32_t i = 0; i < used.size(); ++i) ranks[used[i].second] = i;
   return ranks;
 }
 
-/// The children of n are `all[first[n]]` up to `all[first[n + 1]]`.
-struct Children {
-  explicit Children(const std::vector<Kept>& kept) : first(kept.size() + 2), all(kept.size() - 1) {
-    for (std::uint32_t i = 1; i < kept.size(); ++i) ++first[kept[i].parent + 2];
-    std::partial_sum(first.begin(), first.end(), first.begin());
-    for (std::uint32_t i = 1; i < kept.size(); ++i) all[first[kept[i].parent + 1]++] = i;
+/// All but the root, so that siblings come from left to right. With no ranks, in the tree's order.
+std::vector<std::uint32_t> SiblingOrder(const std::vector<Kept>& kept,
+                                        const std::vector<std::uint32_t>& ranks, FlameOrder order) {
+  std::vector<std::uint32_t> sorted(kept.size() - 1);
+  if (ranks.empty()) {
+    std::iota(sorted.begin(), sorted.end(), 1);
+    return sorted;
   }
-
-  std::vector<std::uint32_t> first;
-  std::vector<std::uint32_t> all;
-};
-
-void SortSiblings(const FlameTree& tree, const std::vector<Kept>& kept, FlameOrder order,
-                  Children& children) {
-  const std::vector<std::uint32_t> name_ranks = RankNames(tree, kept);
-  const auto key = [&](std::uint32_t index) {
-    const Kept& frame = kept[index];
-    return std::pair(order == FlameOrder::kWeight ? -frame.width : 0, name_ranks[frame.name]);
-  };
-  const auto all = children.all.begin();
-  for (std::size_t parent = 0; parent < kept.size(); ++parent) {
-    if (children.first[parent + 1] - children.first[parent] < 2) continue;
-    std::ranges::sort(all + children.first[parent], all + children.first[parent + 1], {}, key);
+  std::vector<std::uint32_t> next(ranks.size() + 1);
+  for (std::uint32_t i = 1; i < kept.size(); ++i) ++next[ranks[kept[i].name] + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  for (std::uint32_t i = 1; i < kept.size(); ++i) sorted[next[ranks[kept[i].name]]++] = i;
+  if (order == FlameOrder::kWeight) {
+    std::ranges::stable_sort(sorted, std::greater<>(), [&](auto i) { return kept[i].width; });
   }
+  return sorted;
 }
 
 }  // namespace
@@ -117,40 +117,37 @@ FrameRank CutOff(std::vector<FrameRank> ranks, std::size_t count) {
 
 FlameLayout LayOut(const FlameTree& tree, FlameOrder order, std::size_t max_frames) {
   FlameLayout layout;
-  const std::vector<Kept> kept = KeepWidest(tree, max_frames, layout.partial);
-  Children children(kept);
-  if (tree.starts.empty()) SortSiblings(tree, kept, order, children);
-
-  struct Open {
-    std::uint32_t frame;
-    std::uint32_t next_child;
-    std::uint32_t last_child;
-    std::int64_t next_start;
+  std::vector<Kept> kept;
+  std::vector<std::uint32_t> ranks;
+  const auto keep = [&] {
+    kept = KeepWidest(tree, max_frames, layout.partial);
+    for (std::size_t i = kept.size() - 1; i > 0; --i) kept[kept[i].parent].size += kept[i].size;
+    layout.frames.resize(kept.size());
   };
-  std::vector<PlacedFrame>& frames = layout.frames;
-  frames.reserve(kept.size());
-  frames.push_back({.width = kept[0].width, .self = kept[0].self});
-  std::vector<Open> path{{0, children.first[0], children.first[1], 0}};
-  while (!path.empty()) {
-    Open& open = path.back();
-    const auto count = static_cast<std::uint32_t>(frames.size());
-    if (open.next_child == open.last_child) {
-      frames[open.frame].end = count;
-      path.pop_back();
-      continue;
-    }
-    const std::uint32_t index = children.all[open.next_child++];
-    const Kept& frame = kept[index];
-    const std::int64_t start = tree.starts.empty() ? open.next_start : tree.starts[frame.node];
-    open.next_start = start + frame.width;
-    frames.push_back({.node = frame.node,
-                      .name = frame.name,
-                      .parent = open.frame,
-                      .depth = frame.depth,
-                      .start = start,
-                      .width = frame.width,
-                      .self = frame.self});
-    path.push_back({count, children.first[index], children.first[index + 1], start});
+  SideBySide(tree.nodes.size() >= kFramesWorthAThread, keep, [&] {
+    if (tree.starts.empty()) ranks = RankNames(tree);
+  });
+
+  // Sweeps take the place of a walk, whose turns no CPU predicts. The first finds where each frame
+  // is within its parent, and the second where that is.
+  for (const std::uint32_t i : SiblingOrder(kept, ranks, order)) {
+    Kept& frame = kept[i];
+    Kept& parent = kept[frame.parent];
+    frame.place = std::exchange(parent.filled_size, parent.filled_size + frame.size);
+    frame.start = std::exchange(parent.filled_width, parent.filled_width + frame.width);
+  }
+  for (Kept& frame : kept) {
+    const Kept& parent = kept[frame.parent];
+    frame.place += parent.place;
+    frame.start = tree.starts.empty() ? frame.start + parent.start : tree.starts[frame.node];
+    layout.frames[frame.place] = {.node = frame.node,
+                                  .name = frame.name,
+                                  .parent = parent.place,
+                                  .depth = frame.depth,
+                                  .end = frame.place + frame.size,
+                                  .start = frame.start,
+                                  .width = frame.width,
+                                  .self = tree.nodes[frame.node].self};
   }
   return layout;
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/depth_first.h"
 #include "analysis/timeline.h"
 #include "base/checked.h"
 #include "base/parallel.h"
@@ -43,6 +44,15 @@ class ChildIndex {
   absl::flat_hash_map<std::uint64_t, std::uint32_t> nodes_;
 };
 
+Samples DrawnSamples(const View& stacks) {
+  Samples samples;
+  samples.reserve(stacks.profile->stacks().samples.size());
+  for (const Sample& sample : stacks.profile->stacks().samples) {
+    if (sample.metric == stacks.metric && sample.value > 0) samples.push_back(&sample);
+  }
+  return samples;
+}
+
 /// The name of each thread's root frame; 0 where it has none.
 Table<ThreadId, std::uint32_t> RootNames(const Profile& profile, FrameNames& names) {
   Table<ThreadId, std::uint32_t> roots;
@@ -53,90 +63,96 @@ Table<ThreadId, std::uint32_t> RootNames(const Profile& profile, FrameNames& nam
   return roots;
 }
 
-/// The indexes of `samples`, with those of one root together.
-std::vector<std::uint32_t> GroupByRoot(const Samples& samples,
-                                       const Table<ThreadId, std::uint32_t>& roots,
-                                       std::size_t name_count) {
-  std::vector<std::uint32_t> next(name_count + 1);
-  for (const Sample* sample : samples) ++next[roots[sample->thread] + 1];
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  std::vector<std::uint32_t> order(samples.size());
-  for (std::uint32_t i = 0; i < samples.size(); ++i) order[next[roots[samples[i]->thread]]++] = i;
-  return order;
-}
+/// Samples' stacks, with those of one root together.
+struct StacksByRoot {
+  struct Row {
+    std::uint32_t stack = 0;
+    std::uint32_t sample = 0;
+  };
 
-/// Adds `stacks`, one for each of `samples`, and returns the node where each ends.
+  StacksByRoot(const Samples& samples, const Table<ThreadId, std::uint32_t>& roots,
+               std::size_t name_count)
+      : ends(name_count + 1), rows(samples.size()) {
+    for (const Sample* sample : samples) ++ends[roots[sample->thread] + 1];
+    std::partial_sum(ends.begin(), ends.end(), ends.begin());
+    for (std::uint32_t i = 0; i < samples.size(); ++i) {
+      rows[ends[roots[samples[i]->thread]]++] = {Index(samples[i]->stack), i};
+    }
+  }
+
+  std::vector<std::uint32_t> ends;  ///< In `rows`, by the root's name.
+  std::vector<Row> rows;
+};
+
+/// Adds the stacks, and replaces each with the node where it ends. WideStacks::kWhole stays.
 ///
 /// The profile's stacks are a tree already, so under one root each maps to a node of its own, with
 /// no look-up. Only at and above a name that several frames share can two stacks meet.
-std::vector<std::uint32_t> CopyStacks(const Table<StackId, StackNode>& nodes,
-                                      const Samples& samples, const std::vector<StackId>& stacks,
-                                      const Table<ThreadId, std::uint32_t>& roots,
-                                      const FrameNames& names, FlameTree& tree) {
-  struct Copy {
-    std::uint32_t node : 31 = 0;
-    std::uint32_t may_meet : 1 = 0;
-  };
-  Table<StackId, Copy> copies(nodes.size());
+void CopyStacks(const Table<StackId, StackNode>& nodes, const FrameNames& names,
+                StacksByRoot& stacks, FlameTree& tree) {
+  constexpr std::uint32_t kMayMeet = 1U << 31;
+  Table<StackId, std::uint32_t> copies(nodes.size());  // A node, plus kMayMeet.
   ChildIndex index(tree);
-  std::vector<std::uint32_t> ends(samples.size());
   std::vector<StackId> missing;
   tree.nodes.reserve(nodes.size() + nodes.size() / 2);
-  std::uint32_t root = 0;
-  const std::vector<std::uint32_t> order = GroupByRoot(samples, roots, tree.names.size());
-  for (std::size_t turn = 0; turn < order.size(); ++turn) {
-    const StackId coming = stacks[order[std::min(turn + kLookAhead, order.size() - 1)]];
-    __builtin_prefetch(&copies[coming]);
-    __builtin_prefetch(&nodes[coming]);
-    const std::uint32_t i = order[turn];
-    if (roots[samples[i]->thread] != root) {
-      root = roots[samples[i]->thread];
-      copies[kRootStack] = {.node = tree.Add(0, root)};
-    }
+  const auto stack_at = [&](std::size_t row) {
+    return StackId{stacks.rows[std::min(row, stacks.rows.size() - 1)].stack & ~WideStacks::kWhole};
+  };
+  std::size_t row = 0;
+  for (std::uint32_t root = 0; row < stacks.rows.size(); ++root) {
+    if (row == stacks.ends[root]) continue;
     // Copies made under an earlier root have lower numbers than this root.
-    const std::uint32_t first_copy = std::max<std::uint32_t>(copies[kRootStack].node, 1);
-    StackId stack = stacks[i];
-    for (; stack != kRootStack && copies[stack].node < first_copy; stack = nodes[stack].parent) {
-      missing.push_back(stack);
-    }
-    Copy copy = copies[stack];
-    for (; !missing.empty(); missing.pop_back()) {
-      const std::uint32_t name = names.Of(nodes[missing.back()].frame);
-      if (names.IsShared(name)) copy.may_meet = 1;
-      copy.node = copy.may_meet ? index.Child(copy.node, name) : tree.Add(copy.node, name);
-      copies[missing.back()] = copy;
-    }
-    ends[i] = copy.node;
-  }
-  return ends;
-}
-
-void AddWideStacks(const Profile& profile, const Samples& samples, std::size_t max_frames,
-                   FrameNames& names, TrimmedFlameTree& out) {
-  const auto& nodes = profile.stacks().nodes;
-  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, names);
-  const std::vector<StackId> parts = WideParts(profile, samples, roots, names, max_frames);
-  const std::vector<std::uint32_t> ends = CopyStacks(nodes, samples, parts, roots, names, out.tree);
-  out.trimmed_self.resize(out.tree.names.size());
-  for (std::size_t i = 0; i < ends.size(); ++i) {
-    const std::size_t coming = std::min(i + kLookAhead, ends.size() - 1);
-    __builtin_prefetch(&out.tree.nodes[ends[coming]]);
-    __builtin_prefetch(&nodes[samples[coming]->stack]);
-    const Sample& sample = *samples[i];
-    FlameTree::Node& end = out.tree.nodes[ends[i]];
-    if (parts[i] == sample.stack) {
-      Accumulate(end.self, sample.value);
-    } else {
-      Accumulate(end.total, sample.value);
-      Accumulate(out.trimmed_self[names.Of(nodes[sample.stack].frame)], sample.value);
+    const std::uint32_t first_copy = copies[kRootStack] = root == 0 ? 0 : tree.Add(0, root);
+    for (; row < stacks.ends[root]; ++row) {
+      __builtin_prefetch(&copies[stack_at(row + kLookAhead)]);
+      __builtin_prefetch(&nodes[stack_at(row + kLookAhead)]);
+      StackId stack = stack_at(row);
+      for (; (copies[stack] & ~kMayMeet) <= first_copy && stack != kRootStack;
+           stack = nodes[stack].parent) {
+        missing.push_back(stack);
+      }
+      std::uint32_t copy = copies[stack];
+      for (; !missing.empty(); missing.pop_back()) {
+        const std::uint32_t name = names.Of(nodes[missing.back()].frame);
+        copy = (copy & kMayMeet) != 0 || names.IsShared(name)
+                   ? index.Child(copy & ~kMayMeet, name) | kMayMeet
+                   : tree.Add(copy, name);
+        copies[missing.back()] = copy;
+      }
+      std::uint32_t& end = stacks.rows[row].stack;
+      end = (end & WideStacks::kWhole) | (copy & ~kMayMeet);
     }
   }
 }
 
-void AddReversedStacks(const Profile& profile, const Samples& samples, FrameNames& names,
+void AddWideStacks(const Profile& profile, const Samples& samples, StacksByRoot stacks,
+                   const std::optional<WideStacks>& wide, const FrameNames& names,
+                   FlameTree& tree) {
+  for (StacksByRoot::Row& row : stacks.rows) {
+    row.stack = wide ? wide->parts[StackId{row.stack}] : row.stack | WideStacks::kWhole;
+  }
+  CopyStacks(wide ? wide->nodes : profile.stacks().nodes, names, stacks, tree);
+  for (const auto [end, sample] : stacks.rows) {
+    FlameTree::Node& node = tree.nodes[end & ~WideStacks::kWhole];
+    const std::int64_t self = samples[sample]->value * (end / WideStacks::kWhole);
+    node.self += self;
+    node.total += samples[sample]->value - self;
+  }
+}
+
+std::vector<std::int64_t> SelfCostsByName(const Profile& profile, const Samples& samples,
+                                          const FrameNames& names, std::size_t name_count) {
+  std::vector<std::int64_t> costs(name_count);
+  for (const Sample* sample : samples) {
+    costs[names.Of(profile.stacks().nodes[sample->stack].frame)] += sample->value;
+  }
+  return costs;
+}
+
+void AddReversedStacks(const Profile& profile, const Samples& samples,
+                       const Table<ThreadId, std::uint32_t>& roots, const FrameNames& names,
                        FlameTree& tree) {
   const auto& nodes = profile.stacks().nodes;
-  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, names);
   ChildIndex index(tree);
   Table<StackId, std::uint32_t> ends(nodes.size());
   for (const Sample* sample : samples) {
@@ -153,9 +169,8 @@ void AddReversedStacks(const Profile& profile, const Samples& samples, FrameName
 }
 
 /// Puts the threads side by side, and merges each sample only with the one before.
-void AddChart(const Profile& profile, const Timeline& timeline, bool reverse, FrameNames& names,
-              FlameTree& tree) {
-  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, names);
+void AddChart(const Profile& profile, const Timeline& timeline, bool reverse,
+              const Table<ThreadId, std::uint32_t>& roots, FrameNames& names, FlameTree& tree) {
   std::vector<std::uint32_t> open{0};
   std::vector<FrameId> frames;
   std::size_t depth = 0;
@@ -198,11 +213,12 @@ std::string ThreadLabel(const Thread& thread) {
 
 std::vector<std::uint32_t> AddStacks(const Profile& profile, const Samples& samples,
                                      FrameNames& names, FlameTree& tree) {
-  std::vector<StackId> stacks;
-  stacks.reserve(samples.size());
-  for (const Sample* sample : samples) stacks.push_back(sample->stack);
-  return CopyStacks(profile.stacks().nodes, samples, stacks, RootNames(profile, names), names,
-                    tree);
+  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, names);
+  StacksByRoot stacks(samples, roots, tree.names.size());
+  CopyStacks(profile.stacks().nodes, names, stacks, tree);
+  std::vector<std::uint32_t> ends(samples.size());
+  for (const auto [end, sample] : stacks.rows) ends[sample] = end;
+  return ends;
 }
 
 std::string FlameCaption(const View& stacks, const FlameOptions& options) {
@@ -221,11 +237,11 @@ std::string FlameCaption(const View& stacks, const FlameOptions& options) {
 }
 
 FlameTree MakeFlameTree(const View& view, const FlameOptions& options) {
-  return MakeTrimmedFlameTree(view, options, SIZE_MAX).tree;
+  return MakeTrimmedFlameTree(view, options, {}).tree;
 }
 
 TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& options,
-                                      std::size_t max_frames) {
+                                      const Trimming& trimming) {
   const View stacks = StacksOf(view);
   const Profile& profile = *stacks.profile;
   TrimmedFlameTree trimmed;
@@ -234,36 +250,51 @@ TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& opti
   tree.program = ProgramOf(profile);
   tree.whole = stacks.whole;
   tree.prefers_icicle = profile.info.prefers_icicle;
-  tree.caption = {FlameCaption(stacks, options)};
-  FrameNames names(stacks, false, tree.names);
-  Samples samples;
-  samples.reserve(profile.stacks().samples.size());
-  for (const Sample& sample : profile.stacks().samples) {
-    if (sample.metric == stacks.metric && sample.value > 0) samples.push_back(&sample);
-  }
+  const bool is_large = profile.stacks().nodes.size() >= kStacksWorthAThread;
+  const bool is_chart = options.order == FlameOrder::kTime;
+  const bool trims = trimming.max_frames != SIZE_MAX && !is_chart && !options.reverse;
 
+  std::optional<FrameNames> names;
+  std::optional<StackWidths> widths;
+  Samples samples;
+  const auto name = [&] {
+    samples = DrawnSamples(stacks);
+    names.emplace(stacks, false, tree.names);
+  };
+  SideBySide(is_large, name, [&] {
+    if (trims || trimming.sums_names) widths.emplace(stacks);
+  });
+  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, *names);
+
+  std::string chart_caption;
   const auto grow = [&] {
-    if (options.order == FlameOrder::kTime) {
+    if (is_chart) {
       const Timeline timeline(stacks);
-      AddChart(profile, timeline, options.reverse, names, tree);
-      tree.caption.push_back(fmt::format(
-          "Left to right: thread by thread, {}. Idle time takes no room.", timeline.Describe()));
+      AddChart(profile, timeline, options.reverse, roots, *names, tree);
+      chart_caption = fmt::format("Left to right: thread by thread, {}. Idle time takes no room.",
+                                  timeline.Describe());
     } else if (options.reverse) {
-      AddReversedStacks(profile, samples, names, tree);
+      AddReversedStacks(profile, samples, roots, *names, tree);
     } else {
-      AddWideStacks(profile, samples, max_frames, names, trimmed);
+      AddWideStacks(profile, samples, StacksByRoot(samples, roots, tree.names.size()),
+                    trims ? widths->Trim(*names, trimming.max_frames) : std::nullopt, *names, tree);
     }
     tree.SumTotals();
+    if (trimming.once_grown) trimming.once_grown(tree);
   };
-  if (max_frames == SIZE_MAX || !options.script) {
-    grow();
-    return trimmed;
+  const auto describe = [&] {
+    tree.caption = {FlameCaption(stacks, options)};
+    if (trims) trimmed.self = SelfCostsByName(profile, samples, *names, tree.names.size());
+    if (!trimming.sums_names) return;
+    tree.name_totals = SumByName(profile, widths->totals(), *names, tree.names);
+  };
+  SideBySide(is_large && !is_chart, grow, describe);  // A chart adds names as it grows.
+  if (is_chart) tree.caption.push_back(chart_caption);
+  if (!trimming.sums_names) return trimmed;
+  for (const FlameTree::Node& node : tree.nodes) {
+    if (node.parent != 0 && !options.reverse) continue;
+    if (node.name != 0 && !names->FunctionOf(node.name)) tree.name_totals[node.name] += node.total;
   }
-  constexpr std::size_t kStacksWorthAThread = 50'000;
-  NameTotals totals(profile, names, tree.names);
-  ParallelFor(2, profile.stacks().nodes.size() < kStacksWorthAThread ? 1 : 0,
-              [&](std::size_t task) { task == 0 ? grow() : totals.Sum(samples); });
-  tree.name_totals = totals.For(tree);
   return trimmed;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,12 +19,19 @@ FlameTree MakeFlameTree(const View& view, const FlameOptions& options);
 /// A tree that may lack narrow nodes. Their cost is still in their callers' totals.
 struct TrimmedFlameTree {
   FlameTree tree;
-  std::vector<std::int64_t> trimmed_self;  ///< Their self cost, by name; or empty.
+  std::vector<std::int64_t> self;  ///< By name, with theirs; or empty, if the tree has it all.
 };
 
-/// As MakeFlameTree, but good only for LayOut with `max_frames` or fewer, and quicker.
+struct Trimming {
+  std::size_t max_frames = SIZE_MAX;  ///< The tree is good only for LayOut with so many or fewer.
+  bool sums_names = false;            ///< Sets FlameTree::name_totals.
+  /// May use the tree's nodes, starts and names, while the rest is still worked out.
+  std::function<void(const FlameTree&)> once_grown;
+};
+
+/// As MakeFlameTree, but quicker.
 TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& options,
-                                      std::size_t max_frames);
+                                      const Trimming& trimming);
 
 /// Adds the stacks of `samples` to `tree`, with no values, and returns the node where each ends.
 std::vector<std::uint32_t> AddStacks(const Profile& profile,

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/names.h"
 #include "model/names/brief.h"
+#include "model/names/syntax.h"
 
 namespace fg {
 namespace {
@@ -25,6 +26,7 @@ std::string_view DropQualifier(std::string_view name) {
   int depth = 0;
   for (std::size_t i = 0; i < name.size(); ++i) {
     const char c = name[i];
+    if (IsIdentifierCharacter(c)) continue;
     if (c == '<' || c == '(' || c == '[') ++depth;
     if (depth == 0) {
       if (c == '.' || c == '/' || c == '\\') return name.substr(i + 1);

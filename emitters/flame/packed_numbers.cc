@@ -1,7 +1,9 @@
 #include "emitters/flame/packed_numbers.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cstring>
 #include <memory>
 #include <numeric>
 #include <optional>
@@ -11,15 +13,34 @@ namespace {
 
 constexpr std::size_t kMostCharacters = 13;  // Five bits in each.
 
-char* Append(std::uint64_t number, char* out) {
-  if (number >= 32) {
-    for (int shift = (static_cast<int>(std::bit_width(number)) - 1) / 5 * 5; shift > 0;
-         shift -= 5) {
-      *out++ = static_cast<char>('^' + (number >> shift & 31));
+constexpr char LastCharacter(std::uint64_t bits) {
+  return static_cast<char>(bits < 20 ? '(' + bits : 'A' + bits - 20);
+}
+
+/// The characters of each small number and, last, how many they are.
+constexpr auto kSpelled = [] {
+  std::array<std::array<char, 4>, 1 << 13> all{};
+  for (std::size_t number = 0; number < all.size(); ++number) {
+    std::size_t size = 0;
+    for (const int shift : {10, 5}) {
+      if (number >> shift != 0)
+        all[number][size++] = static_cast<char>('^' + (number >> shift & 31));
     }
+    all[number][size++] = LastCharacter(number & 31);
+    all[number][3] = static_cast<char>(size);
   }
-  const auto last = static_cast<int>(number & 31);
-  *out++ = static_cast<char>(last < 20 ? '(' + last : 'A' + last - 20);
+  return all;
+}();
+
+char* Append(std::uint64_t number, char* out) {
+  if (number < kSpelled.size()) {  // With no branch on its length, which no CPU predicts.
+    std::memcpy(out, kSpelled[number].data(), sizeof kSpelled[number]);
+    return out + kSpelled[number].back();
+  }
+  for (int shift = (static_cast<int>(std::bit_width(number)) - 1) / 5 * 5; shift > 0; shift -= 5) {
+    *out++ = static_cast<char>('^' + (number >> shift & 31));
+  }
+  *out++ = LastCharacter(number & 31);
   return out;
 }
 
@@ -64,7 +85,7 @@ std::string PackNumbers(std::span<const std::int64_t> numbers) {
       std::make_unique_for_overwrite<char[]>((numbers.size() + 1) * kMostCharacters);
   char* end = Append(divisor.factor(), buffer.get());
   for (const std::int64_t number : numbers) {
-    end = Append(*divisor.Divide(number), end);
+    end = Append(divisor.factor() == 1 ? number : *divisor.Divide(number), end);
   }
   return {buffer.get(), end};
 }

@@ -10,6 +10,7 @@
 
 #include "base/errors.h"
 #include "base/text.h"
+#include "model/names/word_lists.h"
 
 namespace fg {
 namespace {
@@ -180,7 +181,7 @@ std::uint32_t Palette::Intern(const Swatch& swatch) {
 }
 
 std::uint32_t Palette::SwatchOf(const FlameName& name) {
-  if (is_difference_ || !name.is_code || name.text == "-" || name.text == "--") return 0;
+  if (is_difference_ || !name.is_code || IsAny(name.text, {"-", "--"})) return 0;
   if (name.bottleneck) {
     has_bottleneck_ = true;
     const Rgb light = kBottleneck.color.light;
@@ -195,8 +196,13 @@ std::uint32_t Palette::SwatchOf(const FlameName& name) {
   }
   kinds_seen_.insert(name.kind);
   if (name.inlined) first_inlined_ = std::min(first_inlined_.value_or(name.kind), name.kind);
-  const Color color = Shade(RampOf(name.kind), ShareOf(name.text, kShades, hash_colors_));
-  return Intern({name.inlined ? Faded(color) : color});
+  const double share = ShareOf(name.text, kShades, hash_colors_);
+  const auto [known, added] = shades_.try_emplace({name.kind, name.inlined, share});
+  if (added) {
+    const Color color = Shade(RampOf(name.kind), share);
+    known->second = Intern({name.inlined ? Faded(color) : color});
+  }
+  return known->second;
 }
 
 // Orange and blue stay apart under all common kinds of colour blindness; new and gone frames also

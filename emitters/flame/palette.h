@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "emitters/flame/flame_options.h"
@@ -70,6 +71,7 @@ class Palette {
   bool has_mixed_states_ = false;
   std::optional<CodeKind> first_inlined_;  ///< Of the kinds that were seen inlined.
   std::map<std::pair<Rgb, std::string_view>, std::uint32_t> indexes_;
+  std::map<std::tuple<CodeKind, bool, double>, std::uint32_t> shades_;
   std::vector<Swatch> swatches_;
 };
 

@@ -37,6 +37,11 @@ std::string DefaultTitle(const FlameTree& tree, bool icicle) {
 
 }  // namespace
 
+bool IsLive(const EmitOptions& options) {
+  return options.flame.script && !options.embed && options.extension != ".png" &&
+         options.extension != ".pdf";
+}
+
 FlamePicture::FlamePicture(const FlameTree& shown, const EmitOptions& wanted)
     : tree(shown),
       options(wanted.flame),
@@ -50,7 +55,7 @@ FlamePicture::FlamePicture(const FlameTree& shown, const EmitOptions& wanted)
           wanted.embed ? std::clamp(kEmbeddedFramesHeight / row_height, 4, 60) : kMaxRows)),
       icicle(options.icicle.value_or(tree.prefers_icicle)),
       embed(wanted.embed),
-      live(options.script && !embed && wanted.extension != ".png" && wanted.extension != ".pdf"),
+      live(IsLive(wanted)),
       title(HeadingLine(wanted.title.empty() ? DefaultTitle(tree, icicle) : wanted.title)),
       subtitle(HeadingLine(wanted.subtitle.empty() ? tree.headline : wanted.subtitle)) {
   constexpr std::size_t kMaxCaptionLines = 12;

@@ -14,6 +14,9 @@
 
 namespace fg {
 
+/// Whether the picture carries a script.
+bool IsLive(const EmitOptions& options);
+
 /// A tree made ready to draw: the options with their defaults settled, and the frames in place.
 /// Both the still picture and the data for the script come from it.
 struct FlamePicture {

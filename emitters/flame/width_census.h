@@ -16,6 +16,12 @@ inline std::size_t WidthClass(std::int64_t width) {
   return static_cast<std::size_t>(shift) * 8 + (value >> shift);
 }
 
+inline std::int64_t LeastWidthIn(std::size_t width_class) {
+  if (width_class < 16) return static_cast<std::int64_t>(width_class);
+  const std::uint64_t width = (width_class % 8 + 8) << (width_class / 8 - 1);
+  return static_cast<std::int64_t>(std::min<std::uint64_t>(width, INT64_MAX));
+}
+
 /// Counts frames by the class of their width. A layout keeps classes whole while they fit, and a
 /// part of the one that does not only if that is wide enough to see.
 class WidthCensus {
@@ -27,7 +33,10 @@ class WidthCensus {
     bool visible = false;
   };
 
-  void Add(std::int64_t width) { ++counts_[WidthClass(width)]; }
+  void Add(std::int64_t width, int frames = 1) { counts_[WidthClass(width)] += frames; }
+  void Add(const WidthCensus& other) {
+    for (std::size_t i = 0; i < counts_.size(); ++i) counts_[i] += other.counts_[i];
+  }
 
   /// Nothing if all frames that have a width fit.
   std::optional<Overflow> FindOverflow(std::size_t max_frames, std::int64_t full_width) const {

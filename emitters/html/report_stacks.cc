@@ -57,6 +57,7 @@ void ReportStacks::WriteShared(FunctionList& functions, ReportPage& page, DataWr
     numbers.push_back(number++);
   }
 
+  used.Spell(tree_);
   FlamePicture picture(tree_, options_);
   json.Open("stacks");
   WriteShape(layout_, used, json);

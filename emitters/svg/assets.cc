@@ -30,12 +30,15 @@ std::string CallMain(std::string_view bundle, std::string_view json) {
   std::string script = fmt::format("(() => {{\n'use strict';\n{}main(", bundle);
   script.reserve(script.size() + json.size() + json.size() / 8);
   // In JSON these two occur only inside strings.
-  while (true) {
-    const auto bracket = std::ranges::find_if(json, [](char c) { return c == '<' || c == '>'; });
-    script.append(json.begin(), bracket);
-    if (bracket == json.end()) break;
-    script += *bracket == '<' ? "\\x3c" : "\\x3e";
-    json = {bracket + 1, json.end()};
+  std::size_t less = json.find('<');
+  std::size_t greater = json.find('>');
+  for (std::size_t done = 0;;) {
+    const std::size_t bracket = std::min(less, greater);
+    script += json.substr(done, bracket - done);
+    if (bracket == std::string_view::npos) break;
+    script += bracket == less ? "\\x3c" : "\\x3e";
+    done = bracket + 1;
+    (bracket == less ? less : greater) = json.find(json[bracket], done);
   }
   script += ");\n})();\n";
   return script;

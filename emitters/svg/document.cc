@@ -73,6 +73,7 @@ std::string FinishSvg(pugi::xml_document& document, const SvgDressing& dressing)
   }
 
   std::string svg = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
+  svg.reserve(2 * dressing.script.size());
   StringWriter writer(svg);
   root.print(writer, "", pugi::format_raw, pugi::encoding_utf8);
   svg += '\n';

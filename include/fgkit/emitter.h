@@ -38,6 +38,8 @@ struct Emitter {
   DiffOutput diff{};
 
   bool writes_folder = false;  ///< It writes through EmitOptions::add_file, and nothing to `out`.
+  /// It shows no more of a thread than its name, unless it asks for the timeline.
+  bool ignores_thread_ids = false;
 };
 
 using EmitterTable = std::span<const Emitter>;

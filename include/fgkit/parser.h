@@ -35,6 +35,7 @@ struct ParseOptions {
   std::string snapshot;        ///< Which of a file's snapshots to read; empty for the peak.
   /// Folders with debug files or unstripped programs, which are matched by their build ids.
   std::vector<std::string> debug_dirs;
+  bool joins_threads = false;  ///< See ProfileBuilder::JoinThreadsOfOneName.
 };
 
 /// One row in the table of input formats.

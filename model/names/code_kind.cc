@@ -14,6 +14,11 @@
 namespace fg {
 namespace {
 
+/// string_view::find_first_of calls memchr for each character of the text.
+std::size_t FindFirstOf(std::string_view text, char one, char other) {
+  return std::min(text.find(one), text.find(other));
+}
+
 /// The functions by which Linux is entered, for formats that record no module.
 bool IsKernelEntry(std::string_view name) {
   return StartsWithAny(name, {"entry_SYSCALL_", "do_syscall_64", "__x64_sys_", "__arm64_sys_",
@@ -47,9 +52,11 @@ bool IsNodeBuiltIn(std::string_view name, std::string_view file) {
 /// Also judges names that carry their location, as in `run (/usr/lib/python3.11/threading.py:9)`.
 bool HasLibraryPath(std::string_view text) {
   if (Contains(text, "<frozen ")) return true;
-  for (std::string_view parent; Contains(text, "/");) {
-    const std::string_view folder = TakeUntil(text, '/');
+  std::string_view parent;
+  for (std::size_t end = 0; (end = text.find('/')) != std::string_view::npos;) {
+    const std::string_view folder = text.substr(0, end);
     if (IsLibraryFolder(std::exchange(parent, folder), folder)) return true;
+    text.remove_prefix(end + 1);
   }
   return false;
 }
@@ -133,7 +140,7 @@ bool IsCLibraryName(std::string_view name) {
 
 /// `runtime.mallocgc` and `net/http.(*conn).serve`, but not C's `hash.part.0`.
 bool IsGoStandardName(std::string_view name) {
-  const std::size_t end = name.find_first_of("./");
+  const std::size_t end = FindFirstOf(name, '.', '/');
   return end != std::string_view::npos &&
          IsAny(name.substr(0, end),
                {"runtime", "internal", "sync",    "syscall",   "reflect", "fmt",      "os",
@@ -241,7 +248,7 @@ bool IsScript(std::string_view name, std::string_view file) {
   return Contains(name, " (") || ContainsAny(Basename(file), {".py", ".js", ".ts", ".php", ".rb"});
 }
 
-bool IsLibraryCode(std::string_view name, std::string_view file) {
+[[gnu::flatten]] bool IsLibraryCode(std::string_view name, std::string_view file) {
   if (HasLibraryPath(file) || HasLibraryPath(name)) return true;
   if (IsNodeBuiltIn(name, file) || name.starts_with("StubRoutines")) return true;
   // .NET puts a method's assembly in brackets.
@@ -253,12 +260,14 @@ bool IsLibraryCode(std::string_view name, std::string_view file) {
     const std::size_t open = name.find('(');
     return IsPythonStandardFile(open == std::string_view::npos ? file : name.substr(open + 1));
   }
-  const std::string bare = WithoutSignature(Demangle(name));
+  std::string stripped;
+  std::string_view bare = name;
+  if (MayBeMangled(name) || Contains(name, "(")) bare = stripped = WithoutSignature(Demangle(name));
   if (IsLibraryName(bare)) return true;
   // Go's names have no return type, and Java's packages start with `io.` and `net.` too.
   if (IsGoStandardName(bare)) return name.starts_with(bare);
   return !Contains(bare.substr(0, bare.find('<')), "::") &&
-         IsCLibraryName(std::string_view(bare).substr(0, bare.find_first_of("@.")));
+         IsCLibraryName(bare.substr(0, FindFirstOf(bare, '@', '.')));
 }
 
 bool IsUnresolved(std::string_view name) {

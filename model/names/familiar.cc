@@ -199,9 +199,13 @@ std::optional<std::string> FamiliarName(const Profile& profile, const Function& 
       function.origin == ModuleKind::kKernel) {
     return std::nullopt;
   }
-  for (const auto spell :
-       {SpellJavaScript, SpellPython, SpellJavaDescriptor, SpellJavaMethod, SpellDotNet}) {
-    if (Spelling spelled = spell(name, in_full)) return spelled;
+  // Each of these needs one of the characters, which most names lack.
+  const auto has = [name](char c) { return name.find(c) != kNowhere; };
+  if (has(':') || has('/') || has(' ') || has(';')) {
+    for (const auto spell :
+         {SpellJavaScript, SpellPython, SpellJavaDescriptor, SpellJavaMethod, SpellDotNet}) {
+      if (Spelling spelled = spell(name, in_full)) return spelled;
+    }
   }
   return SpellNative(name);
 }

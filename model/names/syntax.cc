@@ -28,7 +28,7 @@ constexpr auto kQualifiers =
 template <std::size_t N>
 std::size_t MatchAny(std::string_view text, const std::array<std::string_view, N>& choices) {
   for (const std::string_view choice : choices) {
-    if (text.starts_with(choice)) return choice.size();
+    if (text.starts_with(choice.front()) && text.starts_with(choice)) return choice.size();
   }
   return 0;
 }
@@ -264,6 +264,15 @@ std::size_t SkipBrackets(std::string_view name, std::size_t open) {
   return name[open] == '<' ? SkipAngleBrackets(name, open) : SkipRoundBrackets(name, open);
 }
 
-std::vector<NamePart> SplitName(std::string_view name) { return Splitter(name).Split(); }
+std::vector<NamePart> SplitName(std::string_view name) {
+  // Most names of other languages tell at the end of their first word.
+  const auto word_end =
+      std::ranges::find_if_not(name, [](char c) { return IsIdentifierCharacter(c); });
+  if (word_end != name.end() && (*word_end == '.' || *word_end == '/') &&
+      !name.starts_with(kOperator)) {
+    return {};
+  }
+  return Splitter(name).Split();
+}
 
 }  // namespace fg

@@ -1,6 +1,7 @@
-// Splits demangled C++ and Rust names into their parts. For use by model/ only.
+// Splits demangled C++ and Rust names into their parts.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -36,9 +37,17 @@ std::vector<NamePart> SplitName(std::string_view name);
 std::size_t SkipBrackets(std::string_view name, std::size_t open);
 
 /// Whether `c` can be part of an identifier; every byte of a non-ASCII character can.
-constexpr bool IsIdentifierCharacter(char c) {
-  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') || c == '_' ||
-         c == '$' || static_cast<unsigned char>(c) >= 0x80;
+inline bool IsIdentifierCharacter(char c) {
+  // Comparisons would branch at each capital, where no CPU expects one.
+  static constexpr auto kAnswers = [] {
+    std::array<bool, 256> all{};
+    for (std::size_t code = 0; code < all.size(); ++code) {
+      all[code] = (code >= 'a' && code <= 'z') || (code >= 'A' && code <= 'Z') ||
+                  (code >= '0' && code <= '9') || code == '_' || code == '$' || code >= 0x80;
+    }
+    return all;
+  }();
+  return kAnswers[static_cast<unsigned char>(c)];
 }
 
 }  // namespace fg

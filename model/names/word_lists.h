@@ -12,7 +12,10 @@ namespace fg {
 using Words = std::initializer_list<std::string_view>;
 
 inline bool IsAny(std::string_view text, Words words) {
-  return std::ranges::find(words, text) != words.end();
+  return std::ranges::any_of(words, [text](std::string_view word) {
+    return text.size() == word.size() && (text.empty() || text.front() == word.front()) &&
+           text == word;
+  });
 }
 
 inline bool StartsWithAny(std::string_view text, Words prefixes) {

@@ -1,5 +1,6 @@
 #include "parsers/callgrind/callgrind.h"
 
+#include <algorithm>
 #include <atomic>
 #include <memory>
 
@@ -49,6 +50,15 @@ class Worker : public ChunkWorker {
   callgrind::CostBlocks blocks_;
 };
 
+/// Only a guess, by which the first chunks are scanned before the reader has seen the header.
+std::size_t ExpectedPositions(std::string_view head) {
+  constexpr std::string_view kKey = "\npositions:";
+  const std::size_t key = head.find(kKey);
+  if (key == std::string_view::npos) return 1;
+  head.remove_prefix(key + kKey.size());
+  return std::max<std::size_t>(SplitWords(TakeLine(head)).size(), 1);
+}
+
 }  // namespace
 
 Confidence SniffCallgrind(std::string_view head) {
@@ -68,11 +78,12 @@ Confidence SniffCallgrind(std::string_view head) {
 
 void ParseCallgrind(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   callgrind::Reader reader(input.name(), options.detail, out);
-  std::atomic<std::size_t> positions = reader.positions();
-  ProcessChunks(input,
-                {.jobs = options.jobs,
-                 .last_record_start = [](std::string_view lines) { return lines.size(); },
-                 .make_worker = [&] { return std::make_unique<Worker>(reader, positions); }});
+  std::atomic<std::size_t> positions = ExpectedPositions(input.Peek(kSniffBytes));
+  ProcessChunks(input, {.jobs = options.jobs,
+                        .chunk_bytes = std::size_t{256} << 10,
+                        .last_record_start = [](std::string_view lines) { return lines.size(); },
+                        .make_worker = [&] { return std::make_unique<Worker>(reader, positions); },
+                        .has_light_workers = true});
   reader.Finish();
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <protozero/varint.hpp>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
@@ -27,50 +29,50 @@ inline BadChunk MissingRow() { return BadChunk{"a reference to a row that has no
 /// Takes the rows of one chunk apart. Throws BadChunk.
 class ColumnReader {
  public:
-  explicit ColumnReader(std::string_view contents) : rows_(TakeVarint(contents)) {
-    if (rows_ > kMaxRowsInChunk) throw BadChunk("too many rows");
-    while (!contents.empty() && columns_.size() < kMostColumnsUsed) {
-      columns_.push_back({.bytes = TakeText(contents)});
-    }
-    if (rows_ > 0 && columns_.empty()) throw BadChunk("rows but no columns");
-  }
+  static constexpr std::size_t kMostColumnsUsed = 16;
 
-  std::size_t rows() const { return rows_; }
+  /// Takes the columns off `contents`, which follows the number of rows.
+  explicit ColumnReader(std::string_view contents) {
+    std::apply([&](auto&... columns) { (TakeColumn(contents, columns), ...); }, columns_);
+  }
 
   /// Reads the next row. Fields that have no column are left as they are.
   template <typename... Fields>
   void operator()(Fields&&... fields) {
-    static_assert(sizeof...(fields) <= kMostColumnsUsed);
-    std::size_t index = 0;
-    ((index < columns_.size() ? Take(columns_[index++], fields) : void()), ...);
+    [&]<std::size_t... kIndexes>(std::index_sequence<kIndexes...>) {
+      ((std::get<kIndexes>(columns_).exists ? Take(std::get<kIndexes>(columns_), fields) : void()),
+       ...);
+    }
+    (std::index_sequence_for<Fields...>());
   }
 
- private:
-  static constexpr std::size_t kMostColumnsUsed = 16;
-
-  struct Column {
-    std::string_view bytes;
-    std::uint64_t previous = 0;
-  };
-
-  [[gnu::always_inline]] static std::uint64_t TakeVarint(std::string_view& bytes) {
+  static std::uint64_t TakeVarint(std::string_view& bytes) {
     const char* next = bytes.data();
-    if (!bytes.empty() && *next == 0) {  // Many columns hold nothing else.
-      bytes.remove_prefix(1);
-      return 0;
-    }
-    const std::optional<std::uint32_t> value = TakeShortVarint(next, next + bytes.size());
-    if (!value) return TakeLongVarint(bytes);
-    bytes.remove_prefix(static_cast<std::size_t>(next - bytes.data()));
+    const char* const end = next + bytes.size();
+    std::optional<std::uint64_t> value = TakeShortVarint(next, end);
+    if (!value) [[unlikely]]
+      std::tie(value, next) = ReadAnyVarint(next, end);
+    bytes = {next, end};
     return *value;
   }
 
-  static std::uint64_t TakeLongVarint(std::string_view& bytes) {
-    const char* next = bytes.data();
+ private:
+  struct Column {
+    std::string_view bytes;
+    std::uint64_t previous = 0;
+    bool exists = false;
+  };
+
+  static void TakeColumn(std::string_view& contents, Column& column) {
+    if (!contents.empty()) column = {.bytes = TakeText(contents), .exists = true};
+  }
+
+  /// By value, so that the columns stay in registers.
+  [[gnu::noinline]] static std::pair<std::uint64_t, const char*> ReadAnyVarint(const char* next,
+                                                                               const char* end) {
     try {
-      const std::uint64_t value = protozero::decode_varint(&next, next + bytes.size());
-      bytes.remove_prefix(static_cast<std::size_t>(next - bytes.data()));
-      return value;
+      const std::uint64_t value = protozero::decode_varint(&next, end);
+      return {value, next};
     } catch (const protozero::exception&) {
       throw BadChunk("a number that does not end");
     }
@@ -93,7 +95,10 @@ class ColumnReader {
   template <typename Number>
   requires std::is_scalar_v<Number>
   static void Take(Column& column, Number& field) {
-    if constexpr (std::is_signed_v<Number>) {
+    if (column.bytes.starts_with('\0') && sizeof(Number) == 1) {  // As flags mostly are.
+      column.bytes.remove_prefix(1);
+      field = {};
+    } else if constexpr (std::is_signed_v<Number>) {
       Narrow(protozero::decode_zigzag64(TakeVarint(column.bytes)), field);
     } else {
       Narrow(TakeVarint(column.bytes), field);
@@ -121,8 +126,18 @@ class ColumnReader {
     }
   }
 
-  std::size_t rows_;
-  std::vector<Column> columns_;
+  std::array<Column, kMostColumnsUsed> columns_{};
 };
+
+template <typename Row>
+[[gnu::flatten]] std::vector<Row> ReadRows(std::string_view contents) {
+  const std::uint64_t count = ColumnReader::TakeVarint(contents);
+  if (count > kMaxRowsInChunk) throw BadChunk("too many rows");
+  if (count > 0 && contents.empty()) throw BadChunk("rows but no columns");
+  ColumnReader reader(contents);
+  std::vector<Row> rows(count);
+  for (Row& row : rows) Columns(reader, row);
+  return rows;
+}
 
 }  // namespace fg::native

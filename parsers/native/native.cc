@@ -10,8 +10,9 @@
 
 #include "base/checked.h"
 #include "base/chunk_file.h"
-#include "base/ordered_commits.h"
+#include "base/lone_committer.h"
 #include "base/parallel.h"
+#include "base/spin.h"
 #include "model/edges_builder.h"
 #include "model/schemas/native_schema.h"
 #include "parsers/common/whole_tree.h"
@@ -78,10 +79,7 @@ class RowLoader {
 
   template <typename Row>
   std::function<void()> DecodeRows(const Chunk& chunk) {
-    native::ColumnReader reader(chunk.contents);
-    std::vector<Row> rows(reader.rows());
-    for (Row& row : rows) native::Columns(reader, row);
-    return [this, rows = std::move(rows)]() mutable { AddAll(rows); };
+    return [this, rows = native::ReadRows<Row>(chunk.contents)]() mutable { AddAll(rows); };
   }
 
   template <typename Row>
@@ -94,10 +92,10 @@ class RowLoader {
     stacks_.Add(rows, frames_);
   }
 
-  /// In two passes, so that the cache misses of each overlap.
   void AddAll(std::vector<Sample>& rows) {
-    for (Sample& row : rows) row = Translate(row);
-    for (const Sample& row : rows) out_.AddSample(row);
+    for (Sample& row : rows) Translate(row);
+    if (!std::exchange(has_samples_, true)) out_.ReserveSamples(stacks_.size(), 2 * rows.size());
+    out_.AddSamples(rows);
   }
 
   void Add(const native::FileRow& row) { files_.Add(out_.AddFile(row.path)); }
@@ -166,22 +164,24 @@ class RowLoader {
     out_.info() = row;
   }
 
-  Sample Translate(Sample sample) const {
+  [[gnu::always_inline]] void Translate(Sample& sample) const {
     if (sample.stack == kRootStack) throw BadChunk("a sample with no stack");
     sample.stack = Find(stacks_.stacks(), sample.stack);
     sample.thread = Find(threads_, sample.thread);
     sample.metric = Find(metrics_, sample.metric);
-    return sample;
   }
 
-  void Add(const Moment& row) {
+  void Add(Moment row) {
     if (row.duration < 0) throw BadChunk("a negative duration");
     CheckedAdd(row.time, row.duration);
-    out_.AddMoment({Translate(row.sample), row.time, row.duration});
+    Translate(row.sample);
+    out_.AddMoment(row);
   }
 
   void Add(const native::TickRow& row) {
-    out_.AddSample(Translate(row.moment.sample));
+    Sample sample = row.moment.sample;
+    Translate(sample);
+    out_.AddSample(sample);
     if (detail_.timeline) Add(row.moment);
   }
 
@@ -227,6 +227,7 @@ class RowLoader {
   }
 
   native::StackLoader stacks_;
+  bool has_samples_ = false;
   Detail detail_;
   AddressesToName to_name_;
   ProfileBuilder& out_;
@@ -256,39 +257,43 @@ void ReadHeader(Input& input) {
   }
 }
 
+void BlameChunk(const Input& input, const Chunk& chunk, const std::function<void()>& work) {
+  try {
+    work();
+  } catch (const BadChunk& fault) {
+    throw ParseError(input.name(), chunk.position,
+                     fmt::format("this {} chunk has {}", chunk.tag, fault.what()));
+  }
+}
+
 /// Reads up to the chunk that marks the end. Throws BrokenChunk if that does not come.
 void ReadChunks(Input& input, int jobs, RowLoader& loader) {
   constexpr std::size_t kWorthThreadsBytes = std::size_t{256} << 10;
   constexpr int kMostThreads = 3;  // Enough to keep the one that adds rows busy.
   const bool is_small = input.Peek(kWorthThreadsBytes).size() < kWorthThreadsBytes;
   ChunkReader chunks(input);
-  OrderedCommits commits;
   std::mutex reading;
   std::size_t tickets = 0;
   bool ended = false;
-  RunWorkers(is_small ? 1 : std::min(ResolveJobs(jobs), kMostThreads), [&](int) {
-    for (bool sound = true; sound;) {
-      std::unique_lock turn(reading);
-      if (std::exchange(ended, true)) return;  // Unless a chunk comes that is not the last.
-      std::optional<Chunk> chunk;
-      std::function<void()> add;
-      const auto decode = [&] {
-        if (const std::unique_lock held = std::move(turn); (chunk = chunks.NextCompressed())) {
-          ended = chunk->tag == native::kEndTag;
-        } else {
-          throw BrokenChunk(input.name(), {.byte = input.offset()},
-                            "the file is cut short (its recorder was killed, or is still running)");
-        }
-        add = loader.Decode(chunks, *chunk);
-      };
-      try {
-        sound = commits.Run(tickets++, decode, [&] { add(); });
-      } catch (const BadChunk& fault) {
-        throw ParseError(input.name(), chunk->position,
-                         fmt::format("this {} chunk has {}", chunk->tag, fault.what()));
+  const auto next = [&]() -> std::optional<Prepared> {
+    std::unique_lock turn = LockSoon(reading);
+    if (std::exchange(ended, true)) return std::nullopt;  // Unless a chunk comes that is not last.
+    return Prepared(tickets++, [&] {
+      std::optional<Chunk> chunk = chunks.NextCompressed();
+      if (!chunk) {
+        throw BrokenChunk(input.name(), {.byte = input.offset()},
+                          "the file is cut short (its recorder was killed, or is still running)");
       }
-    }
-  });
+      ended = chunk->tag == native::kEndTag;
+      turn.unlock();
+      std::function<void()> add;
+      BlameChunk(input, *chunk, [&] { add = loader.Decode(chunks, *chunk); });
+      return [&input, add = std::move(add), place = Chunk{chunk->tag, {}, chunk->position}] {
+        BlameChunk(input, place, add);
+      };
+    });
+  };
+  CommitOnOneThread(is_small ? 1 : std::min(ResolveJobs(jobs), kMostThreads), next);
 }
 
 }  // namespace

@@ -3,41 +3,54 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/limits.h"
 #include "model/growth.h"
 #include "parsers/native/columns.h"
 
 namespace fg::native {
 
-void StackLoader::Add(std::span<const StackNode> rows, const Table<FrameId, FrameId>& frames) {
-  constexpr std::size_t kLookAhead = 16;
-  std::size_t next = stacks_.size();
-  for (const StackNode& row : rows) {
-    if (Index(row.parent) >= next++ || !frames.has(row.frame)) throw MissingRow();
+void StackLoader::Add(std::span<StackNode> rows, const Table<FrameId, FrameId>& frames) {
+  const std::size_t first = stacks_.size();
+  starts_.resize(rows.size() + 1);
+  std::size_t chains = 0;
+  for (std::uint32_t i = 0; i < rows.size(); ++i) {
+    const auto [parent, frame] = rows[i];
+    if (Index(parent) >= first + i || !frames.has(frame)) throw MissingRow();
+    rows[i].frame = frames[frame];
+    starts_[chains] = i;
+    chains += static_cast<int>(Index(parent) + 1 != first + i) | static_cast<int>(i == 0);
   }
-  if (next > room_) stacks_.reserve(room_ = GrownRoom<StackId>(room_, next));
-  tree_.Reserve(rows.size(), rows.size());
+  starts_[chains] = rows.size();
+  if (first + rows.size() > room_) {
+    stacks_.reserve(room_ = GrownRoom<StackId>(room_, first + rows.size()));
+  }
+  stacks_.resize(first + rows.size());
+  tree_.Reserve(rows.size(), chains);
 
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    if (i + 2 * kLookAhead < rows.size()) {
-      // Most rows continue the one before, and need no fetching. No CPU could predict which.
-      __builtin_prefetch(&stacks_[kRootStack] + Index(rows[i + 2 * kLookAhead].parent));
-      const StackNode& coming = rows[i + kLookAhead];
-      const std::uint32_t known = -static_cast<std::uint32_t>(stacks_.has(coming.parent));
-      tree_.Prefetch(stacks_[StackId{Index(coming.parent) & known}],
-                     frames[FrameId{Index(coming.frame) & known}]);
+  constexpr std::size_t kLookAhead = 6;
+  StackId* const stacks = &stacks_[kRootStack];
+  for (std::size_t chain = 0; chain < chains; ++chain) {
+    if (chain + 2 * kLookAhead < chains) {
+      __builtin_prefetch(stacks + Index(rows[starts_[chain + 2 * kLookAhead]].parent));
+      const StackNode& coming = rows[starts_[chain + kLookAhead]];
+      tree_.Prefetch(stacks[Index(coming.parent)], coming.frame);
     }
-    stacks_.Add(tree_.Add(stacks_[rows[i].parent], frames[rows[i].frame]));
+    std::size_t row = starts_[chain];
+    StackId stack = stacks[Index(rows[row].parent)];
+    for (const std::size_t end = starts_[chain + 1]; row < end; ++row) {
+      stacks[first + row] = stack = tree_.Add(stack, rows[row].frame);
+    }
   }
 }
 
 void StackLoader::Finish(ProfileBuilder& out) && {
   Table<StackId, StackNode> nodes = std::move(tree_).TakeNodes();
-  stacks_ = {};
-  Table<StackId, std::uint32_t> depths(nodes.size());
+  // The table has served, and is long enough.
+  const auto depth_of = [&](std::uint32_t stack) -> StackId& { return stacks_[StackId{stack}]; };
   std::uint32_t deepest = 0;
-  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
-    const std::uint32_t depth = depths[nodes[StackId{i}].parent] + 1;
-    depths[StackId{i}] = depth;
+  for (std::uint32_t i = 1, size = nodes.size(); i < size && size > kMaxStackDepth; ++i) {
+    const std::uint32_t depth = Index(depth_of(Index(nodes[StackId{i}].parent))) + 1;
+    depth_of(i) = StackId{depth};
     deepest = std::max(deepest, depth);
   }
   CheckStackDepth(deepest);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
+#include <vector>
 
 #include "model/builder.h"
 #include "model/shared_stack_tree.h"
@@ -11,7 +13,10 @@ namespace fg::native {
 class StackLoader {
  public:
   /// Takes the file's next rows. `frames` tells what its frames became. Throws BadChunk.
-  void Add(std::span<const StackNode> rows, const Table<FrameId, FrameId>& frames);
+  void Add(std::span<StackNode> rows, const Table<FrameId, FrameId>& frames);
+
+  /// How many stacks they have become.
+  std::size_t size() const { return tree_.size(); }
 
   /// What each of the file's stacks became.
   const Table<StackId, StackId>& stacks() const { return stacks_; }
@@ -23,6 +28,7 @@ class StackLoader {
   SharedStackTree tree_;
   Table<StackId, StackId> stacks_ = Table<StackId, StackId>(1, kRootStack);
   std::size_t room_ = 0;
+  std::vector<std::uint32_t> starts_;  ///< Of the rows that do not continue the one before.
 };
 
 }  // namespace fg::native

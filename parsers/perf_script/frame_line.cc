@@ -1,6 +1,8 @@
 #include "parsers/perf_script/frame_line.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
 
 #include "base/text.h"
@@ -10,6 +12,35 @@ namespace fg::perf_script {
 namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
+
+/// perf pads an address to one width, so reading it needs no branch on its length.
+std::optional<std::uint64_t> TakeAddress(std::string_view& line) {
+  using Bytes = std::uint8_t __attribute__((vector_size(16)));
+  using Words = std::array<std::uint64_t, 2>;
+  constexpr std::size_t kEnd = 1 + sizeof(Bytes);
+  if (std::endian::native == std::endian::little && line.size() > kEnd && line[0] == '\t' &&
+      line[kEnd] == ' ') {
+    Bytes bytes;
+    Bytes next;
+    std::memcpy(&bytes, &line[1], sizeof bytes);
+    std::memcpy(&next, &line[2], sizeof next);
+    const Bytes letters = bytes - 'a' < 6;
+    const Bytes digits = (bytes - '0' < 10) | letters;
+    constexpr Bytes kLast = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF};
+    const Bytes fits = (digits & ((next != ' ') | kLast)) | ((bytes == ' ') & ~kLast);
+    if (std::bit_cast<Words>(fits) == Words{UINT64_MAX, UINT64_MAX}) {
+      std::uint64_t address = 0;
+      for (std::uint64_t word : std::bit_cast<Words>(Bytes((bytes & 15) + (letters & 9)))) {
+        word = (word << 4 | word >> 8) & 0x00FF00FF00FF00FF;
+        word = (word << 8 | word >> 16) & 0x0000FFFF0000FFFF;
+        address = address << 32 | static_cast<std::uint32_t>(word << 16 | word >> 32);
+      }
+      line.remove_prefix(kEnd);
+      return address;
+    }
+  }
+  return ParseHex(TakeWord(line));
+}
 
 /// Where the parenthesis that closes `text` was opened.
 std::size_t OpeningOfLast(std::string_view text) {
@@ -40,8 +71,13 @@ std::size_t FindOffset(std::string_view text) {
 
 /// Where the hex digits after the "+0x" at `plus` end. `text` ends in another character.
 std::size_t EndOfOffset(std::string_view text, std::size_t plus) {
+  static constexpr auto kIsHexDigit = [] {  // The plain test branches on digit or letter.
+    std::array<bool, 256> all{};
+    for (std::size_t c = 0; c < all.size(); ++c) all[c] = IsHexDigit(static_cast<char>(c));
+    return all;
+  }();
   std::size_t end = plus + 3;
-  while (IsHexDigit(text[end])) ++end;
+  while (kIsHexDigit[static_cast<unsigned char>(text[end])]) ++end;
   return end;
 }
 
@@ -83,25 +119,27 @@ bool IsJavaMethod(std::string_view name) {
 
 }  // namespace
 
-std::optional<FrameLine> ParseFrameLine(std::string_view line) {
+[[gnu::flatten]] std::optional<FrameLine> ParseFrameLine(std::string_view line) {
+  std::optional<FrameLine> result;  // Filled in place: a copy would wait for each field's store.
   line = TrimRight(line);
-  const std::optional<std::uint64_t> address = ParseHex(TakeWord(line));
-  if (!address) return std::nullopt;
-  FrameLine frame{.address = *address};
+  const std::optional<std::uint64_t> address = TakeAddress(line);
+  if (!address) return result;
+  FrameLine& frame = result.emplace();
+  frame.address = *address;
   if (const std::optional<std::string_view> module = TakeModule(line)) {
-    frame.module = *module;
     frame.complete = true;
-    frame.inlined = frame.module == "inlined";
-    if (frame.inlined || frame.module == "[unknown]" || frame.module == "unknown")
-      frame.module = {};
+    frame.inlined = *module == "inlined";
+    if (!frame.inlined && *module != "[unknown]" && *module != "unknown") frame.module = *module;
   }
   if (const std::size_t plus = FindOffset(line); plus != kNowhere) {
-    frame.offset = ParseHex(line.substr(plus + 1));
-    if (frame.offset) line = line.substr(0, plus);
+    if (const std::optional<std::uint64_t> offset = ParseHex(line.substr(plus + 1))) {
+      frame.offset.emplace(*offset);
+      line = line.substr(0, plus);
+    }
   }
-  frame.symbol = Trim(line);
-  if (frame.symbol == "[unknown]") frame.symbol = {};
-  return frame;
+  line = Trim(line);
+  if (line != "[unknown]") frame.symbol = line;
+  return result;
 }
 
 std::optional<SourceLine> ParseSourceLine(std::string_view line) {

@@ -1,12 +1,18 @@
 #include "parsers/perf_script/frame_table.h"
 
 #include <absl/container/flat_hash_map.h>
+
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <utility>
 
+#include "parsers/perf_script/line_cache.h"
+
 namespace fg::perf_script {
 namespace {
+
+constexpr std::size_t kNameCacheBytes = std::size_t{4} << 20;
 
 /// The address column holds a run-time address or a file offset, depending on perf's version and on
 /// how it unwound, so the offset from the symbol is safer. But an inlined frame's offset counts
@@ -30,14 +36,30 @@ struct FrameTable::State {
   absl::flat_hash_map<FrameId, std::vector<FrameId>> java_chains;
   absl::flat_hash_map<std::pair<FrameId, ModuleId>, FrameId> hosted;
 
-  /// By a hash of the names, as in LineCache: comparing them would wait for memory three times.
-  absl::flat_hash_map<std::uint64_t, FunctionId> functions;
+  LineCache by_names{kNameCacheBytes};
 
-  FunctionId FunctionOf(const FrameLine& line) {
-    const auto hash = [](std::string_view text) { return XXH3_64bits(text.data(), text.size()); };
-    const auto [entry, added] = functions.try_emplace(hash(line.symbol) + 3 * hash(line.module));
-    if (added) entry->second = own.AddFunction(line.symbol, own.AddModule(line.module));
-    return entry->second;
+  /// What a line means, as far as its symbol and module tell.
+  ParsedFrame ByNames(const FrameLine& line) {
+    const auto hash_of = [](std::string_view text) {
+      return XXH3_64bits(text.data(), text.size());
+    };
+    const std::uint64_t hash = (hash_of(line.symbol) + 3 * hash_of(line.module)) | 1;
+    ParsedFrame parsed = by_names.Find(hash);
+    if (parsed.kind != ParsedFrame::Kind::kNotKnown) return parsed;
+    const ModuleId module = own.AddModule(line.module);
+    parsed.frame = own.AddFrame({.function = own.AddFunction(line.symbol, module)});
+    parsed.kind = ParsedFrame::Kind::kPlain;
+    if (const auto methods = SplitJavaInlining(line); !methods.empty()) {
+      parsed.kind = ParsedFrame::Kind::kJavaChain;
+      std::vector<FrameId>& chain = java_chains[parsed.frame];
+      chain.clear();
+      for (const std::string_view method : methods) {
+        chain.push_back(
+            own.AddFrame({.function = own.AddFunction(method, module), .inlined = !chain.empty()}));
+      }
+    }
+    by_names.Add(hash, parsed);
+    return parsed;
   }
 
   ModuleId ModuleOf(FrameId frame) const {
@@ -75,25 +97,18 @@ FrameTable::FrameTable(Detail detail) : state_(std::make_unique<State>()) {
 FrameTable::~FrameTable() = default;
 
 ParsedFrame FrameTable::Add(const FrameLine& line) {
-  ProfileBuilder& own = state_->own;
-  Frame frame{.function = state_->FunctionOf(line)};
-  if (state_->detail.addresses) SetAddress(line, frame);
-  ParsedFrame parsed{.frame = own.AddFrame(frame),
-                     .kind = ParsedFrame::Kind::kPlain,
-                     .address = static_cast<std::uint32_t>(line.address)};
+  ParsedFrame parsed = state_->ByNames(line);
+  parsed.address = line.address;
+  if (parsed.kind == ParsedFrame::Kind::kJavaChain) return parsed;
+  if (state_->detail.addresses) {
+    Frame frame = state_->own.profile().frames[parsed.frame];
+    SetAddress(line, frame);
+    parsed.frame = state_->own.AddFrame(frame);
+  }
   if (line.address == UINT64_MAX && line.symbol.empty()) {
     parsed.kind = ParsedFrame::Kind::kEndOfCopy;
   } else if (line.inlined) {
     parsed.kind = ParsedFrame::Kind::kInlined;
-  } else if (const auto methods = SplitJavaInlining(line); !methods.empty()) {
-    parsed.kind = ParsedFrame::Kind::kJavaChain;
-    std::vector<FrameId>& chain = state_->java_chains[parsed.frame];
-    chain.clear();
-    const ModuleId module = own.AddModule(line.module);
-    for (const std::string_view method : methods) {
-      chain.push_back(
-          own.AddFrame({.function = own.AddFunction(method, module), .inlined = !chain.empty()}));
-    }
   }
   return parsed;
 }
@@ -117,18 +132,6 @@ ParsedFrame FrameTable::WithSource(ParsedFrame frame, const SourceLine& source) 
 }
 
 bool FrameTable::Resolve(std::span<const ParsedFrame> lines, std::vector<FrameId>& frames) {
-  // Nearly always, each line is a frame and no more.
-  const std::size_t first = frames.size();
-  std::vector<FrameId> local = std::move(frames);  // Which stays in registers.
-  bool all_plain = true;
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    local.push_back(line->frame);
-    all_plain &= line->kind == ParsedFrame::Kind::kPlain;
-  }
-  frames = std::move(local);
-  if (all_plain) return false;
-
-  frames.resize(first);
   bool cut = false;
   const ParsedFrame* host = nullptr;
   for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
@@ -149,12 +152,14 @@ bool FrameTable::Resolve(std::span<const ParsedFrame> lines, std::vector<FrameId
   return cut;
 }
 
-void FrameTable::Translate(std::span<FrameId> frames) {
+void FrameTable::Translate(std::span<const ParsedFrame> own, std::vector<FrameId>& frames) {
   Table<FrameId, FrameId>& exported = state_->exported;
   while (exported.size() < state_->own.profile().frames.size()) {
     exported.Add(FrameId{static_cast<std::uint32_t>(exported.size()) | kOwnId});
   }
-  for (FrameId& frame : frames) frame = exported[frame];
+  if (frames.size() < own.size()) frames.resize(own.size());
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < own.size(); ++i) frames[i] = exported[own[i].frame];
 }
 
 FrameId FrameTable::ExportNew(FrameId frame, ProfileBuilder& out) {

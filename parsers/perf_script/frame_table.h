@@ -44,9 +44,9 @@ class FrameTable {
   /// and `frames` the other way. Returns whether the stack is cut.
   bool Resolve(std::span<const ParsedFrame> lines, std::vector<FrameId>& frames);
 
-  /// Replaces each of `frames` with its id in the shared profile. One that this table has not yet
-  /// exported gets an id that no frame there has.
-  void Translate(std::span<FrameId> frames);
+  /// Starts `frames` with the id of each of `own` in the shared profile. One that this table has
+  /// not yet exported gets an id that no frame there has.
+  void Translate(std::span<const ParsedFrame> own, std::vector<FrameId>& frames);
 
   /// The id in `out` of a frame that was translated.
   FrameId Export(FrameId frame, ProfileBuilder& out) {

@@ -11,8 +11,6 @@ namespace fg::perf_script {
 
 struct HeaderTable::State {
   ProfileBuilder own;
-  Table<ThreadId, std::optional<ThreadId>> exported_threads;
-  Table<MetricId, std::optional<MetricId>> exported_metrics;
   absl::flat_hash_map<std::string, ThreadId> threads;
   /// Neighbouring headers mostly differ in their time alone.
   std::optional<std::string_view> last_who;
@@ -62,18 +60,12 @@ std::optional<std::int64_t> HeaderTable::TidOf(ThreadId thread) const {
   return state_->own.profile().threads[thread].tid;
 }
 
-ThreadId HeaderTable::Export(ThreadId thread, ProfileBuilder& out) {
-  auto& exported = state_->exported_threads;
-  if (!exported.has(thread)) exported.resize(Index(thread) + 1);
-  if (!exported[thread]) exported[thread] = out.AddThread(state_->own.profile().threads[thread]);
-  return *exported[thread];
+ThreadId HeaderTable::CopyTo(ThreadId thread, ProfileBuilder& out) const {
+  return out.AddThread(state_->own.profile().threads[thread]);
 }
 
-MetricId HeaderTable::Export(MetricId metric, ProfileBuilder& out) {
-  auto& exported = state_->exported_metrics;
-  if (!exported.has(metric)) exported.resize(Index(metric) + 1);
-  if (!exported[metric]) exported[metric] = out.AddMetric(state_->own.profile().metrics[metric]);
-  return *exported[metric];
+MetricId HeaderTable::CopyTo(MetricId metric, ProfileBuilder& out) const {
+  return out.AddMetric(state_->own.profile().metrics[metric]);
 }
 
 }  // namespace fg::perf_script

@@ -4,6 +4,7 @@
 #include <memory>
 #include <optional>
 #include <string_view>
+#include <tuple>
 
 #include "model/builder.h"
 #include "parsers/perf_script/header_line.h"
@@ -31,10 +32,21 @@ class HeaderTable {
 
   std::optional<std::int64_t> TidOf(ThreadId thread) const;
 
-  ThreadId Export(ThreadId thread, ProfileBuilder& out);
-  MetricId Export(MetricId metric, ProfileBuilder& out);
+  /// The id in `out` of a thread or metric.
+  template <typename Id>
+  Id Export(Id own, ProfileBuilder& out) {
+    auto& exported = std::get<Table<Id, std::optional<Id>>>(exported_);
+    if (!exported.has(own)) exported.resize(Index(own) + 1);
+    if (!exported[own]) exported[own] = CopyTo(own, out);
+    return *exported[own];
+  }
 
  private:
+  ThreadId CopyTo(ThreadId thread, ProfileBuilder& out) const;
+  MetricId CopyTo(MetricId metric, ProfileBuilder& out) const;
+
+  std::tuple<Table<ThreadId, std::optional<ThreadId>>, Table<MetricId, std::optional<MetricId>>>
+      exported_;
   struct State;
   std::unique_ptr<State> state_;
 };

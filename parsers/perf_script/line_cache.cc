@@ -1,13 +1,8 @@
 #include "parsers/perf_script/line_cache.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <bit>
 #include <utility>
-
-#include "base/chunk_pipeline.h"
-#include "base/cpu.h"
 
 #ifdef FG_AVX2
 #include <immintrin.h>
@@ -17,85 +12,7 @@ namespace fg::perf_script {
 namespace {
 
 constexpr std::size_t kFewestBuckets = 256;
-
-std::uint64_t HashPortable(std::string_view line) { return XXH3_64bits(line.data(), line.size()); }
-
-#ifdef FG_AVX2
-constexpr std::size_t kStripeBytes = 128;
-static_assert(kChunkPadding >= kStripeBytes);
-
-/// A stripe's worth of keys, then one vector that changes them for the next stripe.
-constexpr auto kKeys = [] {
-  std::array<std::uint64_t, kStripeBytes / 8 + 4> keys{};
-  std::uint64_t state = 0;
-  for (std::uint64_t& key : keys) {  // SplitMix64
-    key = state += 0x9E3779B97F4A7C15;
-    key = (key ^ key >> 30) * 0xBF58476D1CE4E5B9;
-    key = (key ^ key >> 27) * 0x94D049BB133111EB;
-    key ^= key >> 31;
-  }
-  return keys;
-}();
-
-/// Any window into this keeps the first so many bytes of a stripe.
-constexpr auto kWindows = [] {
-  std::array<std::uint8_t, 2 * kStripeBytes> bytes{};
-  std::fill_n(bytes.begin(), kStripeBytes, 0xFF);
-  return bytes;
-}();
-
-FG_AVX2 inline __m256i LoadVector(const void* bytes) {
-  return _mm256_loadu_si256(static_cast<const __m256i*>(bytes));
-}
-
-std::uint64_t FoldProduct(std::uint64_t a, std::uint64_t b) {
-  const __uint128_t product = __uint128_t{a} * b;
-  return static_cast<std::uint64_t>(product >> 64) ^ static_cast<std::uint64_t>(product);
-}
-
-/// Sums keyed products, as XXH3 does for long inputs. For short ones XXH3 branches on their length,
-/// which no CPU predicts here.
-FG_AVX2 inline std::uint64_t HashAvx2(std::string_view line) {
-  __m256i products = _mm256_setzero_si256();
-  __m256i words = products;
-  __m256i turn = products;
-  for (std::size_t done = 0;; done += kStripeBytes) {
-    const std::size_t left = line.size() - done;
-    const std::uint8_t* const window = &kWindows[kStripeBytes - std::min(left, kStripeBytes)];
-#pragma GCC unroll 4
-    for (std::size_t at = 0; at < kStripeBytes; at += sizeof(__m256i)) {
-      const __m256i bytes = LoadVector(line.data() + done + at) & LoadVector(window + at);
-      const __m256i keyed = bytes ^ LoadVector(&kKeys[at / 8]) ^ turn;
-      products = _mm256_add_epi64(products, _mm256_mul_epu32(keyed, _mm256_srli_epi64(keyed, 32)));
-      words = _mm256_add_epi64(words, bytes);
-    }
-    if (left <= kStripeBytes) break;
-    turn = _mm256_add_epi64(turn, LoadVector(&kKeys[kStripeBytes / 8]));
-  }
-  constexpr int kSwapNeighbours = 0b01'00'11'10;
-  const __m256i sums = _mm256_add_epi64(products, _mm256_shuffle_epi32(words, kSwapNeighbours));
-  return FoldProduct(sums[0], sums[1]) + FoldProduct(sums[2], sums[3] + line.size());
-}
-#endif
-
-/// Hashes a batch, and starts fetching each line's bucket.
-template <std::uint64_t (*Hash)(std::string_view)>
-[[gnu::always_inline]] inline void HashAll(const LineBatches& lines, std::uint64_t* hashes,
-                                           const char* buckets, int shift) {
-  constexpr std::size_t kBucketBytes = 64;
-  for (std::size_t i = 0, count = lines.size(); i < count; ++i) {
-    const std::uint64_t hash = Hash(lines[i]) | 1;
-    hashes[i] = hash;
-    __builtin_prefetch(buckets + (hash >> shift) * kBucketBytes);
-  }
-}
-
-#ifdef FG_AVX2
-[[gnu::flatten]] FG_AVX2 void HashAllAvx2(const LineBatches& lines, std::uint64_t* hashes,
-                                          const char* buckets, int shift) {
-  HashAll<HashAvx2>(lines, hashes, buckets, shift);
-}
-#endif
+constexpr std::size_t kLookAhead = 32;
 
 }  // namespace
 
@@ -104,27 +21,52 @@ LineCache::LineCache(std::size_t most_bytes)
       shift_(64 - std::countr_zero(kFewestBuckets)),
       most_buckets_(most_bytes / sizeof(Bucket)) {}
 
-ParsedFrame LineCache::Find(std::size_t line) const {
-  const std::uint64_t hash = hashes_[line];
+ParsedFrame LineCache::Find(std::uint64_t hash) const {
   const Bucket& bucket = buckets_[HomeOf(hash)];
   const auto is_at = [&](std::size_t way) { return std::size_t{bucket.hashes[way] == hash}; };
   const std::size_t way = is_at(1) + 2 * is_at(2) + 3 * is_at(3);
-  // No branch, for the same reason. All zeros are a frame that is not known.
+  // No branch, which no CPU would predict. All zeros are a frame that is not known.
   return std::bit_cast<ParsedFrame>(std::bit_cast<std::uint64_t>(bucket.frames[way]) & -is_at(way));
 }
 
-[[gnu::flatten]] void LineCache::FindAll(const LineBatches& lines, std::span<ParsedFrame> found) {
-  auto* hash_all = HashAll<HashPortable>;
 #ifdef FG_AVX2
-  if (UseVectors()) hash_all = HashAllAvx2;
+FG_AVX2 void LineCache::FindAllAvx2(std::span<const std::uint64_t> hashes,
+                                    ParsedFrame* found) const {
+  const Bucket* const buckets = buckets_.data();
+  const int shift = shift_;
+#pragma GCC unroll 2
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    if (i + kLookAhead < hashes.size())
+      __builtin_prefetch(&buckets[hashes[i + kLookAhead] >> shift]);
+    const std::uint64_t hash = hashes[i];
+    const auto* const bucket = reinterpret_cast<const __m256i*>(&buckets[hash >> shift]);
+    const __m256i wanted = _mm256_set1_epi64x(static_cast<std::int64_t>(hash));
+    const __m256i ways = _mm256_cmpeq_epi64(bucket[0], wanted) & bucket[1];
+    const __m128i halves = _mm256_castsi256_si128(ways) | _mm256_extracti128_si256(ways, 1);
+    _mm_storel_epi64(reinterpret_cast<__m128i*>(found++),
+                     halves | _mm_unpackhi_epi64(halves, halves));
+  }
+}
 #endif
-  hash_all(lines, hashes_.data(), reinterpret_cast<const char*>(buckets_.data()), shift_);
-  for (std::size_t i = 0, count = lines.size(); i < count; ++i) found[i] = Find(i);
+
+[[gnu::flatten]] void LineCache::FindAll(std::span<const std::uint64_t> hashes,
+                                         ParsedFrame* found) const {
+  const auto prefetch = [&](std::size_t i) {
+    if (i < hashes.size()) __builtin_prefetch(&buckets_[HomeOf(hashes[i])]);
+  };
+  for (std::size_t i = 0; i < kLookAhead; ++i) prefetch(i);
+#ifdef FG_AVX2
+  if (UsableVectors() != Vectors::kNone) return FindAllAvx2(hashes, found);
+#endif
+  for (std::size_t i = 0; i < hashes.size(); ++i) {
+    prefetch(i + kLookAhead);
+    found[i] = Find(hashes[i]);
+  }
 }
 
-void LineCache::Add(std::size_t line, ParsedFrame frame) {
+void LineCache::Add(std::uint64_t hash, ParsedFrame frame) {
   if (++added_ > buckets_.size() * kWays * 5 / 8 && buckets_.size() * 2 <= most_buckets_) Grow();
-  Insert(hashes_[line], frame);
+  Insert(hash, frame);
 }
 
 void LineCache::Insert(std::uint64_t hash, ParsedFrame frame) {

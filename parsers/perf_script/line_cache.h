@@ -4,10 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <string_view>
 #include <vector>
 
-#include "base/line_batches.h"
+#include "base/cpu.h"
 #include "parsers/perf_script/frame_table.h"
 
 namespace fg::perf_script {
@@ -16,18 +15,19 @@ namespace fg::perf_script {
 /// all are looked up and few are parsed.
 ///
 /// A line is known by a 64-bit hash of all its bytes: their text would not fit the processor's
-/// cache. Every line passed in has kChunkPadding readable bytes after it.
+/// cache.
 class LineCache {
  public:
   /// Past `most_bytes`, a new line takes the place of an old one.
   explicit LineCache(std::size_t most_bytes);
 
-  /// Looks up a whole batch, with the cache misses of all its lines overlapping.
-  void FindAll(const LineBatches& lines, std::span<ParsedFrame> found);
+  /// A line that is not there has the kind kNotKnown.
+  ParsedFrame Find(std::uint64_t hash) const;
+  /// With the cache misses of all the lines overlapping.
+  void FindAll(std::span<const std::uint64_t> hashes, ParsedFrame* found) const;
 
-  /// These two are about a line of that batch. One that is not there has the kind kNotKnown.
-  ParsedFrame Find(std::size_t line) const;
-  void Add(std::size_t line, ParsedFrame frame);
+  /// The line must not be there.
+  void Add(std::uint64_t hash, ParsedFrame frame);
 
  private:
   static constexpr std::size_t kWays = 4;
@@ -38,6 +38,9 @@ class LineCache {
   };
 
   std::size_t HomeOf(std::uint64_t hash) const { return hash >> shift_; }
+#ifdef FG_AVX2
+  FG_AVX2 void FindAllAvx2(std::span<const std::uint64_t> hashes, ParsedFrame* found) const;
+#endif
   void Insert(std::uint64_t hash, ParsedFrame frame);
   void Grow();
 
@@ -45,7 +48,6 @@ class LineCache {
   int shift_;
   std::size_t most_buckets_;
   std::size_t added_ = 0;
-  std::array<std::uint64_t, LineBatches::kMostLines> hashes_{};
 };
 
 }  // namespace fg::perf_script

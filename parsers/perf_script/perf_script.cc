@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <span>
+#include <thread>
+#include <vector>
 
 #include "base/checked.h"
 #include "base/chunk_pipeline.h"
@@ -43,25 +45,30 @@ class Collector {
     for (const Descent& descent : descents) most_nodes += descent.rest.size();
     tree_.Reserve(most_nodes, descents.size());
 
+    const std::size_t waiting = samples_.size();
+    samples_.resize(waiting + descents.size());
     // Ids are given in the order of the samples, wherever the chunks begin.
     for (std::size_t i = 0; i < descents.size(); ++i) {
       const ScannedChunk::Record& record = chunk.records[i];
       StackId stack = descents[i].stack;
-      for (const FrameId frame : descents[i].rest) {
-        stack = tree_.Add(stack, scanner.frames().Export(frame, out_));
+      const std::span<const FrameId> rest = descents[i].rest;
+      for (auto frame = rest.rbegin(); frame != rest.rend(); ++frame) {
+        stack = tree_.Add(stack, scanner.frames().Export(*frame, out_));
       }
-      const Sample sample{.stack = stack,
-                          .thread = scanner.headers().Export(record.thread, out_),
-                          .metric = scanner.headers().Export(record.metric, out_),
-                          .cut = record.cut,
-                          .value = record.weight,
-                          .count = 1};
-      out_.AddSample(sample);
+      Sample& sample = samples_[waiting + i];
+      sample = {.stack = stack,
+                .thread = scanner.headers().Export(record.thread, out_),
+                .metric = scanner.headers().Export(record.metric, out_),
+                .cut = record.cut,
+                .value = record.weight,
+                .count = 1};
       if (detail_.timeline) out_.AddMoment({.sample = sample, .time = TimeOf(record.time)});
       if (IsScheduling(sample.metric)) AddScheduling(chunk, record, sample);
       deepest_ = std::max(deepest_, record.depth);
       has_samples_ = true;
     }
+    // Nearly always on one thread, in whose cache the sums stay.
+    if (std::this_thread::get_id() == owner_ || samples_.size() > kMostWaiting) AddWaiting();
     for (const ScannedChunk::Record& record : chunk.switches_in) {
       const std::optional<std::int64_t> tid = scanner.headers().TidOf(record.thread);
       if (tid && !scheduling_.entries().empty()) scheduling_.AddSwitchIn(*tid, TimeOf(record.time));
@@ -70,6 +77,7 @@ class Collector {
   }
 
   void Finish() {
+    AddWaiting();
     out_.SetStacks(std::move(tree_).TakeNodes());
     scheduling_.AddWaits(detail_, out_);
     out_.info().thread_roots = true;
@@ -89,6 +97,12 @@ class Collector {
 
  private:
   static constexpr std::int64_t kQuotedMessages = 4;
+  static constexpr std::size_t kMostWaiting = 1 << 15;
+
+  void AddWaiting() {
+    out_.AddSamples(samples_);
+    samples_.clear();
+  }
 
   static std::int64_t TimeOf(std::string_view seconds) {
     constexpr int kNanosecondDecimals = 9;
@@ -138,6 +152,8 @@ class Collector {
   const Input& input_;
   Detail detail_;
   ProfileBuilder& out_;
+  std::vector<Sample> samples_;  // Not yet in `out_`.
+  std::thread::id owner_ = std::this_thread::get_id();
   SchedulingLog scheduling_;
   Table<MetricId, char> is_scheduling_;
   std::int64_t messages_ = 0;
@@ -155,11 +171,10 @@ class Worker final : public ChunkWorker {
 
   void Scan(std::string_view text) override {
     chunk_ = &scanner_.Scan(text, unfinished_);
-    scanner_.frames().Translate(chunk_->frames);
-    descents_.clear();
-    for (const ScannedChunk::Record& record : chunk_->records) {
-      descents_.push_back(
-          {.rest = std::span(chunk_->frames).subspan(record.first_frame, record.depth)});
+    descents_.resize(chunk_->records.size());
+    for (std::size_t i = 0; i < descents_.size(); ++i) {
+      const ScannedChunk::Record& record = chunk_->records[i];
+      descents_[i] = {.rest = std::span(chunk_->frames).subspan(record.first_frame, record.depth)};
     }
     collector_.tree().Follow(descents_);
   }

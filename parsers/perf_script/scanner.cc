@@ -13,6 +13,8 @@ namespace {
 
 using Kind = ScannedChunk::Remark::Kind;
 
+static_assert(kChunkPadding >= LineBatches::kPaddingBytes);
+
 /// The program in "# cmdline : /usr/bin/perf record -g -- ./app", if `--` sets it apart.
 std::string_view RecordedCommand(std::string_view comment) {
   const std::size_t start = comment.find(" -- ");
@@ -25,7 +27,6 @@ std::string_view RecordedCommand(std::string_view comment) {
 ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
   headers_.ForgetText();
   chunk_.records.clear();
-  chunk_.frames.clear();
   chunk_.remarks.clear();
   chunk_.switches_in.clear();
   chunk_.text = text;
@@ -33,12 +34,12 @@ ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
   chunk_.lost = 0;
   chunk_.lines = 0;
   header_damaged_ = false;
-  last_header_ = {};
+  first_frame_ = frame_count_ = 0;
 
   std::array<ParsedFrame, LineBatches::kMostLines + 1> known;
   for (LineBatches lines(text); lines.Next();) {
-    cache_.FindAll(lines, known);
     const std::size_t count = lines.size();
+    cache_.FindAll({lines.hashes(), count}, known.data());
     known[count] = {};
     const std::uint32_t first_line = chunk_.lines;
     for (std::size_t i = 0; i < count; ++i) {
@@ -51,44 +52,45 @@ ScannedChunk& Scanner::Scan(std::string_view text, bool unfinished) {
         }
       }
       chunk_.lines = first_line + i;
-      line_in_batch_ = i;
-      if (!StartIfLikeLastHeader(lines[i])) ScanLine(lines[i]);
+      line_hash_ = lines.hashes()[i];
+      if (!StartIfLikeRecentHeader(lines[i])) ScanLine(lines[i]);
     }
     chunk_.lines = first_line + lines.size();
   }
   if (unfinished) DropIfUnfinished(text);
   EndSample();
+  frames_.Translate(std::span(stacks_).first(frame_count_), chunk_.frames);
   return chunk_;
 }
 
 inline std::size_t Scanner::AddKnownFrames(const ParsedFrame* known) {
-  // A local vector stays in registers.
-  std::vector<ParsedFrame> stack = std::move(stack_);
+  if (frame_count_ + LineBatches::kMostLines > stacks_.size()) {
+    stacks_.resize(2 * frame_count_ + LineBatches::kMostLines);
+  }
+  ParsedFrame* const next = &stacks_[frame_count_];
   std::size_t count = 0;
-  for (; known[count].kind != ParsedFrame::Kind::kNotKnown; ++count) stack.push_back(known[count]);
-  stack_ = std::move(stack);
+  for (; known[count].kind == ParsedFrame::Kind::kPlain; ++count) next[count] = known[count];
+  for (; known[count].kind != ParsedFrame::Kind::kNotKnown; ++count) {
+    next[count] = known[count];
+    all_plain_ = false;
+  }
+  frame_count_ += count;
   return count;
 }
 
-/// Most headers differ from the one before in the digits of their time alone.
-inline bool Scanner::StartIfLikeLastHeader(std::string_view line) {
-  if (line.size() != last_header_.size() || line.empty()) return false;
-  const std::string_view old_time = record_.time;
-  const auto start = static_cast<std::size_t>(old_time.data() - last_header_.data());
-  const std::size_t end = start + old_time.size();
-  if (line.substr(0, start) != last_header_.substr(0, start) ||
-      line.substr(end) != last_header_.substr(end)) {
-    return false;
-  }
-  bool is_time = true;
-  for (std::size_t i = start; i < end; ++i) {
-    is_time &= last_header_[i] == '.' ? line[i] == '.' : IsDigit(line[i]);
-  }
-  if (!is_time) return false;
+void Scanner::AddFrame(ParsedFrame frame) {
+  const std::array<ParsedFrame, 2> alone = {frame};
+  AddKnownFrames(alone.data());
+}
+
+inline bool Scanner::StartIfLikeRecentHeader(std::string_view line) {
+  std::string_view time;
+  const Header* const header = recent_headers_.Find(line, time);
+  if (header == nullptr) return false;
   EndSample();
   header_damaged_ = false;
-  last_header_ = line;
-  record_.time = line.substr(start, old_time.size());
+  header_ = *header;
+  time_ = time;
   state_ = State::kInSample;
   return true;
 }
@@ -111,14 +113,14 @@ void Scanner::ScanLine(std::string_view line) {
   if (frame.kind == ParsedFrame::Kind::kNotKnown) {
     ScanOtherLine(line);
   } else if (state_ == State::kInSample) {
-    stack_.push_back(frame);
+    AddFrame(frame);
   } else {
     AddFrameOutOfPlace(frame, line);
   }
 }
 
 ParsedFrame Scanner::FindOrParseFrame(std::string_view line) {
-  const ParsedFrame known = cache_.Find(line_in_batch_);
+  const ParsedFrame known = cache_.Find(line_hash_);
   if (known.kind != ParsedFrame::Kind::kNotKnown) return known;
   const std::optional<FrameLine> frame = ParseFrameLine(line);
   if (!frame || (!frame->complete && IsTrailingLine(line))) return {};
@@ -131,7 +133,7 @@ ParsedFrame Scanner::FindOrParseFrame(std::string_view line) {
   }
   if (!line.starts_with('\t') && SplitAtTime(line)) return {};
   const ParsedFrame parsed = frames_.Add(*frame);
-  cache_.Add(line_in_batch_, parsed);
+  cache_.Add(line_hash_, parsed);
   return parsed;
 }
 
@@ -144,11 +146,11 @@ void Scanner::AddFrameOutOfPlace(const ParsedFrame& frame, std::string_view line
     if (!header_damaged_) Report(Kind::kDamage, line, "frames with no sample header above them");
     state_ = State::kIgnoring;
     return;
-  } else if (!stack_.empty()) {
+  } else if (HasFrames()) {
     Report(Kind::kJoinedAcrossBlank, line);
   }
   state_ = State::kInSample;
-  stack_.push_back(frame);
+  AddFrame(frame);
 }
 
 void Scanner::ScanOtherLine(std::string_view line) {
@@ -164,10 +166,11 @@ void Scanner::ScanOtherLine(std::string_view line) {
   if (state_ == State::kInSample || state_ == State::kAfterBlank) {
     if (IsTrailingLine(line)) return;
     if (const std::optional<SourceLine> source = ParseSourceLine(line)) {
-      ParsedFrame* frame = !stack_.empty() ? &stack_.back()
-                           : header_frame_ ? &*header_frame_
+      ParsedFrame* frame = HasFrames()     ? &stacks_[frame_count_ - 1]
+                           : header_.frame ? &*header_.frame
                                            : nullptr;
       if (frame != nullptr) *frame = frames_.WithSource(*frame, *source);
+      all_plain_ &= !source->inlined;
       return;
     }
   }
@@ -178,7 +181,6 @@ void Scanner::ScanOtherLine(std::string_view line) {
   }
   if (state_ == State::kInSample && line.starts_with('\t')) {
     Report(Kind::kDamage, line, "a sample with a frame that has no address");
-    stack_.clear();
     state_ = State::kIgnoring;
     return;
   }
@@ -199,28 +201,39 @@ void Scanner::StartSample(const HeaderParts& parts, std::string_view line) {
     state_ = State::kIgnoring;
     return;
   }
-  record_ = {.thread = header.thread,
-             .metric = header.metric,
-             .weight = header.what.period.value_or(1),
-             .time = parts.time};
-  last_header_ = parts.time.empty() ? std::string_view() : line;
-  header_frame_.reset();
-  if (!header.what.frame.empty()) header_frame_ = frames_.Add(*ParseFrameLine(header.what.frame));
+  header_ = {
+      {.thread = header.thread, .metric = header.metric, .weight = header.what.period.value_or(1)}};
+  if (!header.what.frame.empty()) header_.frame = frames_.Add(*ParseFrameLine(header.what.frame));
+  time_ = parts.time;
+  recent_headers_.Add(line, time_, header_);
   state_ = State::kInSample;
 }
 
-void Scanner::EndSample() {
+inline void Scanner::EndSample() {
   if (state_ == State::kInSample || state_ == State::kAfterBlank) {
-    if (stack_.empty() && header_frame_) stack_.push_back(*header_frame_);
-    record_.first_frame = chunk_.frames.size();
-    record_.cut = frames_.Resolve(stack_, chunk_.frames);
-    if (chunk_.frames.size() == record_.first_frame) chunk_.frames.push_back(frames_.Unknown());
-    record_.depth = chunk_.frames.size() - record_.first_frame;
-    if (record_.depth > kMaxStackDepth) Report(Kind::kTooDeep, {});
-    chunk_.records.push_back(record_);
+    ScannedChunk::Record& record = chunk_.records.emplace_back(header_.record);
+    if (!HasFrames() && header_.frame) AddFrame(*header_.frame);
+    if (!all_plain_ || !HasFrames()) ResolveFrames(record);
+    record.time = time_;
+    record.first_frame = first_frame_;
+    record.depth = frame_count_ - first_frame_;
+    if (record.depth > kMaxStackDepth) Report(Kind::kTooDeep, {});
+    first_frame_ = frame_count_;
   }
-  stack_.clear();
+  frame_count_ = first_frame_;
+  all_plain_ = true;
   state_ = State::kBetweenSamples;
+}
+
+void Scanner::ResolveFrames(ScannedChunk::Record& record) {
+  resolved_.clear();
+  record.cut =
+      frames_.Resolve(std::span(stacks_).first(frame_count_).subspan(first_frame_), resolved_);
+  if (resolved_.empty()) resolved_.push_back(frames_.Unknown());
+  frame_count_ = first_frame_ + resolved_.size();
+  if (frame_count_ > stacks_.size()) stacks_.resize(2 * frame_count_);
+  for (std::size_t i = 0; i < resolved_.size(); ++i)
+    stacks_[frame_count_ - 1 - i].frame = resolved_[i];
 }
 
 void Scanner::DropIfUnfinished(std::string_view text) {

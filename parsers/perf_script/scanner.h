@@ -6,10 +6,12 @@
 #include <string_view>
 #include <vector>
 
+#include "base/line_batches.h"
 #include "model/profile.h"
 #include "parsers/perf_script/frame_table.h"
 #include "parsers/perf_script/header_table.h"
 #include "parsers/perf_script/line_cache.h"
+#include "parsers/perf_script/recent_headers.h"
 #include "parsers/perf_script/sample_shape.h"
 
 namespace fg::perf_script {
@@ -36,7 +38,7 @@ struct ScannedChunk {
   };
 
   std::vector<Record> records;
-  std::vector<FrameId> frames;  ///< Each record's, from the root to the leaf.
+  std::vector<FrameId> frames;  ///< Each record's, from the leaf up. They are translated.
   std::vector<Remark> remarks;
   std::vector<Record> switches_in;  ///< From --show-switch-events; each has a thread and a time.
   std::string_view text;
@@ -66,15 +68,24 @@ class Scanner {
     kIgnoring,    ///< Until the next header, after a side record or damage that was reported.
   };
 
+  struct Header {
+    ScannedChunk::Record record;
+    /// The frame on its own line, which counts if no call chain follows.
+    std::optional<ParsedFrame> frame;
+  };
+
   /// Takes frames up to the first that is not known, and returns how many.
   std::size_t AddKnownFrames(const ParsedFrame* known);
-  bool StartIfLikeLastHeader(std::string_view line);
+  void AddFrame(ParsedFrame frame);
+  bool HasFrames() const { return frame_count_ != first_frame_; }
+  bool StartIfLikeRecentHeader(std::string_view line);
   void ScanLine(std::string_view line);
   void ScanOtherLine(std::string_view line);
   ParsedFrame FindOrParseFrame(std::string_view line);
   void AddFrameOutOfPlace(const ParsedFrame& frame, std::string_view line);
   void StartSample(const HeaderParts& parts, std::string_view line);
   void EndSample();
+  void ResolveFrames(ScannedChunk::Record& record);
   void DropIfUnfinished(std::string_view text);
   void Report(ScannedChunk::Remark::Kind kind, std::string_view line,
               std::string_view problem = {});
@@ -84,15 +95,18 @@ class Scanner {
   HeaderTable headers_;
   LineCache cache_;
   ScannedChunk chunk_;
-  std::size_t line_in_batch_ = 0;
+  std::uint64_t line_hash_ = 0;
 
   State state_ = State::kBetweenSamples;
-  ScannedChunk::Record record_;
-  std::vector<ParsedFrame> stack_;  ///< From the leaf up.
-  /// The frame on the header's own line, which counts if no call chain follows.
-  std::optional<ParsedFrame> header_frame_;
-  /// The line that `record_` came from, if that is in this chunk and has a time.
-  std::string_view last_header_;
+  Header header_;
+  std::string_view time_;
+  RecentHeaders<Header> recent_headers_;
+  /// The first `frame_count_` are the chunk's. From `first_frame_` on they are of the open sample.
+  std::vector<ParsedFrame> stacks_;
+  std::size_t first_frame_ = 0;
+  std::size_t frame_count_ = 0;
+  bool all_plain_ = true;  ///< Each line of that sample is one frame and no more.
+  std::vector<FrameId> resolved_;
   /// Set after a line that was not understood where a header should be.
   bool header_damaged_ = false;
 };

@@ -3,7 +3,9 @@
 #include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
+#include <memory>
 #include <optional>
 #include <protozero/pbf_message.hpp>
 #include <utility>
@@ -78,28 +80,43 @@ class IdIndex {
 /// those that it refers to.
 class Decoder {
  public:
-  Decoder(std::string_view bytes, std::string_view name) : bytes_(bytes), name_(name) {}
+  Decoder(std::string_view bytes, std::string_view name, Message& out)
+      : bytes_(bytes), name_(name), out_(out) {}
 
-  Message Run() && {
-    try {
+  void DecodeTables() {
+    Explained([this] {
       SortFields();
       DecodeAll(ProfileField::kSampleType, &Decoder::DecodeSampleType);
       DecodeAll(ProfileField::kMapping, &Decoder::DecodeMapping);
       DecodeAll(ProfileField::kFunction, &Decoder::DecodeFunction);
       DecodeAll(ProfileField::kLocation, &Decoder::DecodeLocation);
-      DecodeAll(ProfileField::kSample, &Decoder::DecodeSample);
+    });
+  }
+
+  void DecodeSamples() {
+    out_.samples.reserve(Records(ProfileField::kSample).size());
+    std::size_t bytes = 0;
+    for (const std::string_view record : Records(ProfileField::kSample)) bytes += record.size();
+    out_.stacks.reserve(bytes / 2);  // In a large profile, few ids take only one.
+    Explained([this] { DecodeAll(ProfileField::kSample, &Decoder::DecodeSample); });
+    out_.has_dangling = std::ranges::find(out_.stacks, Message::kNone) != out_.stacks.end();
+  }
+
+ private:
+  template <typename Work>
+  void Explained(Work work) {
+    try {
+      work();
     } catch (const protozero::end_of_buffer_exception&) {
       Fail("a field runs past its end; the file is cut short or is no pprof profile");
     } catch (const protozero::exception&) {
       Fail("this is no field of a pprof profile; the file is damaged or in another format");
     }
-    return std::move(out_);
   }
 
- private:
   std::uint64_t Offset() const { return at_ - bytes_.data(); }
 
-  [[noreturn]] void Fail(std::string_view problem) const {
+  [[noreturn, gnu::noinline]] void Fail(std::string_view problem) const {
     throw ParseError(name_, {.byte = Offset()}, problem);
   }
 
@@ -122,7 +139,7 @@ class Decoder {
     if (!ids.Add(id, index)) Fail(fmt::format("two {}s have the id {}", kind, id));
   }
 
-  void SortFields() {
+  [[gnu::flatten]] void SortFields() {
     std::uint64_t drop = 0, keep = 0, default_type = 0, start = 0, duration = 0;
     std::vector<std::uint64_t> comments;
     std::string_view period_type = bytes_.substr(0, 0);
@@ -164,8 +181,7 @@ class Decoder {
     for (const std::uint64_t index : comments) out_.comments.push_back(String(index));
     out_.functions.reserve(Records(ProfileField::kFunction).size());
     out_.locations.reserve(Records(ProfileField::kLocation).size());
-    out_.samples.reserve(Records(ProfileField::kSample).size());
-    out_.stacks.reserve(bytes_.size() / 2);
+    out_.lines.reserve(Records(ProfileField::kLocation).size());
     mapping_ids_ = IdIndex(Records(ProfileField::kMapping).size());
     function_ids_ = IdIndex(Records(ProfileField::kFunction).size());
     location_ids_ = IdIndex(Records(ProfileField::kLocation).size());
@@ -177,6 +193,7 @@ class Decoder {
       at_ = record.data();
       (this->*decode)({record.data(), record.size()});
     }
+    Records(kind) = std::vector<std::string_view>();
   }
 
   template <typename Field>
@@ -237,7 +254,7 @@ class Decoder {
     out_.mappings.push_back(mapping);
   }
 
-  void DecodeFunction(Reader<FunctionField> field) {
+  [[gnu::flatten]] void DecodeFunction(Reader<FunctionField> field) {
     Message::Function function;
     std::string_view system_name;
     std::uint64_t id = 0;
@@ -288,7 +305,7 @@ class Decoder {
     out_.lines.push_back(line);
   }
 
-  void DecodeLocation(Reader<LocationField> field) {
+  [[gnu::flatten]] void DecodeLocation(Reader<LocationField> field) {
     Message::Location location;
     const std::size_t first_line = out_.lines.size();
     std::uint64_t id = 0;
@@ -334,20 +351,23 @@ class Decoder {
     }
   }
 
+  void DecodeStack(pbf_reader& field) {
+    std::vector<std::uint32_t> stacks = std::move(out_.stacks);  // A local stays in registers.
+    ForEachNumber(field, [&](std::uint64_t id) { stacks.push_back(location_ids_.Find(id)); });
+    out_.stacks = std::move(stacks);
+  }
+
   [[gnu::flatten]] void DecodeSample(Reader<SampleField> field) {
     const std::size_t first_frame = out_.stacks.size();
     const std::size_t first_value = out_.values.size();
     const std::size_t first_label = out_.labels.size();
-    const auto add_frame = [this](std::uint64_t id) {
-      out_.stacks.push_back(location_ids_.Find(id));
-    };
     const auto add_value = [this](std::uint64_t value) {
       out_.values.push_back(static_cast<std::int64_t>(value));
     };
     while (field.next()) {
       switch (field.tag()) {
         case SampleField::kLocationId:
-          ForEachNumber(field, add_frame);
+          DecodeStack(field);
           break;
         case SampleField::kValue:
           ForEachNumber(field, add_value);
@@ -371,7 +391,7 @@ class Decoder {
   IdIndex mapping_ids_;
   IdIndex function_ids_;
   IdIndex location_ids_;
-  Message out_;
+  Message& out_;
 };
 
 /// Whether `record` is a message whose fields are all numbers or nested, and number 1 to 15.
@@ -420,8 +440,10 @@ int CountLeadingRecords(std::string_view head) {
   return fields > 1 ? records : 0;
 }
 
-Message Decode(std::string_view bytes, std::string_view input_name) {
-  return Decoder(bytes, input_name).Run();
+void Decode(std::string_view bytes, std::string_view input_name, Message& message) {
+  auto decoder = std::make_shared<Decoder>(bytes, input_name, message);
+  decoder->DecodeTables();
+  message.decode_samples = [decoder] { decoder->DecodeSamples(); };
 }
 
 }  // namespace fg::pprof

@@ -10,7 +10,8 @@ namespace fg::pprof {
 /// others; else zero. It looks at a few hundred fields at most.
 int CountLeadingRecords(std::string_view head);
 
-/// Throws ParseError, naming `input_name`. The result refers to `bytes`.
-Message Decode(std::string_view bytes, std::string_view input_name);
+/// Throws ParseError, naming `input_name`. `message` then refers to `bytes`, and must not move
+/// until its samples are decoded.
+void Decode(std::string_view bytes, std::string_view input_name, Message& message);
 
 }  // namespace fg::pprof

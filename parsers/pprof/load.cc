@@ -1,7 +1,7 @@
 #include "parsers/pprof/load.h"
 
-#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
 #include <optional>
@@ -9,7 +9,9 @@
 #include <utility>
 #include <vector>
 
+#include "base/parallel.h"
 #include "base/text.h"
+#include "model/row_index.h"
 #include "model/schemas/pprof_fields.h"
 #include "model/schemas/pprof_period.h"
 #include "model/whole_units.h"
@@ -55,11 +57,20 @@ class Loader {
   /// Frees each large part once it is used, so that the next can take its memory.
   void Run() {
     AddMetrics();
-    AddLocations();
+    const auto decode_samples = [this] {
+      if (message_.decode_samples) std::exchange(message_.decode_samples, nullptr)();
+    };
+    // Only addresses that samples use are looked up.
+    const auto is_unnamed = [](const Message::Location& row) { return row.lines.size == 0; };
+    const bool looks_up = std::ranges::any_of(message_.locations, is_unnamed);
+    constexpr std::size_t kLocationsWorthAThread = 2000;
+    SideBySide(!looks_up && message_.locations.size() >= kLocationsWorthAThread, decode_samples,
+               [this] { AddLocations(); });
     Free(message_.locations);
     Free(message_.lines);
     Free(message_.functions);
     Free(by_unique_name_);
+    Free(functions_);
     AddSamples();
     out_.info().estimated = std::ranges::count(message_.comments, kEstimatedComment) > 0;
     out_.info().elapsed = message_.duration;
@@ -131,12 +142,17 @@ class Loader {
   }
 
   KnownFunction AddFunction(const Message::Function& function, ModuleId module) {
-    const FileId file = out_.AddFile(function.file);
-    if (!HasUniqueName(function))
-      return {out_.AddFunction(function.name, module, file), module, file};
-    const auto [entry, added] = by_unique_name_.try_emplace({function.name, module});
-    if (added) entry->second = out_.AddFunction(function.name, module, file);
-    return {entry->second, module, file};
+    if (function.file != last_path_) last_file_ = out_.AddFile(last_path_ = function.file);
+    const auto add = [&] { return out_.AddFunction(function.name, module, last_file_); };
+    if (!HasUniqueName(function)) return {add(), module, last_file_};
+    const Table<FunctionId, Function>& all = out_.profile().functions;
+    const std::uint64_t hash =
+        XXH3_64bits_withSeed(function.name.data(), function.name.size(), Index(module));
+    const std::uint32_t row = by_unique_name_.FindOrAdd(hash, unique_.size(), [&](auto other) {
+      return all[unique_[other]].module == module && all[unique_[other]].name == function.name;
+    });
+    if (row == unique_.size()) unique_.push_back(add());
+    return {unique_[row], module, last_file_};
   }
 
   /// A function's first line is kept as the frame at its offset zero, which no stack uses.
@@ -174,6 +190,8 @@ class Loader {
     ModuleSet modules(SymbolPathsOf(options_));
     const auto code = LocateCode(message_, options_, modules, out_);
     CodeFrames native(options_, out_);
+    out_.ReserveFunctions(message_.functions.size());
+    by_unique_name_.Reserve(message_.functions.size());
     places_.reserve(message_.locations.size());
     only_frames_.reserve(message_.locations.size());
     for (std::size_t i = 0; i < message_.locations.size(); ++i) {
@@ -202,26 +220,27 @@ class Loader {
     return place;
   }
 
-  /// Sets `stack_`, root first. As in pprof, nothing is dropped before a location that has nothing
-  /// to drop, or else whole stacks would go.
-  void SetStack(std::span<const std::uint32_t> locations) {
-    stack_.clear();
+  /// As in pprof, nothing is dropped before a location that has nothing to drop, or else whole
+  /// stacks would go. Frames run from the root to the leaf.
+  [[gnu::flatten]] void AppendFrames(std::span<const std::uint32_t> locations,
+                                     std::vector<FrameId>& stack) const {
+    const std::size_t start = stack.size();
     bool in_program = false;
     for (std::size_t i = locations.size(); i-- > 0;) {
       if (const FrameId frame = only_frames_[locations[i]]; frame != kNotOneFrame) {
-        stack_.push_back(frame);
+        stack.push_back(frame);
         in_program = true;
         continue;
       }
       const Place& place = places_[locations[i]];
       const bool ends = place.has_dropped && in_program;
       const auto frames = place.frames.In(frames_).first(ends ? place.kept : place.frames.size);
-      stack_.insert(stack_.end(), frames.begin(), frames.end());
-      CheckStackDepth(stack_.size());
+      stack.insert(stack.end(), frames.begin(), frames.end());
+      CheckStackDepth(stack.size() - start);
       if (ends) break;
       in_program |= !place.has_dropped;
     }
-    CheckStackDepth(stack_.size());
+    CheckStackDepth(stack.size() - start);
   }
 
   ThreadId ThreadOf(std::span<const Message::Label> labels) {
@@ -251,7 +270,8 @@ class Loader {
     if (values.size() != metrics_.size()) {
       problem = fmt::format("this sample has {} values, but there are {} sample types",
                             values.size(), metrics_.size());
-    } else if (std::ranges::count(sample.stack.In(message_.stacks), Message::kNone) > 0) {
+    } else if (message_.has_dangling &&
+               std::ranges::count(sample.stack.In(message_.stacks), Message::kNone) > 0) {
       problem = "this sample uses a location that is not defined";
     } else {
       return std::ranges::any_of(values, [](std::int64_t value) { return value != 0; });
@@ -262,29 +282,36 @@ class Loader {
 
   void AddSamples() {
     std::vector<const Message::Sample*> samples;
-    std::optional<StackList> list(message_.stacks.size() * 3 / 2);
+    std::optional<StackList> list(message_.stacks.size() *
+                                  (frames_.size() == places_.size() ? 2 : 3) / 2);
     for (const Message::Sample& sample : message_.samples) {
       if (!Counts(sample)) continue;
-      SetStack(sample.stack.In(message_.stacks));
-      list->Add(stack_);
+      list->Add([&](auto& frames) { AppendFrames(sample.stack.In(message_.stacks), frames); });
       samples.push_back(&sample);
     }
     Free(message_.stacks);
+    Free(places_);
     StackList::Tree tree = list->MakeTree();
     list.reset();
+    out_.ReserveSamples(tree.nodes.size(), message_.values.size());
     out_.SetStacks(std::move(tree.nodes));
-    for (std::size_t i = 0; i < samples.size(); ++i) AddSample(*samples[i], tree.stacks[i]);
+    std::vector<Sample> rows;
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      AddRows(*samples[i], tree.stacks[i], rows);
+      constexpr std::size_t kRowsInBatch = 512;
+      if (rows.size() < kRowsInBatch && i + 1 < samples.size()) continue;
+      out_.AddSamples(rows);
+      rows.clear();
+    }
   }
 
-  void AddSample(const Message::Sample& sample, StackId stack) {
+  void AddRows(const Message::Sample& sample, StackId stack, std::vector<Sample>& rows) {
     const auto values = sample.values.In(message_.values);
-    Sample row{.stack = stack,
-               .thread = ThreadOf(sample.labels.In(message_.labels)),
-               .count = count_column_ ? values[*count_column_] : 0};
+    const ThreadId thread = ThreadOf(sample.labels.In(message_.labels));
+    const std::int64_t count = count_column_ ? values[*count_column_] : 0;
     for (std::size_t i = 0; i < values.size(); ++i) {
-      row.metric = metrics_[i];
-      row.value = values[i];
-      if (row.value != 0 || row.count != 0) out_.AddSample(row);
+      if (values[i] == 0 && count == 0) continue;
+      rows.emplace_back() = {stack, thread, metrics_[i], false, values[i], count};
     }
   }
 
@@ -297,16 +324,18 @@ class Loader {
   std::optional<std::size_t> count_column_;
   std::vector<std::optional<ModuleId>> modules_;  // By mapping.
   std::vector<KnownFunction> functions_;
-  absl::flat_hash_map<std::pair<std::string_view, ModuleId>, FunctionId> by_unique_name_;
+  std::vector<FunctionId> unique_;
+  RowIndex by_unique_name_;  // Over those.
+  std::string_view last_path_;
+  FileId last_file_ = kNoFile;
   std::vector<Place> places_;         // By location.
   std::vector<FrameId> only_frames_;  // Likewise: the usual case, in a table that fits the cache.
   std::vector<FrameId> frames_;
-  std::vector<FrameId> stack_;
 };
 
 }  // namespace
 
-void Load(Message message, std::string_view input_name, const ParseOptions& options,
+void Load(Message& message, std::string_view input_name, const ParseOptions& options,
           ProfileBuilder& out) {
   Loader(message, input_name, options, out).Run();
 }

@@ -9,7 +9,7 @@ namespace fg::pprof {
 
 /// Adds the samples of `message` to `out`: names bare addresses, applies drop_frames, and makes a
 /// metric of each sample type and a thread of each set of labels.
-void Load(Message message, std::string_view input_name, const ParseOptions& options,
+void Load(Message& message, std::string_view input_name, const ParseOptions& options,
           ProfileBuilder& out);
 
 }  // namespace fg::pprof

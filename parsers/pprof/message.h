@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -88,8 +89,13 @@ struct Message {
   std::vector<Location> locations;
   std::vector<Sample> samples;
 
+  /// If set, `samples` and their stacks, values and labels are empty until it is called. It touches
+  /// nothing else, and throws ParseError.
+  std::function<void()> decode_samples;
+
   std::vector<Line> lines;
   std::vector<std::uint32_t> stacks;  ///< Indexes into `locations`; kNone for a dangling one.
+  bool has_dangling = false;
   std::vector<std::int64_t> values;
   std::vector<Label> labels;
   std::deque<std::string> strings;

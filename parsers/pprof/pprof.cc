@@ -1,7 +1,6 @@
 #include "parsers/pprof/pprof.h"
 
 #include <string>
-#include <utility>
 
 #include "parsers/pprof/decode.h"
 #include "parsers/pprof/legacy_cpu.h"
@@ -20,10 +19,11 @@ Confidence SniffPprof(std::string_view head) {
 
 void ParsePprof(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   const std::string bytes = input.ReadAll();
-  pprof::Message message = pprof::Decode(bytes, input.name());
+  pprof::Message message;
+  pprof::Decode(bytes, input.name(), message);
   if (message.end_time == 0)
     message.end_time = WrittenAt(input.seekable_descriptor(), input.path());
-  pprof::Load(std::move(message), input.name(), options, out);
+  pprof::Load(message, input.name(), options, out);
 }
 
 Confidence SniffPprofLegacy(std::string_view head) {
@@ -36,7 +36,7 @@ void ParsePprofLegacy(Input& input, const ParseOptions& options, ProfileBuilder&
                                ? pprof::ReadLegacyCpu(input, out)
                                : pprof::ReadLegacyText(input, out);
   message.end_time = WrittenAt(input.seekable_descriptor(), input.path());
-  pprof::Load(std::move(message), input.name(), options, out);
+  pprof::Load(message, input.name(), options, out);
 }
 
 }  // namespace fg

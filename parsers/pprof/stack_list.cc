@@ -6,6 +6,8 @@
 #include <numeric>
 
 #include "base/errors.h"
+#include "base/parallel_rows.h"
+#include "base/radix_sort.h"
 
 namespace fg::pprof {
 namespace {
@@ -15,12 +17,11 @@ constexpr std::size_t kMostFrames = 250'000'000;
 
 }  // namespace
 
-void StackList::Add(std::span<const FrameId> frames) {
-  if (frames_.size() + frames.size() > kMostFrames) {
+void StackList::EndStack() {
+  if (frames_.size() > kMostFrames) {
     throw Error(
         fmt::format("the stacks have more frames in all than the limit of {}", kMostFrames));
   }
-  frames_.insert(frames_.end(), frames.begin(), frames.end());
   starts_.push_back(frames_.size());
 }
 
@@ -32,39 +33,59 @@ StackList::Tree StackList::MakeTree() const {
     std::size_t depth = 0;
     StackId parent = kRootStack;
   };
+  /// Nodes that each continue the one before.
+  struct Chain {
+    StackId parent;
+    std::uint32_t first;
+    std::span<const FrameId> frames;
+  };
   // A key is a stack's number, below its next frame plus one; or below zero where it ends.
   std::vector<std::uint64_t> keys(starts_.size() - 1);
   std::iota(keys.begin(), keys.end(), 0);
-  const auto stack_of = [](std::uint64_t key) { return static_cast<std::uint32_t>(key); };
 
-  Tree tree{Table<StackId, StackNode>(1), std::vector<StackId>(keys.size())};
-  tree.nodes.reserve(frames_.size() + 1);
+  Tree tree{.stacks = std::vector<StackId>(keys.size())};
+  std::vector<Chain> chains;
+  std::uint32_t count = 1;
   std::vector<Group> pending;
   if (!keys.empty()) pending.push_back({keys});
   while (!pending.empty()) {
     auto [group, depth, node] = pending.back();
     pending.pop_back();
-    const std::span<const FrameId> first = Frames(stack_of(group.front()));
-    if (depth > 0) node = tree.nodes.Add({node, first[depth - 1]});
+    const std::span<const FrameId> first = Frames(IndexOf(group.front()));
+    const std::size_t start = depth - std::min<std::size_t>(depth, 1);
+    const auto own = first.subspan(start, (group.size() == 1 ? first.size() : depth) - start);
+    if (!own.empty()) {
+      chains.push_back({node, count, own});
+      node = StackId{(count += own.size()) - 1};
+    }
     if (group.size() == 1) {
-      for (const FrameId frame : first.subspan(depth)) node = tree.nodes.Add({node, frame});
-      tree.stacks[stack_of(group.front())] = node;
+      tree.stacks[IndexOf(group.front())] = node;
       continue;
     }
+    std::uint32_t largest = 0;
     for (std::uint64_t& key : group) {
-      const std::span<const FrameId> frames = Frames(stack_of(key));
-      const std::uint64_t next = depth < frames.size() ? Index(frames[depth]) + 1 : 0;
-      key = next << 32 | stack_of(key);
+      const std::span<const FrameId> frames = Frames(IndexOf(key));
+      key = Keyed(depth < frames.size() ? Index(frames[depth]) + 1 : 0, IndexOf(key));
+      largest = std::max(largest, KeyOf(key));
     }
-    if (!std::ranges::is_sorted(group)) std::ranges::sort(group);
-    while (!group.empty() && group.back() >> 32 != 0) {
-      std::size_t start = group.size() - 1;
-      while (start > 0 && group[start - 1] >> 32 == group.back() >> 32) --start;
-      pending.push_back({group.subspan(start), depth + 1, node});
-      group = group.first(start);
+    SortKeyed(group, largest);
+    while (!group.empty() && KeyOf(group.back()) != 0) {
+      std::size_t same = group.size() - 1;
+      while (same > 0 && KeyOf(group[same - 1]) == KeyOf(group.back())) --same;
+      pending.push_back({group.subspan(same), depth + 1, node});
+      group = group.first(same);
     }
-    for (const std::uint64_t key : group) tree.stacks[stack_of(key)] = node;
+    for (const std::uint64_t key : group) tree.stacks[IndexOf(key)] = node;
   }
+
+  tree.nodes.resize(count);
+  ForEachRow(chains.size(), [&](std::size_t row) {
+    auto [parent, id, frames] = chains[row];
+    for (const FrameId frame : frames) {
+      tree.nodes[StackId{id}] = {parent, frame};
+      parent = StackId{id++};
+    }
+  });
   return tree;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "model/profile.h"
@@ -19,12 +20,19 @@ class StackList {
 
   explicit StackList(std::size_t expected_frames) { frames_.reserve(expected_frames); }
 
-  /// `frames` runs from the root to the leaf.
-  void Add(std::span<const FrameId> frames);
+  /// `append` adds a stack's frames to a vector, from the root to the leaf.
+  template <typename Append>
+  void Add(Append append) {
+    std::vector<FrameId> frames = std::move(frames_);  // A local stays in registers.
+    append(frames);
+    frames_ = std::move(frames);
+    EndStack();
+  }
 
   Tree MakeTree() const;
 
  private:
+  void EndStack();
   std::span<const FrameId> Frames(std::size_t stack) const {
     return {frames_.data() + starts_[stack], frames_.data() + starts_[stack + 1]};
   }

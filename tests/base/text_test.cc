@@ -4,7 +4,6 @@
 #include <rapidcheck/gtest.h>
 
 #include "base/escape.h"
-#include "base/line_batches.h"
 
 namespace fg::text_test {
 
@@ -36,19 +35,6 @@ TEST(Printable, SpellsOutWhatWouldActOnATerminal) {
 RC_GTEST_PROP(ValidUtf8, ChangesNothingTheSecondTime, (const std::string& bytes)) {
   RC_ASSERT(ValidUtf8(ValidUtf8(bytes)) == ValidUtf8(bytes));
   RC_ASSERT(ValidUtf8(Printable(bytes)) == Printable(bytes));
-}
-
-RC_GTEST_PROP(LineBatches, GivesBackEveryLine, ()) {
-  const auto sizes = *rc::gen::scale(
-      5, rc::gen::container<std::vector<int>>(rc::gen::element(0, 0, 1, 31, 63, 64, 200)));
-  std::string text;
-  for (const int size : sizes) text += std::string(size, 'x') + '\n';
-  const std::string padded = text + std::string(64, '\n');
-  std::vector<int> found;
-  for (LineBatches lines(std::string_view(padded).substr(0, text.size())); lines.Next();) {
-    for (std::size_t i = 0; i < lines.size(); ++i) found.push_back(lines[i].size());
-  }
-  RC_ASSERT(found == sizes);
 }
 
 }  // namespace fg::text_test

@@ -41,8 +41,8 @@ auto Looks(const FlameTree& tree, std::size_t max_frames) {
   return std::pair(layout.partial, frames);
 }
 
-std::vector<std::int64_t> SelfCosts(const FlameTree& tree, std::vector<std::int64_t> costs = {}) {
-  costs.resize(tree.names.size());
+std::vector<std::int64_t> SelfCosts(const FlameTree& tree) {
+  std::vector<std::int64_t> costs(tree.names.size());
   for (const FlameTree::Node& node : tree.nodes) costs[node.name] += node.self;
   return costs;
 }
@@ -53,11 +53,11 @@ TEST(WideStacks, ATrimmedTreeHasTheLayoutAndCostsOfTheWholeOne) {
     const View view = RandomView(random, heaviest);
     const FlameTree whole = MakeFlameTree(view, {});
     for (const std::size_t most : {5, 20, 60}) {
-      const TrimmedFlameTree trimmed = MakeTrimmedFlameTree(view, {}, most);
+      const TrimmedFlameTree trimmed = MakeTrimmedFlameTree(view, {}, {most});
       EXPECT_LE(trimmed.tree.nodes.size() + (most == 5 ? 50 : 0), whole.nodes.size());
       EXPECT_EQ(Looks(trimmed.tree, most), Looks(whole, most));
       EXPECT_EQ(Looks(trimmed.tree, most / 2), Looks(whole, most / 2));
-      EXPECT_EQ(SelfCosts(trimmed.tree, trimmed.trimmed_self), SelfCosts(whole));
+      EXPECT_EQ(trimmed.self, SelfCosts(whole));
     }
   }
 }

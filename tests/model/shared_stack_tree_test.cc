@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
 
 #include "base/ordered_commits.h"
@@ -21,6 +22,7 @@ TEST(SharedStackTree, GivesTheIdsOfAStackTreeWhileOthersFollow) {
     stack.resize(random() % 10);
     for (FrameId& frame : stack) frame = FrameId{static_cast<std::uint32_t>(random() % 3)};
     expected.push_back(plain.Add(stack));
+    std::ranges::reverse(stack);
   }
 
   SharedStackTree tree;
@@ -33,7 +35,7 @@ TEST(SharedStackTree, GivesTheIdsOfAStackTreeWhileOthersFollow) {
     const auto add = [&] {
       for (auto [stack, rest] : descents) {
         tree.Reserve(rest.size(), 1);
-        for (const FrameId frame : rest) stack = tree.Add(stack, frame);
+        for (std::size_t i = rest.size(); i-- > 0;) stack = tree.Add(stack, rest[i]);
         ids.push_back(stack);
         frames_left += rest.size();
       }
