@@ -13,26 +13,24 @@ namespace {
 
 CallGraph GraphOfStacks(const Profile& profile, MetricId metric, std::span<const Sample> samples,
                         double least_for_calls) {
-  const Subtrees subtrees(profile, samples, metric);
+  const Subtrees subtrees(profile.stacks().nodes, samples, metric);
   CallGraph graph{.total = subtrees.total(), .estimated = profile.info.estimated};
   if (profile.metrics[metric].sampled) graph.samples = 0;
 
   Table<FrameId, std::uint32_t> groups;
   groups.reserve(profile.frames.size());
   for (const Frame& frame : profile.frames) groups.Add(Index(frame.function));
-  const std::vector<std::int64_t> inclusive =
-      subtrees.InclusiveCosts(groups, profile.functions.size());
+  const auto inclusive = subtrees.InclusiveCosts(groups, profile.functions.size());
   std::vector<std::uint32_t> node_of(inclusive.size(), Subtrees::kLeftOut);
-  for (const FrameId frame : groups.ids()) {
-    if (subtrees.IsSampled(frame)) node_of[groups[frame]] = 0;
-  }
-  graph.nodes.resize(std::ranges::count(node_of, 0U),
-                     {.self_samples = graph.samples, .estimated = graph.estimated});
-  for (std::uint32_t function = 0, count = 0; function < inclusive.size(); ++function) {
-    if (node_of[function] == Subtrees::kLeftOut) continue;
-    graph.nodes[count].function = FunctionId{function};
-    graph.nodes[count].inclusive = inclusive[function];
-    node_of[function] = count++;
+  graph.nodes.reserve(inclusive.size());
+  for (std::uint32_t function = 0; function < inclusive.size(); ++function) {
+    if (!inclusive[function]) continue;
+    node_of[function] = graph.nodes.size();
+    CallGraph::Node& node = graph.nodes.emplace_back();
+    node.function = FunctionId{function};
+    node.inclusive = *inclusive[function];
+    node.estimated = graph.estimated;
+    if (graph.samples) node.self_samples.emplace(0);
   }
   for (const Sample& sample : samples) {
     if (sample.metric != metric) continue;
@@ -47,7 +45,7 @@ CallGraph GraphOfStacks(const Profile& profile, MetricId metric, std::span<const
     return std::abs(static_cast<double>(cost)) >= least_for_calls;
   };
   for (std::uint32_t& group : groups) {
-    group = has_calls(inclusive[group]) ? node_of[group] : Subtrees::kLeftOut;
+    group = has_calls(inclusive[group].value_or(0)) ? node_of[group] : Subtrees::kLeftOut;
   }
   graph.calls = subtrees.Calls(groups, graph.nodes.size());
   if (least_for_calls <= 0) return graph;

@@ -15,7 +15,7 @@ namespace {
 using KeyedCost = std::pair<std::uint64_t, std::int64_t>;
 
 std::vector<KeyedCost> CallsInPart(const DepthFirst& order, std::size_t part,
-                                   const DepthFirst::Costs& costs, const std::uint8_t* sampled,
+                                   const DepthFirst::Costs& costs, const DepthFirst::Costs& sampled,
                                    const Table<FrameId, std::uint32_t>& group_of,
                                    std::size_t groups) {
   constexpr std::uint32_t kLeftOut = Subtrees::kLeftOut;
@@ -34,7 +34,7 @@ std::vector<KeyedCost> CallsInPart(const DepthFirst& order, std::size_t part,
                const std::uint32_t callee = group_of[frame];
                const std::uint32_t caller = nearest[depth - 1];
                nearest[depth] = callee == kLeftOut ? caller | 1 : 2 * callee;
-               if (callee == kLeftOut || caller == kLeftOut || sampled[Index(stack)] == 0) {
+               if (callee == kLeftOut || caller == kLeftOut || sampled[stack] == 0) {
                  return sums.Pass(depth);
                }
                LastCall& last = last_calls[callee];
@@ -57,40 +57,43 @@ std::vector<KeyedCost> CallsInPart(const DepthFirst& order, std::size_t part,
 
 }  // namespace
 
-Subtrees::Subtrees(const Profile& profile, std::span<const Sample> samples, MetricId metric) {
-  const Table<StackId, StackNode>& nodes = profile.stacks().nodes;
-  const auto sum = [&] {
-    costs_.resize(nodes.size());
-    std::int64_t* const costs = &costs_[kRootStack];
-    const StackNode* const rows = &nodes[kRootStack];
+Subtrees::Subtrees(const Table<StackId, StackNode>& nodes, std::span<const Sample> samples,
+                   MetricId metric) {
+  const auto sum = [&](auto value_of, DepthFirst::Costs& sums) {
+    sums.resize(nodes.size());
     for (const Sample& sample : samples) {
-      if (sample.metric == metric) costs[Index(sample.stack)] += sample.value;
+      if (sample.metric == metric) sums[sample.stack] += value_of(sample);
     }
-    for (std::size_t i = nodes.size() - 1; i > 0; --i) costs[Index(rows[i].parent)] += costs[i];
-  };
-  const auto mark = [&] {
-    order_.emplace(nodes);
-    sampled_.resize(nodes.size());
-    sampled_frames_.resize(profile.frames.size() + 1);
-    std::uint8_t* const sampled = &sampled_[kRootStack];
-    std::uint8_t* const sampled_frames = &sampled_frames_[FrameId{}];
-    const StackNode* const rows = &nodes[kRootStack];
-    for (const Sample& sample : samples) {
-      if (sample.metric == metric) sampled[Index(sample.stack)] = 1;
-    }
-    for (std::size_t i = nodes.size() - 1; i > 0; --i) {
-      const auto [parent, frame] = rows[i];
-      if (sampled[i] != 0) sampled[Index(parent)] = sampled_frames[Index(frame)] = 1;
+    for (auto i = static_cast<std::uint32_t>(nodes.size() - 1); i > 0; --i) {
+      sums[nodes[StackId{i}].parent] += sums[StackId{i}];
     }
   };
-  SideBySide(nodes.size() >= kStacksWorthAThread, sum, mark);
+  SideBySide(
+      nodes.size() >= kStacksWorthAThread,
+      [&] { sum([](const Sample& sample) { return sample.value; }, costs_); },
+      [&] { order_.emplace(nodes); });
+  const auto may_not_show = [&](const Sample& s) { return s.metric == metric && s.value <= 0; };
+  if (std::ranges::any_of(samples, may_not_show)) sum([](const Sample&) { return 1; }, rows_);
+}
+
+std::vector<std::optional<std::int64_t>> Subtrees::InclusiveCosts(
+    const Table<FrameId, std::uint32_t>& group_of, std::size_t groups) const {
+  const std::vector<std::int64_t> costs = order_->InclusiveCosts(costs_, group_of, groups);
+  const std::vector<std::int64_t> sampled =
+      rows_.empty() ? costs : order_->InclusiveCosts(rows_, group_of, groups);
+  std::vector<std::optional<std::int64_t>> known(groups);
+  for (std::size_t group = 0; group < groups; ++group) {
+    if (sampled[group] != 0) known[group].emplace(costs[group]);
+  }
+  return known;
 }
 
 std::vector<CallGraph::Call> Subtrees::Calls(const Table<FrameId, std::uint32_t>& group_of,
                                              std::size_t groups) const {
   std::vector<std::vector<KeyedCost>> parts(order_->parts());
   ParallelFor(parts.size(), 0, [&](std::size_t part) {
-    parts[part] = CallsInPart(*order_, part, costs_, &sampled_[kRootStack], group_of, groups);
+    parts[part] =
+        CallsInPart(*order_, part, costs_, rows_.empty() ? costs_ : rows_, group_of, groups);
   });
   std::vector<KeyedCost> all;
   for (const std::vector<KeyedCost>& part : parts) {

@@ -16,17 +16,15 @@ class Subtrees {
  public:
   static constexpr std::uint32_t kLeftOut = UINT32_MAX;
 
-  Subtrees(const Profile& profile, std::span<const Sample> samples, MetricId metric);
+  Subtrees(const Table<StackId, StackNode>& nodes, std::span<const Sample> samples,
+           MetricId metric);
 
   std::int64_t total() const { return costs_[kRootStack]; }
 
-  /// Whether any sample has the frame on its stack.
-  bool IsSampled(FrameId frame) const { return sampled_frames_[frame] != 0; }
-
-  std::vector<std::int64_t> InclusiveCosts(const Table<FrameId, std::uint32_t>& group_of,
-                                           std::size_t groups) const {
-    return order_->InclusiveCosts(costs_, group_of, groups);
-  }
+  /// For each of so many `groups` of frames, the cost of the stacks that have one of them; nothing
+  /// if no sample does.
+  std::vector<std::optional<std::int64_t>> InclusiveCosts(
+      const Table<FrameId, std::uint32_t>& group_of, std::size_t groups) const;
 
   /// The calls between groups of frames, each counted once a stack, by caller and then callee.
   /// Those that skip frames which are kLeftOut are bridged.
@@ -35,8 +33,7 @@ class Subtrees {
 
  private:
   DepthFirst::Costs costs_;
-  Table<StackId, std::uint8_t> sampled_;
-  Table<FrameId, std::uint8_t> sampled_frames_;
+  DepthFirst::Costs rows_;  ///< How many samples; empty if every one shows in the costs.
   std::optional<DepthFirst> order_;
 };
 

@@ -70,10 +70,12 @@ TableMap AddTables(const Profile& profile, ProfileBuilder& out) {
   TableMap map;
   for (const Module& module : profile.modules) map.modules.Add(out.AddModule(module));
   for (const std::string& file : profile.files) map.files.Add(out.AddFile(file));
-  for (Function function : profile.functions) {
-    function.module = map.modules[function.module];
-    function.file = map.files[function.file];
-    map.functions.Add(out.AddFunction(function));
+  Function copy;  // One for all, whose name keeps its room.
+  for (const Function& function : profile.functions) {
+    copy = function;
+    copy.module = map.modules[function.module];
+    copy.file = map.files[function.file];
+    map.functions.Add(out.AddFunction(copy));
   }
   for (Frame frame : profile.frames) {
     frame.function = map.functions[frame.function];

@@ -28,7 +28,7 @@ inline StackTree::Slot& StackTree::SlotOf(StackNode node) {
   return slots_[at];
 }
 
-inline StackId StackTree::Find(StackNode node) {
+[[gnu::always_inline]] inline StackId StackTree::Find(StackNode node) {
   const StackId chained = Following(node.parent);
   if (!nodes_.has(chained)) return nodes_.Add(node);
   if (nodes_[chained] == node) return chained;

@@ -117,11 +117,14 @@ struct Symbolizer::State {
   }
 
   FunctionId FunctionOf(const CodeLocation& location, const SourceFrame& source) {
+    const std::string unnamed = source.name.empty() ? NameOfUnnamed(location) : std::string();
+    const ModuleId module = ModuleOf(location.module);
+    const FileId file = out.AddFile(source.file);
+    const std::string_view name = source.name.empty() ? unnamed : source.name;
+    const Language language = LanguageOfCode(source.language);
+    if (language == Language::kUnknown) return out.AddFunction(name, module, file);
     return out.AddFunction(
-        {.name = source.name.empty() ? NameOfUnnamed(location) : std::string(source.name),
-         .module = ModuleOf(location.module),
-         .file = out.AddFile(source.file),
-         .language = LanguageOfCode(source.language)});
+        {.name = std::string(name), .module = module, .file = file, .language = language});
   }
 
   void AddFrame(const CodeLocation& location, const SourceFrame& source) {
@@ -144,19 +147,29 @@ struct Symbolizer::State {
 
   // Static functions of one name differ in their files, which only the debug information has.
   void TellNamesakesApart(std::span<const CodeLocation> of_one_module) {
-    absl::flat_hash_map<std::string_view, std::uint64_t> only_symbol;  // Zero if there are several.
     const auto name_at = [this](const CodeLocation& location) {
       const std::vector<SourceFrame>& found = *places.at(location).found;
       return found.empty() ? std::string_view() : found.back().name;
     };
-    for (const CodeLocation& location : of_one_module) {
-      const std::uint64_t symbol = location.module->FunctionKey(location.offset);
-      std::uint64_t& only = only_symbol.try_emplace(name_at(location), symbol).first->second;
-      if (only != symbol) only = 0;
-    }
+    struct Namesakes {
+      const CodeLocation* first = nullptr;
+      bool differ = false;
+    };
+    const auto key = [](const CodeLocation& at) { return at.module->FunctionKey(at.offset); };
+    absl::flat_hash_map<std::string_view, Namesakes> by_name;
+    by_name.reserve(of_one_module.size());
+    bool any_differ = false;
     for (const CodeLocation& location : of_one_module) {
       const std::string_view name = name_at(location);
-      if (name.empty() || only_symbol[name] != 0) continue;
+      if (name.empty()) continue;
+      Namesakes& others = by_name.try_emplace(name, Namesakes{&location}).first->second;
+      others.differ |= others.first != &location && key(*others.first) != key(location);
+      any_differ |= others.differ;
+    }
+    if (!any_differ) return;
+    for (const CodeLocation& location : of_one_module) {
+      const std::string_view name = name_at(location);
+      if (name.empty() || !by_name[name].differ) continue;
       places.at(location).found = location.module->Resolve(location.offset, SymbolDetail::kLines);
     }
   }
@@ -215,6 +228,7 @@ Symbolizer::~Symbolizer() = default;
 void Symbolizer::Prepare(std::span<const CodeLocation> locations) {
   absl::flat_hash_map<const CodeModule*, std::size_t> group_of;
   std::vector<std::vector<CodeLocation>> groups;
+  state_->places.reserve(state_->places.size() + locations.size());
   for (const CodeLocation& location : locations) {
     if (location.module == nullptr || !state_->places.try_emplace(location).second) continue;
     const auto [group, added] = group_of.try_emplace(location.module, groups.size());

@@ -5,11 +5,15 @@
 #include <re2/set.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <cassert>
+#include <mutex>
 #include <span>
 #include <utility>
 
 #include "analysis/explain/subject.h"
+#include "base/parallel.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "model/names.h"
@@ -44,25 +48,46 @@ std::vector<std::pair<std::uint32_t, std::string>> PatternsOf(std::span<const Ru
   return patterns;
 }
 
-struct BuiltInPatterns {
-  BuiltInPatterns() : set(SetOptions(), RE2::ANCHOR_BOTH) {
-    for (const auto& [id, pattern] : PatternsOf(BuiltInRules())) {
-      [[maybe_unused]] const int added = set.Add(pattern, nullptr);
-      assert(added >= 0);
-      ids.push_back(id);
-    }
-    [[maybe_unused]] const bool compiled = set.Compile();
-    assert(compiled);
+/// Some of the built-in patterns. Compiling them takes longer than explaining a small profile, and
+/// so do the first matches. Threads share that by taking different parts.
+class BuiltInPatterns {
+ public:
+  static constexpr std::size_t kParts = 4;
+
+  static const BuiltInPatterns& Part(std::size_t part) {
+    static std::array<std::once_flag, kParts> made;
+    static auto* const parts = new std::array<BuiltInPatterns, kParts>;
+    std::call_once(made[part], [part] { (*parts)[part].Compile(part); });
+    return (*parts)[part];
   }
 
+  /// Calls `found` with the id of each that matches.
+  template <typename Found>
+  void Match(const std::string& subject, std::vector<int>& spare, Found found) const {
+    if (!set_.Match(subject, &spare)) return;
+    for (const int index : spare) found(ids_[index]);
+  }
+
+ private:
   static RE2::Options SetOptions() {
     RE2::Options options(RE2::Latin1);
-    options.set_max_mem(std::int64_t{256} << 20);
+    options.set_max_mem(std::int64_t{64} << 20);
     return options;
   }
 
-  RE2::Set set;
-  std::vector<std::uint32_t> ids;  ///< Of the set's patterns.
+  void Compile(std::size_t part) {
+    const auto patterns = PatternsOf(BuiltInRules());
+    for (std::size_t i = part; i < patterns.size(); i += kParts) {
+      [[maybe_unused]] const int added = set_.Add(patterns[i].second, nullptr);
+      assert(added >= 0);
+      ids_.push_back(patterns[i].first);
+    }
+    [[maybe_unused]] const bool compiled = set_.Compile();
+    assert(compiled);
+  }
+
+  RE2::Set set_{SetOptions(), RE2::ANCHOR_BOTH};
+  std::vector<std::uint32_t> ids_;  ///< Of the set's patterns.
 };
 
 }  // namespace
@@ -106,20 +131,30 @@ void Claims::LearnFunctions() {
 }
 
 void Claims::MatchPatterns() {
-  // Compiling takes longer than explaining a small profile, and a diff explains every run.
-  static const BuiltInPatterns kBuiltIn;
   const auto users_rules = static_cast<RuleIndex>(rules_.size() - BuiltInRules().size());
   std::vector<std::pair<std::uint32_t, Pattern>> users;
   for (const auto& [id, pattern] : PatternsOf(std::span(rules_).first(users_rules)))
     users.emplace_back(id, Pattern(pattern, rules_[id / kColumns].name));
-  std::vector<int> found;
+  constexpr std::size_t kParts = BuiltInPatterns::kParts;
+  std::array<std::vector<std::pair<FunctionId, std::uint32_t>>, kParts> matches;
+  static std::atomic<std::size_t> calls;  // A diff explains several runs at once.
+  const std::size_t first = calls++ * kParts / 2;
+  ParallelFor(kParts, 0, [&](std::size_t turn) {
+    const BuiltInPatterns& part = BuiltInPatterns::Part((first + turn) % kParts);
+    std::vector<int> spare;
+    for (const FunctionId id : facts_.ids()) {
+      part.Match(facts_[id].subject, spare,
+                 [&](std::uint32_t pattern) { matches[turn].emplace_back(id, pattern); });
+    }
+  });
+  for (const auto& of_part : matches) {
+    for (const auto& [function, pattern] : of_part)
+      facts_[function].patterns.push_back(users_rules * kColumns + pattern);
+  }
   for (Facts& facts : facts_) {
     for (const auto& [id, pattern] : users) {
       if (pattern.FoundIn(facts.subject)) facts.patterns.push_back(id);
     }
-    if (!kBuiltIn.set.Match(facts.subject, &found)) continue;
-    for (const int index : found)
-      facts.patterns.push_back(users_rules * kColumns + kBuiltIn.ids[index]);
     std::ranges::sort(facts.patterns);
   }
 }

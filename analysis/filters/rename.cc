@@ -21,10 +21,27 @@
 namespace fg {
 namespace {
 
-void MapStacks(Profile& profile, const TableMap& map) {
-  RewriteStacks(profile, [&](StackId old, StackId parent, StackTree& tree) {
-    return tree.Add(parent, map.frames[profile.stacks().nodes[old].frame]);
-  });
+/// Only at and below a frame that others have become can two stacks meet. The rest need no look-up.
+void MapStacks(Stacks& stacks, const Table<FrameId, FrameId>& frames) {
+  Table<FrameId, std::uint32_t> sources(frames.size());
+  for (const FrameId frame : frames) ++sources[frame];
+  Table<StackId, StackNode>& nodes = stacks.nodes;
+  Table<StackId, StackId> to(nodes.size());
+  Table<StackId, std::uint8_t> may_meet(nodes.size());
+  absl::flat_hash_map<std::pair<StackId, FrameId>, StackId> met;
+  std::uint32_t count = 1;
+  for (std::uint32_t i = 1; i < nodes.size(); ++i) {
+    const StackId id{i};
+    const StackId parent = to[nodes[id].parent];
+    const FrameId frame = frames[nodes[id].frame];
+    may_meet[id] = may_meet[nodes[id].parent] != 0 || sources[frame] > 1 ? 1 : 0;
+    to[id] = may_meet[id] != 0 ? met.try_emplace({parent, frame}, StackId{count}).first->second
+                               : StackId{count};
+    if (to[id] == StackId{count}) nodes[StackId{count++}] = {parent, frame};
+  }
+  if (count == nodes.size()) return;
+  nodes.resize(count);
+  ChangeSamples(stacks, [&](Sample& sample) { sample.stack = to[sample.stack]; });
 }
 
 /// The nodes of functions that become one stay apart, as variants, so that no false cycle arises.
@@ -44,6 +61,7 @@ void MapEdges(Edges& edges, const TableMap& map) {
 /// Joins the rows that an edit has made equal.
 void JoinEqualRows(Profile& profile) {
   ProfileBuilder builder;
+  builder.ReserveFunctions(profile.functions.size());
   const TableMap map = AddTables(profile, builder);
   Profile joined = std::move(builder).Finish();
   if (joined.functions.size() == profile.functions.size() &&
@@ -51,7 +69,7 @@ void JoinEqualRows(Profile& profile) {
     return;
   }
   if (profile.has_stacks()) {
-    MapStacks(profile, map);
+    MapStacks(profile.stacks(), map.frames);
   } else {
     MapEdges(profile.edges(), map);
   }
@@ -219,7 +237,7 @@ void JoinFunctions(Profile& profile, std::span<const std::pair<FunctionId, Funct
   if (!profile.has_stacks()) {
     MapEdges(profile.edges(), map);
   } else if (!only_for_graph) {
-    MapStacks(profile, map);
+    MapStacks(profile.stacks(), map.frames);
   }
 }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "model/names/code_kind.h"
+#include "model/sample_tally.h"
 
 namespace fg {
 namespace {
@@ -131,21 +132,11 @@ void KeepSamples(Stacks& stacks, const std::function<bool(const Sample&)>& keep)
 }
 
 void ChangeSamples(Stacks& stacks, const std::function<void(Sample&)>& change) {
-  absl::flat_hash_map<std::tuple<StackId, ThreadId, MetricId, bool>, std::size_t> index;
-  index.reserve(stacks.samples.size());
-  std::vector<Sample> sums;
-  for (Sample sample : stacks.samples) {
-    change(sample);
-    const auto [entry, added] =
-        index.try_emplace({sample.stack, sample.thread, sample.metric, sample.cut}, sums.size());
-    if (added) {
-      sums.push_back(sample);
-    } else {
-      sums[entry->second].value += sample.value;
-      sums[entry->second].count += sample.count;
-    }
-  }
-  stacks.samples = std::move(sums);
+  for (Sample& sample : stacks.samples) change(sample);
+  SampleTally tally;
+  tally.Reserve(stacks.nodes.size(), stacks.samples.size());
+  tally.AddAll(stacks.samples);
+  stacks.samples = std::move(tally.Sums());
   for (Moment& moment : stacks.timeline) change(moment.sample);
 }
 
@@ -158,18 +149,19 @@ void RewriteStacks(Profile& profile, const StackStep& step, std::string_view pla
 }
 
 void DropUnusedStacks(Stacks& stacks) {
-  Table<StackId, bool> used(stacks.nodes.size());
-  used[kRootStack] = true;
-  const auto mark = [&](StackId id) {
-    for (; !used[id]; id = stacks.nodes[id].parent) used[id] = true;
-  };
-  for (const Sample& sample : stacks.samples) mark(sample.stack);
-  for (const Moment& moment : stacks.timeline) mark(moment.sample.stack);
+  Table<StackId, std::uint8_t> used(stacks.nodes.size());
+  used[kRootStack] = 1;
+  for (const Sample& sample : stacks.samples) used[sample.stack] = 1;
+  for (const Moment& moment : stacks.timeline) used[moment.sample.stack] = 1;
+  for (auto i = static_cast<std::uint32_t>(used.size() - 1); i > 0; --i) {
+    if (used[StackId{i}] != 0) used[stacks.nodes[StackId{i}].parent] = 1;
+  }
+  if (std::ranges::find(used, 0) == used.end()) return;
 
   Table<StackId, StackNode> nodes(1);
   StackMap to(stacks.nodes.size());
   ForEachNode(stacks, [&](StackId id, const StackNode& node) {
-    if (used[id]) to[id] = nodes.Add({to[node.parent], node.frame});
+    if (used[id] != 0) to[id] = nodes.Add({to[node.parent], node.frame});
   });
   for (Sample& sample : stacks.samples) sample.stack = to[sample.stack];
   for (Moment& moment : stacks.timeline) moment.sample.stack = to[moment.sample.stack];
@@ -234,6 +226,7 @@ void HideInStacks(Profile& profile, const FunctionSet& hidden, std::string_view 
 }
 
 void HideInlinedFrames(Profile& profile) {
+  if (profile.has_stacks() && std::ranges::none_of(profile.frames, &Frame::inlined)) return;
   KeepNodes(profile, {}, [&](StackId id) {
     const StackNode& node = profile.stacks().nodes[id];
     return node.parent == kRootStack || !profile.frames[node.frame].inlined;

@@ -27,7 +27,8 @@ std::vector<CallGraph::Call> BridgesInStacks(const Profile& profile, MetricId me
   Table<FrameId, Node> of_frame;
   for (const Frame& frame : profile.frames) of_frame.Add(of_function[frame.function]);
   std::vector<CallGraph::Call> calls =
-      Subtrees(profile, profile.stacks().samples, metric).Calls(of_frame, kept.size());
+      Subtrees(profile.stacks().nodes, profile.stacks().samples, metric)
+          .Calls(of_frame, kept.size());
   std::erase_if(calls, [](const CallGraph::Call& call) { return !call.bridged; });
   return calls;
 }

@@ -83,7 +83,10 @@ class Origins {
  public:
   std::int64_t IndexOf(const FlameName& name) {
     const int kind = name.is_code ? static_cast<int>(name.kind) * 2 + (name.inlined ? 1 : 0) : -1;
+    if (last_ != nullptr && last_->first.first == kind && last_->first.second == name.module)
+      return last_->second;
     const auto [entry, added] = indexes_.try_emplace({kind, name.module}, lines.size());
+    last_ = &*entry;
     if (added) {
       const std::string_view what = name.is_code ? CodeKindName(name.kind) : "";
       const bool both = !what.empty() && !name.module.empty();
@@ -96,7 +99,9 @@ class Origins {
   std::vector<std::string> lines;
 
  private:
-  absl::flat_hash_map<std::pair<int, absl::string_view>, std::int64_t> indexes_;
+  using Indexes = absl::flat_hash_map<std::pair<int, absl::string_view>, std::int64_t>;
+  Indexes indexes_;
+  const Indexes::value_type* last_ = nullptr;
 };
 
 void WriteNames(FlamePicture& picture, const UsedNames& used, DataWriter& json) {
@@ -280,6 +285,9 @@ UsedNames::UsedNames(const FlameTree& tree, const FlameLayout& layout) {
 
 void UsedNames::Spell(const FlameTree& tree) {
   const std::size_t count = tree_names.size();
+  Origins distinct;
+  for (const std::uint32_t name : tree_names) origins.push_back(distinct.IndexOf(tree.names[name]));
+  origin_lines = std::move(distinct.lines);
   qualifiers.resize(count);
   std::vector<std::string> text_blocks(count / kRowsInBlock + 1);
   std::vector<std::string> brief_blocks(text_blocks.size());
@@ -293,9 +301,6 @@ void UsedNames::Spell(const FlameTree& tree) {
   });
   texts = Join(text_blocks, "");
   briefs = Join(brief_blocks, "");
-  Origins distinct;
-  for (const std::uint32_t name : tree_names) origins.push_back(distinct.IndexOf(tree.names[name]));
-  origin_lines = std::move(distinct.lines);
 }
 
 void WriteStyle(FlamePicture& picture, const UsedNames& names, int rows, DataWriter& json) {

@@ -40,7 +40,7 @@ struct FrameRank {
 /// The rank that at most `count` of `ranks` outrank. Any frame with a width outranks the default.
 FrameRank CutOff(std::vector<FrameRank> ranks, std::size_t count);
 
-inline constexpr std::size_t kFramesWorthAThread = 10'000;
+inline constexpr std::size_t kFramesWorthAThread = 2000;
 
 /// For LayOut: every node, even one with no width.
 inline constexpr std::size_t kAllFrames = SIZE_MAX;

@@ -250,21 +250,24 @@ TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& opti
   tree.program = ProgramOf(profile);
   tree.whole = stacks.whole;
   tree.prefers_icicle = profile.info.prefers_icicle;
-  const bool is_large = profile.stacks().nodes.size() >= kStacksWorthAThread;
+  constexpr std::size_t kFunctionsWorthAThread = 1000;
+  const bool is_large = profile.stacks().nodes.size() >= kStacksWorthAThread ||
+                        profile.functions.size() >= kFunctionsWorthAThread;
   const bool is_chart = options.order == FlameOrder::kTime;
   const bool trims = trimming.max_frames != SIZE_MAX && !is_chart && !options.reverse;
 
   std::optional<FrameNames> names;
   std::optional<StackWidths> widths;
   Samples samples;
-  const auto name = [&] {
-    samples = DrawnSamples(stacks);
-    names.emplace(stacks, false, tree.names);
-  };
-  SideBySide(is_large, name, [&] {
+  Table<ThreadId, std::uint32_t> roots;
+  const auto measure = [&] {
     if (trims || trimming.sums_names) widths.emplace(stacks);
+    samples = DrawnSamples(stacks);
+  };
+  SideBySide(is_large, measure, [&] {
+    names.emplace(stacks, false, tree.names);
+    roots = RootNames(profile, *names);
   });
-  const Table<ThreadId, std::uint32_t> roots = RootNames(profile, *names);
 
   std::string chart_caption;
   const auto grow = [&] {

@@ -61,10 +61,9 @@ Color Faded(Color color) {
   return {Mix(color.light, 0xffffff, 0.52), Mix(color.dark, 0x0d1117, 0.42)};
 }
 
-/// One of `shades` steps from 0 to 1.
-double ShareOf(std::string_view name, int shades, bool similar_names_alike) {
+std::size_t ShadeOf(std::string_view name, int shades, bool similar_names_alike) {
   if (similar_names_alike) name = name.substr(name.find('`') + 1).substr(0, 4);
-  return static_cast<double>(XXH3_64bits(name.data(), name.size()) % shades) / (shades - 1);
+  return XXH3_64bits(name.data(), name.size()) % shades;
 }
 
 struct Hue {
@@ -127,7 +126,8 @@ std::string_view ClassicHue(std::string_view palette, const FlameName& name) {
 
 Color ClassicColor(std::string_view palette, const FlameName& name, bool hash_colors) {
   const Hue& hue = *std::ranges::find(kHues, ClassicHue(palette, name), &Hue::name);
-  const Rgb rgb = Mix(hue.from, hue.to, ShareOf(name.text, kClassicShades, hash_colors));
+  const auto shade = static_cast<double>(ShadeOf(name.text, kClassicShades, hash_colors));
+  const Rgb rgb = Mix(hue.from, hue.to, shade / (kClassicShades - 1));
   return {rgb, rgb};
 }
 
@@ -194,15 +194,17 @@ std::uint32_t Palette::SwatchOf(const FlameName& name) {
     states_seen_.insert(*name.state);
     return Intern({StateColor(*name.state)});
   }
-  kinds_seen_.insert(name.kind);
-  if (name.inlined) first_inlined_ = std::min(first_inlined_.value_or(name.kind), name.kind);
-  const double share = ShareOf(name.text, kShades, hash_colors_);
-  const auto [known, added] = shades_.try_emplace({name.kind, name.inlined, share});
-  if (added) {
-    const Color color = Shade(RampOf(name.kind), share);
-    known->second = Intern({name.inlined ? Faded(color) : color});
+  const std::size_t shade = ShadeOf(name.text, kShades, hash_colors_);
+  const std::size_t look =
+      (static_cast<std::size_t>(name.kind) * 2 + (name.inlined ? 1 : 0)) * kShades + shade;
+  if (look >= by_look_.size()) by_look_.resize(look + 1);
+  if (by_look_[look] == 0) {
+    kinds_seen_.insert(name.kind);
+    if (name.inlined) first_inlined_ = std::min(first_inlined_.value_or(name.kind), name.kind);
+    const Color color = Shade(RampOf(name.kind), static_cast<double>(shade) / (kShades - 1));
+    by_look_[look] = Intern({name.inlined ? Faded(color) : color});
   }
-  return known->second;
+  return by_look_[look];
 }
 
 // Orange and blue stay apart under all common kinds of colour blindness; new and gone frames also

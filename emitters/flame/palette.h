@@ -6,7 +6,6 @@
 #include <set>
 #include <string>
 #include <string_view>
-#include <tuple>
 #include <vector>
 
 #include "emitters/flame/flame_options.h"
@@ -71,7 +70,7 @@ class Palette {
   bool has_mixed_states_ = false;
   std::optional<CodeKind> first_inlined_;  ///< Of the kinds that were seen inlined.
   std::map<std::pair<Rgb, std::string_view>, std::uint32_t> indexes_;
-  std::map<std::tuple<CodeKind, bool, double>, std::uint32_t> shades_;
+  std::vector<std::uint32_t> by_look_;  ///< Swatches by kind, inlining and shade; or zero.
   std::vector<Swatch> swatches_;
 };
 

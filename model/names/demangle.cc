@@ -52,8 +52,9 @@ std::optional<std::string> DemangleSymbol(std::string_view symbol) {
   if (symbol.size() > kLongestSymbol) return std::nullopt;
   if (symbol.starts_with("__")) symbol.remove_prefix(1);
   // Rust goes first, because its legacy scheme is also valid C++.
-  if (auto name = Run(rust_demangle_callback, symbol.substr(0, symbol.find(".llvm.")), 0)) {
-    return name;
+  if (symbol.starts_with("_R") || symbol.find("17h") != std::string_view::npos) {
+    if (auto name = Run(rust_demangle_callback, symbol.substr(0, symbol.find(".llvm.")), 0))
+      return name;
   }
   return Run(cplus_demangle_v3_callback, symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT);
 }

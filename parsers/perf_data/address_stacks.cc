@@ -6,8 +6,8 @@
 #include <iterator>
 #include <map>
 #include <numeric>
+#include <tuple>
 
-#include "base/checked.h"
 #include "base/text.h"
 #include "parsers/common/code_frames.h"
 #include "symbols/runtimes/jit_dump.h"
@@ -54,29 +54,12 @@ void AddressStacks::LookUpEarly(const PerfLayout& layout) {
   lookups_.Add(locations_, dwarf ? SymbolDetail::kInlines : SymbolDetail::kNames);
 }
 
-FrameId AddressStacks::FrameAt(const CodeLocation& location, FrameId guess) {
+inline FrameId AddressStacks::FrameAt(CodeLocation location, FrameId guess) {
   if (locations_[Index(guess)] == location) return guess;
   const auto [entry, added] =
       location_ids_.try_emplace(location, FrameId{static_cast<std::uint32_t>(locations_.size())});
   if (added) locations_.push_back(location);
   return entry->second;
-}
-
-Sample& AddressStacks::SumLike(const Sample& sample) {
-  const auto key = [](const Sample& s) { return std::tuple(s.stack, s.thread, s.metric, s.cut); };
-  if (!last_sums_.has(sample.stack)) last_sums_.resize(tree_.nodes().size() * 2);
-  std::uint32_t& last = last_sums_[sample.stack];
-  if (last < samples_.size() && key(samples_[last]) == key(sample)) return samples_[last];
-  last = sample_ids_.try_emplace(key(sample), samples_.size()).first->second;
-  if (last == samples_.size()) {
-    samples_.push_back({.stack = sample.stack,
-                        .thread = sample.thread,
-                        .metric = sample.metric,
-                        .cut = sample.cut,
-                        .value = 0,
-                        .count = 0});
-  }
-  return samples_[last];
 }
 
 void AddressStacks::Add(const PendingSample& sample, std::span<const CodeLocation> stack,
@@ -98,9 +81,7 @@ void AddressStacks::Add(const PendingSample& sample, std::span<const CodeLocatio
                       .cut = end != StackEnd::kComplete,
                       .value = sample.weight,
                       .count = 1};
-  Sample& sum = SumLike(one);
-  Accumulate(sum.value, one.value);
-  ++sum.count;
+  tally_.Add(one);
   if (!sample.scheduling_event.empty()) {
     const auto time = static_cast<std::int64_t>(sample.sample.time);
     if (sample.sample.raw.empty()) {
@@ -176,11 +157,11 @@ Table<StackId, StackId> AddressStacks::NameStacks(const Recording& recording,
 
 void AddressStacks::Finish(const Recording& recording, ProfileBuilder& out) && {
   const std::vector<Event>& events = recording.events();
-  sample_ids_ = {};
-  last_sums_ = {};
+  std::vector<Sample> samples = std::move(tally_.Sums());
+  tally_ = {};
   location_ids_ = {};
   Table<MetricId, bool> sampled(events.size(), false);
-  for (const Sample& sample : samples_) sampled[sample.metric] = true;
+  for (const Sample& sample : samples) sampled[sample.metric] = true;
   Table<MetricId, MetricId> metrics(events.size());
   std::map<std::tuple<std::string, std::uint32_t, std::uint64_t>, int> copies;
   for (const MetricId id : metrics.ids()) {
@@ -199,7 +180,8 @@ void AddressStacks::Finish(const Recording& recording, ProfileBuilder& out) && {
     sample.metric = metrics[sample.metric];
     return sample;
   };
-  for (const Sample& sample : samples_) out.AddSample(rename(sample));
+  for (Sample& sample : samples) sample = rename(sample);
+  out.AddSamples(samples);
   for (const Moment& moment : timeline_) out.AddMoment({rename(moment.sample), moment.time});
   for (SchedulingLog::Entry& entry : scheduling_.entries()) entry.sample = rename(entry.sample);
   scheduling_.AddWaits(options_.detail, out);

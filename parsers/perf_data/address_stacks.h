@@ -4,11 +4,11 @@
 
 #include <cstdint>
 #include <span>
-#include <tuple>
 #include <vector>
 
 #include "fgkit/parser.h"
 #include "model/builder.h"
+#include "model/sample_tally.h"
 #include "model/stack_tree.h"
 #include "parsers/perf_data/early_lookups.h"
 #include "parsers/perf_data/recording.h"
@@ -40,8 +40,7 @@ class AddressStacks {
   std::span<const CodeLocation> locations() const { return std::span(locations_).subspan(1); }
 
  private:
-  FrameId FrameAt(const CodeLocation& location, FrameId guess);
-  Sample& SumLike(const Sample& sample);
+  FrameId FrameAt(CodeLocation location, FrameId guess);
   Table<StackId, StackId> NameStacks(const Recording& recording, ProfileBuilder& out) const;
 
   // Until Finish, a FrameId indexes locations_, and a MetricId the recording's events.
@@ -50,9 +49,7 @@ class AddressStacks {
   absl::flat_hash_map<CodeLocation, FrameId> location_ids_;
   StackTree tree_;
   std::vector<FrameId> frames_;  // The last stack, from its root.
-  std::vector<Sample> samples_;
-  absl::flat_hash_map<std::tuple<StackId, ThreadId, MetricId, bool>, std::uint32_t> sample_ids_;
-  Table<StackId, std::uint32_t> last_sums_;  // A guess at each stack's row in samples_.
+  SampleTally tally_;
   std::vector<Moment> timeline_;
   SchedulingLog scheduling_;
   EarlyLookups lookups_;

@@ -78,7 +78,7 @@ class IdIndex {
 
 /// Fields come in any order, so they are sorted by kind first and then decoded, each kind after
 /// those that it refers to.
-class Decoder {
+class alignas(128) Decoder {
  public:
   Decoder(std::string_view bytes, std::string_view name, Message& out)
       : bytes_(bytes), name_(name), out_(out) {}

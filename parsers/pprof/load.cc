@@ -222,11 +222,15 @@ class Loader {
 
   /// As in pprof, nothing is dropped before a location that has nothing to drop, or else whole
   /// stacks would go. Frames run from the root to the leaf.
-  [[gnu::flatten]] void AppendFrames(std::span<const std::uint32_t> locations,
-                                     std::vector<FrameId>& stack) const {
+  void AppendFrames(std::span<const std::uint32_t> locations, std::vector<FrameId>& stack) const {
     const std::size_t start = stack.size();
-    bool in_program = false;
-    for (std::size_t i = locations.size(); i-- > 0;) {
+    stack.resize(start + locations.size());
+    FrameId* next = stack.data() + start;
+    std::size_t left = locations.size();
+    for (; left > 0 && (*next = only_frames_[locations[left - 1]]) != kNotOneFrame; --left) ++next;
+    stack.resize(next - stack.data());
+    bool in_program = left < locations.size();
+    for (std::size_t i = left; i-- > 0;) {
       if (const FrameId frame = only_frames_[locations[i]]; frame != kNotOneFrame) {
         stack.push_back(frame);
         in_program = true;

@@ -87,18 +87,18 @@ struct Message {
   std::vector<Mapping> mappings;
   std::vector<Function> functions;
   std::vector<Location> locations;
-  std::vector<Sample> samples;
+  std::vector<Line> lines;
+  std::deque<std::string> strings;
 
   /// If set, `samples` and their stacks, values and labels are empty until it is called. It touches
   /// nothing else, and throws ParseError.
   std::function<void()> decode_samples;
 
-  std::vector<Line> lines;
+  alignas(128) std::vector<Sample> samples;  // Apart from what another thread reads meanwhile.
   std::vector<std::uint32_t> stacks;  ///< Indexes into `locations`; kNone for a dangling one.
   bool has_dangling = false;
   std::vector<std::int64_t> values;
   std::vector<Label> labels;
-  std::deque<std::string> strings;
 
   /// The range from `start` to the present end of `all`.
   template <typename T>

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "model/profile.h"
@@ -23,9 +22,7 @@ class StackList {
   /// `append` adds a stack's frames to a vector, from the root to the leaf.
   template <typename Append>
   void Add(Append append) {
-    std::vector<FrameId> frames = std::move(frames_);  // A local stays in registers.
-    append(frames);
-    frames_ = std::move(frames);
+    append(frames_);
     EndStack();
   }
 

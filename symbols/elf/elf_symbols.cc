@@ -141,7 +141,10 @@ std::vector<Function> ReadFunctions(const ElfFile& file, std::string_view sectio
                      next != starts.end() ? next->first : UINT64_MAX);
     }
     covered_to = std::max(covered_to, end);
-    functions.push_back({best.st_value, end, table.Name(best)});
+    Function& function = functions.emplace_back();
+    function.start = best.st_value;
+    function.end = end;
+    function.name = table.Name(best);
   }
   return FlattenRanges(std::move(functions));
 }

@@ -54,9 +54,8 @@ const AddressSpace::Mapping* AddressSpace::Find(std::uint64_t address) const {
 }
 
 CodeLocation AddressSpace::Locate(std::uint64_t address) const {
-  const Mapping* const mapping = Find(address);
-  if (mapping == nullptr) return {nullptr, address};
-  return {mapping->module, address - mapping->start + mapping->offset};
+  Mapping none;
+  return Locate(address, none);
 }
 
 }  // namespace fg

@@ -40,6 +40,15 @@ class AddressSpace {
 
   const Mapping* Find(std::uint64_t address) const;
   CodeLocation Locate(std::uint64_t address) const;
+  /// The same, for many addresses in turn. Tries `last` first, and sets it.
+  CodeLocation Locate(std::uint64_t address, Mapping& last) const {
+    if (address - last.start >= last.end - last.start) {
+      const Mapping* const found = Find(address);
+      if (found == nullptr) return {nullptr, address};
+      last = *found;
+    }
+    return {last.module, address - last.start + last.offset};
+  }
   std::span<const Mapping> mappings() const { return mappings_; }
 
  private:

@@ -37,9 +37,10 @@ bool InLinkerStub(const CodeLocation& location) {
 
 // A caller is located inside its call. But signal handlers, and the functions of makecontext,
 // return to the start of a function of the C library's that never called them.
-CodeLocation LocateCaller(const AddressSpace& space, std::uint64_t return_address) {
+CodeLocation LocateCaller(const AddressSpace& space, std::uint64_t return_address,
+                          AddressSpace::Mapping& last) {
   constexpr std::uint64_t kFunctionAlignment = 16;
-  CodeLocation location = space.Locate(return_address - 1);
+  CodeLocation location = space.Locate(return_address - 1, last);
   if (return_address % kFunctionAlignment != 0) return location;
   const ObjectFile* const libc = ObjectNamed("libc.so", location);
   if (libc != nullptr &&
@@ -60,6 +61,7 @@ std::optional<UserPart> AppendChain(std::span<const std::byte> chain, const Addr
   bool ends_in_caller = false;
   // A walk through code with no frame pointers often circles among a few words to its last frame.
   std::array<std::uint64_t, 16> unmapped{};
+  AddressSpace::Mapping mapping;
   for (FieldReader words(chain); !words.rest().empty();) {
     const std::uint64_t word = words.Word();
     // The user's part is last, and without frame pointers it can hold any garbage.
@@ -68,17 +70,18 @@ std::optional<UserPart> AppendChain(std::span<const std::byte> chain, const Addr
       if (word == PERF_CONTEXT_USER) space = &user;
       first = true;
       unmapped = {};
+      mapping = {};
       continue;
     }
     if (space == &user && !user_part) user_part = {stack.size(), word};
     ends_in_caller = !std::exchange(first, false);
     std::uint64_t& known = unmapped[word * kGoldenRatio >> 60U];
-    if (space == nullptr || known == word) {
-      stack.push_back({nullptr, word});
-    } else {
-      stack.push_back(ends_in_caller ? LocateCaller(*space, word) : space->Locate(word));
-      if (stack.back().module == nullptr) known = word;
-    }
+    const CodeLocation location = space == nullptr || known == word ? CodeLocation{nullptr, word}
+                                  : ends_in_caller ? LocateCaller(*space, word, mapping)
+                                                   : space->Locate(word, mapping);
+    if (location.module == nullptr) known = word;
+    stack.emplace_back().module = location.module;  // A copy would wait for both fields' stores.
+    stack.back().offset = location.offset;
   }
   if (ends_in_caller && InLinkerStub(stack.back())) ++stack.back().offset;
   return user_part;

@@ -116,8 +116,8 @@ std::optional<FrameRule> CfiTable::Decode(Dwarf_CFI* cfi, std::uint64_t address)
   return rule;
 }
 
-std::optional<FrameRule> CfiTable::Find(std::uint64_t address) const {
-  std::optional<FrameRule> rule = usual_rules_.Find(address);
+std::optional<FrameRule> CfiTable::Find(std::uint64_t address, RuleReach* reach) const {
+  std::optional<FrameRule> rule = usual_rules_.Find(address, reach);
   return rule ? std::move(rule) : FindWithLibdw(address);
 }
 

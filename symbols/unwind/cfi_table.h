@@ -22,8 +22,8 @@ class CfiTable {
   /// returns the DWARF that has a .debug_frame, or null.
   CfiTable(const ElfFile& program, std::function<const DwarfFile*()> debug_frame);
 
-  /// Nothing if no entry covers the address.
-  std::optional<FrameRule> Find(std::uint64_t address) const;
+  /// Nothing if no entry covers the address. May set `reach`.
+  std::optional<FrameRule> Find(std::uint64_t address, RuleReach* reach = nullptr) const;
   /// The same, the slow way that Find falls back on.
   std::optional<FrameRule> FindWithLibdw(std::uint64_t address) const;
 

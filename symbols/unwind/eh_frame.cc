@@ -104,6 +104,12 @@ class Interpreter {
     return rule;
   }
 
+  // After Run, in a function of that size.
+  RuleReach Reach(std::uint64_t size) const {
+    const std::uint64_t end = position_ > distance_ ? std::min(position_, size) : size;
+    return {distance_ - row_start_, end - distance_};
+  }
+
  private:
   struct Row {
     std::uint64_t cfa_register = UINT64_MAX;
@@ -127,6 +133,7 @@ class Interpreter {
 
   bool Advance(std::uint64_t steps) {
     position_ += steps * cie_.code_factor;
+    if (position_ <= distance_) row_start_ = position_;
     return true;
   }
 
@@ -202,6 +209,7 @@ class Interpreter {
   bool aarch64_;
   std::uint64_t distance_;  // Of the address from the start of its function.
   std::uint64_t position_ = 0;
+  std::uint64_t row_start_ = 0;
   Row row_;
   Row initial_;
   std::optional<Row> remembered_;
@@ -310,13 +318,17 @@ std::optional<std::uint64_t> EhFrame::FunctionStart(std::uint64_t address) const
   return entry ? std::optional(entry->start) : std::nullopt;
 }
 
-std::optional<FrameRule> EhFrame::Find(std::uint64_t address) const {
+[[gnu::flatten]] std::optional<FrameRule> EhFrame::Find(std::uint64_t address,
+                                                        RuleReach* reach) const {
   std::optional<Entry> entry = EntryFor(address);
   if (!entry) return std::nullopt;
   const std::optional<Cie> cie = ReadCie(ContentsAt(entry->common));
   entry->rest.Take(Leb128(entry->rest));
   if (!cie || !entry->rest.ok()) return std::nullopt;
-  return Interpreter(*cie, aarch64_, address - entry->start).Run(entry->rest.rest());
+  Interpreter interpreter(*cie, aarch64_, address - entry->start);
+  std::optional<FrameRule> rule = interpreter.Run(entry->rest.rest());
+  if (rule && reach != nullptr) *reach = interpreter.Reach(entry->size);
+  return rule;
 }
 
 std::optional<FrameRule> RuleInOnlyEntry(std::string_view eh_frame, std::uint64_t distance,

@@ -23,7 +23,7 @@ class EhFrame {
 
   /// Nothing if no entry covers the address, or if the entry uses anything unusual, such as an
   /// expression: then ask libdw.
-  std::optional<FrameRule> Find(std::uint64_t address) const;
+  std::optional<FrameRule> Find(std::uint64_t address, RuleReach* reach = nullptr) const;
 
   /// Where the code of the entry that covers `address` starts, which is a function or a piece that
   /// the compiler moved out of one.

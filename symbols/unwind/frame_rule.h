@@ -50,6 +50,12 @@ struct FrameRule {
   }
 };
 
+/// How far around an address its rule is known to hold, in bytes. `after` includes the address.
+struct RuleReach {
+  std::uint64_t before = 0;
+  std::uint64_t after = 0;
+};
+
 /// How many registers a rule can be about: on x86-64, the sixteen and the return address.
 constexpr unsigned CfiRegisterCount(bool aarch64) { return aarch64 ? Registers::kCount : 17; }
 

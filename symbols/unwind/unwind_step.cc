@@ -19,13 +19,10 @@ StackEnd Unreadable(const StackMemory& memory, std::uint64_t address) {
                                                                           : StackEnd::kBroken;
 }
 
-std::optional<std::uint64_t> FindCfa(const FrameRule& rule, const StackMemory& memory,
-                                     const Registers& registers) {
+std::optional<std::uint64_t> FindUnusualCfa(const FrameRule& rule, const StackMemory& memory,
+                                            const Registers& registers) {
   if (!rule.cfa_expression.empty()) {
     return Evaluate(rule.cfa_expression, registers, memory, 0);
-  }
-  if (registers.Has(rule.cfa_register)) {
-    return Add(registers.Get(rule.cfa_register), rule.cfa_offset);
   }
   // A frame-pointer step on aarch64 loses the stack pointer. But the frame
   // pointer points to where its old value is saved, and the rule places that.
@@ -63,28 +60,39 @@ void RestoreComputed(const FrameRule& rule, const StackMemory& memory, std::uint
 std::optional<StackEnd> StepByRule(const FrameRule& rule, const StackMemory& memory,
                                    std::uint64_t code_mask, Registers& registers) {
   if (rule.outermost) return StackEnd::kComplete;
-  const std::optional<std::uint64_t> cfa = FindCfa(rule, memory, registers);
-  // What an expression lacks is a word of the stack.
-  if (!cfa) return rule.cfa_expression.empty() ? StackEnd::kBroken : StackEnd::kCut;
+  // The usual cases use no optional, which GCC copies through memory.
+  std::uint64_t cfa = 0;
+  if (rule.cfa_expression.empty() && registers.Has(rule.cfa_register)) {
+    cfa = Add(registers.Get(rule.cfa_register), rule.cfa_offset);
+  } else if (const std::optional<std::uint64_t> found = FindUnusualCfa(rule, memory, registers)) {
+    cfa = *found;
+  } else {
+    // What an expression lacks is a word of the stack.
+    return rule.cfa_expression.empty() ? StackEnd::kBroken : StackEnd::kCut;
+  }
   const std::uint64_t sp = registers.sp();
-  if (!rule.signal_frame && *cfa < sp) return StackEnd::kBroken;
+  if (!rule.signal_frame && cfa < sp) return StackEnd::kBroken;
 
   if (rule.computed.empty()) {
-    registers.Set(registers.sp_number(), *cfa);
+    registers.Set(registers.sp_number(), cfa);
   } else {
-    RestoreComputed(rule, memory, *cfa, registers);
+    RestoreComputed(rule, memory, cfa, registers);
   }
   for (const FrameRule::Saved& saved : rule.saved) {
-    const std::uint64_t address = Add(*cfa, saved.offset);
+    const std::uint64_t address = Add(cfa, saved.offset);
+    if (memory.IsCopied(address)) {
+      registers.Set(saved.number, memory.CopiedWord(address));
+      continue;
+    }
     const std::optional<std::uint64_t> value = memory.Word(address);
     // In an epilogue, the CFI still places registers that were already popped.
     if (value || address >= sp) Assign(registers, saved.number, value);
   }
 
-  if (!registers.Has(rule.return_register)) return Unreadable(memory, *cfa);
+  if (!registers.Has(rule.return_register)) return Unreadable(memory, cfa);
   const std::uint64_t pc = registers.Get(rule.return_register) & code_mask;
   if (pc == 0) return StackEnd::kComplete;
-  if (pc == registers.pc() && *cfa == sp) return StackEnd::kBroken;
+  if (pc == registers.pc() && cfa == sp) return StackEnd::kBroken;
   registers.set_pc(pc);
   registers.Forget(rule.return_register);
   return std::nullopt;

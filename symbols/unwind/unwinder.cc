@@ -91,26 +91,44 @@ bool FindsCaller(const FrameRule& rule, const Registers& registers) {
 // A big program has a few hundred distinct rules, which stay in the processor's cache.
 class Unwinder::RuleCache {
  public:
-  const FrameRule* Find(const CodeLocation& location, Arch arch, std::int64_t time) {
+  const FrameRule* Find(CodeLocation location, Arch arch, std::int64_t time) {
     if (location.module == nullptr) return nullptr;
     if (IsInJitDump(location)) {
       auto rule = location.module->jit_dump()->RuleAt(location.offset, time, arch);
       return rule ? &*distinct_.insert(std::move(*rule)).first : nullptr;
     }
+    Stretch& stretch = stretches_[(location.offset >> kStretchBits) % stretches_.size()];
+    if (stretch.module == location.module && location.offset - stretch.start < stretch.size) {
+      return stretch.rule;
+    }
     const auto [entry, added] = rules_.try_emplace(location);
-    if (added) {
-      const ObjectFile* const object = location.module->object();
-      if (object != nullptr && object->arch() == arch) {
-        const std::uint64_t address = location.module->Address(location.offset);
-        auto rule = object->cfi().Find(address);
-        if (!rule) rule = object->go_table().RuleAt(address);
-        if (rule) entry->second = &*distinct_.insert(std::move(*rule)).first;
-      }
+    const ObjectFile* const object = added ? location.module->object() : nullptr;
+    if (object == nullptr || object->arch() != arch) return entry->second;
+    const std::uint64_t address = location.module->Address(location.offset);
+    RuleReach reach;
+    auto rule = object->cfi().Find(address, &reach);
+    if (!rule) rule = object->go_table().RuleAt(address);
+    if (rule) entry->second = &*distinct_.insert(std::move(*rule)).first;
+    // Prologues and epilogues have many short ones, which should not take the body's place.
+    const std::uint64_t size = reach.before + reach.after;
+    if (size >= kShortestStretch) {
+      stretch = {location.module, location.offset - reach.before, size, entry->second};
     }
     return entry->second;
   }
 
  private:
+  /// Code that has one rule throughout, as most of a function does.
+  struct Stretch {
+    const CodeModule* module = nullptr;
+    std::uint64_t start = 0;
+    std::uint64_t size = 0;
+    const FrameRule* rule = nullptr;
+  };
+  static constexpr int kStretchBits = 9;
+  static constexpr std::uint64_t kShortestStretch = 16;
+
+  std::array<Stretch, 4096> stretches_;  // The last found near each offset.
   absl::flat_hash_map<CodeLocation, const FrameRule*> rules_;
   absl::node_hash_set<FrameRule> distinct_;
 };
@@ -124,7 +142,8 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
                           const StackMemory& memory, std::vector<CodeLocation>& stack,
                           const UnwindExtras& extras) {
   Registers frame = registers;
-  CodeLocation location = space.Locate(frame.pc());
+  AddressSpace::Mapping mapping;
+  CodeLocation location = space.Locate(frame.pc(), mapping);
   stack.push_back(location);
   if (extras.registers != nullptr) extras.registers->push_back(frame);
   if (frame.arch() == Arch::kOther) return StackEnd::kBroken;
@@ -137,12 +156,13 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
            Unwind(space, caller, memory, rest) != StackEnd::kBroken;
   };
 
+  Registers before_step;
   for (std::size_t depth = 1; depth < kMaxFrames; ++depth) {
     const FrameRule* const rule = rules_->Find(location, frame.arch(), extras.time);
     bool interrupted = rule != nullptr && rule->signal_frame;
     std::optional<StackEnd> end;
-    std::optional<Registers> without_fp;
-    if (may_search && !frame.Has(frame.fp_number())) without_fp = frame;
+    const bool lacks_fp = may_search && !frame.Has(frame.fp_number());
+    if (lacks_fp) before_step = frame;
     if ((rule == nullptr || interrupted) && AtSignalReturn(space, frame, memory)) {
       interrupted = true;
       stack.back() = space.Locate(frame.pc());  // Nothing called it.
@@ -156,10 +176,10 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
     }
     const StackEnd why = end.value_or(StackEnd::kBroken);
     bool goes_on = !end;
-    if (without_fp && !goes_on && why != StackEnd::kComplete && !interrupted &&
-        (rule == nullptr || !FindsCaller(*rule, *without_fp))) {
+    if (lacks_fp && !goes_on && why != StackEnd::kComplete && !interrupted &&
+        (rule == nullptr || !FindsCaller(*rule, before_step))) {
       const auto caller =
-          SearchForCaller(space, memory, location, rule, code_mask, *without_fp, leads_out);
+          SearchForCaller(space, memory, location, rule, code_mask, before_step, leads_out);
       if (caller) frame = *caller;
       goes_on = caller.has_value();
     }
@@ -169,12 +189,13 @@ StackEnd Unwinder::Unwind(const AddressSpace& space, const Registers& registers,
     };
     if (!goes_on) return stop(why);
 
-    location = space.Locate(frame.pc() - (interrupted ? 0 : 1));
+    location = space.Locate(frame.pc() - (interrupted ? 0 : 1), mapping);
     // A caller outside all code is garbage, but for a kernel's trampoline.
     if (location.module == nullptr && !AtSignalReturn(space, frame, memory)) {
       return stop(StackEnd::kBroken);
     }
-    stack.push_back(location);
+    stack.emplace_back().module = location.module;
+    stack.back().offset = location.offset;
     if (extras.registers != nullptr) extras.registers->push_back(frame);
   }
   return StackEnd::kCut;

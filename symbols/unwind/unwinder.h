@@ -21,13 +21,18 @@ struct StackMemory {
   /// Optional: reads a word that lies outside the copy.
   std::function<std::optional<std::uint64_t>(std::uint64_t address)> read;
 
-  std::optional<std::uint64_t> Word(std::uint64_t at) const {
-    const std::uint64_t offset = at - address;
+  bool IsCopied(std::uint64_t at) const {
+    return at - address < copy.size() && copy.size() - (at - address) >= sizeof(std::uint64_t);
+  }
+
+  std::uint64_t CopiedWord(std::uint64_t at) const {
     std::uint64_t word = 0;
-    if (offset >= copy.size() || copy.size() - offset < sizeof word)
-      return read ? read(at) : std::nullopt;
-    std::memcpy(&word, copy.data() + offset, sizeof word);
+    std::memcpy(&word, copy.data() + (at - address), sizeof word);
     return word;
+  }
+
+  std::optional<std::uint64_t> Word(std::uint64_t at) const {
+    return IsCopied(at) ? CopiedWord(at) : read ? read(at) : std::nullopt;
   }
 };
 
