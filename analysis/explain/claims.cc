@@ -97,8 +97,12 @@ Claims::Claims(const Profile& profile, std::vector<Rule> rules)
   LearnFunctions();
   MatchPatterns();
   FindOwnFrames();
-  claims_.reserve(own_.size());
-  for (const StackId stack : own_.ids()) claims_.Add(stack == kRootStack ? Claim{} : Next(stack));
+  claims_.resize(own_.size());
+  for (const StackId stack : own_.ids()) {
+    if (stack == kRootStack) continue;
+    if (claims_[Parent(stack)].rule != kNoRule || !FactsOf(stack).patterns.empty())
+      claims_[stack] = Next(stack);
+  }
 }
 
 std::uint32_t Claims::PatternId(RuleIndex rule, Column column) {
@@ -114,8 +118,9 @@ void Claims::LearnFunctions() {
   for (const FunctionId id : profile_.functions.ids()) {
     const Function& function = profile_.functions[id];
     Facts facts{.subject = SubjectOf(Demangle(function.name))};
-    facts.is_kernel = KindOfFunction(profile_, id) == CodeKind::kKernel;
-    facts.is_own = IsOwnFunction(profile_, id) &&
+    const CodeKind kind = KindOfFunction(profile_, id);
+    facts.is_kernel = kind == CodeKind::kKernel;
+    facts.is_own = IsOwnFunction(profile_, id, kind) &&
                    (function.file != kNoFile || !kBareLibrary.MatchesWhole(facts.subject));
     if (function.file == kNoFile && function.module == kNoModule && profile_.modules.size() > 1)
       facts.is_own = facts.is_own && !kCommonMember.MatchesWhole(facts.subject);
@@ -172,6 +177,7 @@ void Claims::FindOwnFrames() {
     const bool has_module = profile_.functions[function].module != kNoModule;
     in_kernel[stack] = facts.is_kernel || (in_kernel[Parent(stack)] != 0 && !has_module) ? 1 : 0;
     own_[stack] = facts.is_own && in_kernel[stack] == 0 ? stack : OwnCaller(stack);
+    if (!facts.may_wrap_allocator) continue;
     if (const std::uint32_t caller = Identity(OwnCaller(stack)); caller != 0) {
       if (first_callers[function] == 0) first_callers[function] = caller;
       facts.has_many_callers |= first_callers[function] != caller;

@@ -34,6 +34,7 @@ class Claims {
     return profile_.frames[profile_.stacks().nodes[stack].frame];
   }
   const std::string& Subject(StackId stack) const { return FactsOf(stack).subject; }
+  const std::string& Subject(FunctionId function) const { return facts_[function].subject; }
 
   /// `stack` up to its innermost frame of the user's; the root if it has none.
   StackId Own(StackId stack) const { return own_[stack]; }
@@ -61,7 +62,7 @@ class Claims {
     bool is_kernel = false;
     bool is_glue = false;
     bool may_wrap_allocator = false;
-    bool has_many_callers = false;
+    bool has_many_callers = false;  ///< Only known of those that may wrap the allocator.
   };
   enum class Column : std::uint8_t { kMatch, kUnder, kUnless, kDoubt };
   static std::uint32_t PatternId(RuleIndex rule, Column column);

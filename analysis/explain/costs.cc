@@ -2,11 +2,29 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
+#include "base/radix_sort.h"
 #include "model/metrics.h"
 #include "model/names/word_lists.h"
 
 namespace fg::explain {
+namespace {
+
+/// Stable.
+void SortBy(std::vector<Bundle::Part>& parts, StackId Bundle::Key::*stack) {
+  const auto key_of = [stack](const Bundle::Part& part) { return Index(part.first.*stack); };
+  if (std::ranges::is_sorted(parts, {}, key_of)) return;
+  std::vector<std::uint64_t> rows(parts.size());
+  for (std::uint32_t i = 0; i < rows.size(); ++i) rows[i] = Keyed(key_of(parts[i]), i);
+  SortKeyed(rows, KeyOf(std::ranges::max(rows)));
+  std::vector<Bundle::Part> sorted;
+  sorted.reserve(parts.size());
+  for (const std::uint64_t row : rows) sorted.push_back(parts[IndexOf(row)]);
+  parts = std::move(sorted);
+}
+
+}  // namespace
 
 Scale::Scale(const View& view, MetricId metric)
     : metric_(metric),
@@ -36,13 +54,29 @@ bool Scale::SurelyReaches(double cost, double least) const {
 
 void Bundle::Add(const Bundle& other) {
   cost += other.cost;
-  for (const auto& [key, value] : other.parts) parts[key] += value;
+  parts_.insert(parts_.end(), other.parts_.begin(), other.parts_.end());
 }
 
-std::pair<StackId, StackId> Bundle::Heaviest() const {
-  const auto most =
-      std::ranges::max_element(parts, {}, [](const auto& part) { return part.second; });
-  return most == parts.end() ? std::pair(kRootStack, kRootStack) : most->first;
+const std::vector<Bundle::Part>& Bundle::parts() const {
+  if (joined_ == parts_.size()) return parts_;
+  SortBy(parts_, &Key::second);
+  SortBy(parts_, &Key::first);
+  auto kept = parts_.begin();
+  for (const Part& part : std::span(parts_).subspan(1)) {
+    if (part.first == kept->first) {
+      kept->second += part.second;
+    } else {
+      *++kept = part;
+    }
+  }
+  parts_.erase(kept + 1, parts_.end());
+  joined_ = parts_.size();
+  return parts_;
+}
+
+Bundle::Key Bundle::Heaviest() const {
+  const auto most = std::ranges::max_element(parts(), {}, &Part::second);
+  return most == parts_.end() ? Key(kRootStack, kRootStack) : most->first;
 }
 
 std::string_view LabelOf(const Thread& thread, std::string_view key) {

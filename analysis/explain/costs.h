@@ -1,7 +1,7 @@
 // Costs summed by the user's function that causes them.
 #pragma once
 
-#include <map>
+#include <cstddef>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -32,20 +32,31 @@ class Scale {
   std::optional<double> samples_;
 };
 
-/// Costs that make one finding.
-struct Bundle {
-  double cost = 0;
-  /// By the stack up to the cause, and the stack up to the evidence. They may sum to less.
-  std::map<std::pair<StackId, StackId>, double> parts;
+/// Costs that make one finding. Even its const members are for one thread at a time.
+class Bundle {
+ public:
+  /// The stack up to the cause, and the stack up to the evidence.
+  using Key = std::pair<StackId, StackId>;
+  using Part = std::pair<Key, double>;
 
   void Add(StackId cause, StackId evidence, double value) {
     cost += value;
-    parts[{cause, evidence}] += value;
+    parts_.emplace_back(Key(cause, evidence), value);
   }
   void Add(const Bundle& other);
 
+  /// One for each key, in rising order. They may sum to less than the cost.
+  const std::vector<Part>& parts() const;
+
   /// The key of the costliest part, or the root twice.
-  std::pair<StackId, StackId> Heaviest() const;
+  Key Heaviest() const;
+
+  double cost = 0;
+
+ private:
+  /// Most bundles are never read, so parts are only sorted and joined on demand.
+  mutable std::vector<Part> parts_;
+  mutable std::size_t joined_ = 0;
 };
 
 /// What a thread did during a sample.

@@ -11,6 +11,9 @@
 namespace fg::explain {
 namespace {
 
+/// The part of a process's time for which a thread must work alone to be a finding.
+constexpr double kLeastOfRun = 0.25;
+
 /// How a process used its cores, in nanoseconds of real time.
 struct Occupancy {
   double span = 0;
@@ -81,7 +84,6 @@ class LoneWork {
     // The helpers of a runtime, such as its compiler, do not make a program parallel.
     if (workers_ < 2 || together_ < kLeastShare * (alone_ + together_)) return;
     for (const bool is_serial : {true, false}) {
-      constexpr double kLeastOfRun = 0.25;
       const Bundle& bundle = is_serial ? serial_ : uneven_;
       const double time = alone_ > 0 ? occupancy.alone * bundle.cost / alone_ : 0;
       if (time < kLeastOfRun * occupancy.span || !scale_.SurelyReaches(bundle.cost, kLeastShare))
@@ -163,20 +165,44 @@ void FindIdleCores(const Narrator& narrator, const Scale& scale, const Schedule&
                    const IsTaken& is_taken, std::vector<Finding>& out) {
   const Profile& profile = narrator.profile();
   const Table<ThreadId, Doing> doings = DoingsOf(profile, scale.metric());
-  std::map<std::int64_t, std::vector<const Moment*>> moments;
+  struct Candidate {
+    Occupancy occupancy;
+    int cores = 0;
+    std::vector<const Moment*> moments;
+  };
+  std::map<std::int64_t, double> costs;
+  Table<ThreadId, double> costs_of_rows(doings.size());
+  const auto counts = [&](const Sample& sample) {
+    return sample.metric == scale.metric() && sample.value > 0 && doings[sample.thread].runs();
+  };
   for (const Moment& moment : profile.stacks().timeline) {
-    const Sample& sample = moment.sample;
-    if (sample.metric == scale.metric() && sample.value > 0 && doings[sample.thread].runs())
-      moments[schedule.ProcessOf(sample.thread)].push_back(&moment);
+    if (counts(moment.sample))
+      costs_of_rows[moment.sample.thread] += static_cast<double>(moment.sample.value);
   }
+  for (const ThreadId row : doings.ids()) costs[schedule.ProcessOf(row)] += costs_of_rows[row];
+
+  std::map<std::int64_t, Candidate> candidates;
   for (const auto& [process, steps] : schedule.steps()) {
     // A server that waits for requests has no need of more cores.
     constexpr double kLeastBusy = 0.8;
     const Occupancy occupancy = OccupancyOf(steps);
     const std::int64_t cpus = profile.info.cpus > 0 ? profile.info.cpus : occupancy.threads;
     const auto cores = static_cast<int>(std::min<std::int64_t>(cpus, occupancy.threads));
-    if (cores < 2 || occupancy.alone + occupancy.together < kLeastBusy * occupancy.span) continue;
-    LoneWork(narrator, scale, schedule, moments[process], is_taken).Report(occupancy, cores, out);
+    if (cores >= 2 && occupancy.alone + occupancy.together >= kLeastBusy * occupancy.span &&
+        occupancy.alone >= kLeastOfRun * occupancy.span &&
+        scale.ShareOf(costs[process]) >= kLeastShare) {
+      candidates[process] = {occupancy, cores};
+    }
+  }
+  if (candidates.empty()) return;
+  for (const Moment& moment : profile.stacks().timeline) {
+    if (!counts(moment.sample)) continue;
+    const auto candidate = candidates.find(schedule.ProcessOf(moment.sample.thread));
+    if (candidate != candidates.end()) candidate->second.moments.push_back(&moment);
+  }
+  for (const auto& [process, candidate] : candidates) {
+    LoneWork(narrator, scale, schedule, candidate.moments, is_taken)
+        .Report(candidate.occupancy, candidate.cores, out);
   }
 }
 

@@ -1,5 +1,6 @@
 #include "analysis/explain/narrator.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -97,14 +98,18 @@ Location Narrator::Locate(StackId stack) const {
 std::vector<CostlyLine> Narrator::LinesOf(const Bundle& bundle, const Scale& scale) const {
   using Key = std::tuple<std::uint32_t, std::string_view, FileId, std::uint32_t>;
   std::map<Key, std::size_t> indexes;
+  absl::flat_hash_map<FrameId, std::size_t> of_frames;
   std::vector<CostlyLine> lines;
-  for (const auto& [key, cost] : bundle.parts) {
+  for (const auto& [key, cost] : bundle.parts()) {
     const StackId cause = key.first;
     if (cause == kRootStack) continue;
-    const Frame& frame = claims_.FrameOf(cause);
-    const auto [index, is_new] = indexes.try_emplace(
-        {claims_.Identity(cause), claims_.Subject(cause), frame.file, frame.line}, lines.size());
-    if (is_new) lines.push_back({Locate(cause)});
+    const auto [index, is_new] = of_frames.try_emplace(profile().stacks().nodes[cause].frame);
+    if (is_new) {
+      const Frame& frame = claims_.FrameOf(cause);
+      const Key line(claims_.Identity(cause), claims_.Subject(cause), frame.file, frame.line);
+      index->second = indexes.try_emplace(line, lines.size()).first->second;
+      if (index->second == lines.size()) lines.push_back({Locate(cause)});
+    }
     lines[index->second].share += scale.ShareOf(cost);
   }
   std::ranges::stable_sort(lines, std::greater<>(), &CostlyLine::share);
@@ -173,7 +178,7 @@ Finding Narrator::Begin(std::string_view rule, const Bundle& bundle, const Scale
   }
 
   Bundle on_line;
-  for (const auto& [key, cost] : bundle.parts) {
+  for (const auto& [key, cost] : bundle.parts()) {
     if (key.first != kRootStack && profile().LeafFunction(key.first) == finding.at.focus &&
         claims_.FrameOf(key.first).line == finding.at.line) {
       on_line.Add(key.first, key.second, cost);

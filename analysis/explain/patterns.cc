@@ -85,6 +85,7 @@ Patterns::Line Patterns::LineOf(StackId own) const {
 Spot::Key Patterns::KeyOf(const Sample& sample) const {
   const Verdict verdict = Judge(sample);
   if (verdict.claim.rule != kNoRule) return {verdict.claim.rule, claims_.Identity(verdict.cause)};
+  if (whole_lines_.empty()) return {kNoRule, 0};
   const auto line = whole_lines_.find(LineOf(claims_.Own(sample.stack)));
   return line != whole_lines_.end() && DoingOf(sample).runs() ? line->second
                                                               : Spot::Key(kNoRule, 0);
@@ -92,13 +93,20 @@ Spot::Key Patterns::KeyOf(const Sample& sample) const {
 
 void Patterns::Gather(MetricId metric) {
   std::map<Spot::Key, Spot> spots;
+  Table<FrameId, Bundle*> lines_of_frames(claims_.profile().frames.size());
   for (const Sample& sample : claims_.profile().stacks().samples) {
     if (sample.metric != metric || sample.value <= 0) continue;
     const auto value = static_cast<double>(sample.value);
     const Verdict verdict = Judge(sample);
     if (verdict.claim.rule == kNoRule) {
       const StackId own = claims_.Own(sample.stack);
-      if (DoingOf(sample).runs()) plain_lines_[LineOf(own)].Add(own, own, value);
+      if (!DoingOf(sample).runs()) continue;
+      Bundle* outside = nullptr;
+      Bundle*& line = own == kRootStack
+                          ? outside
+                          : lines_of_frames[claims_.profile().stacks().nodes[own].frame];
+      if (line == nullptr) line = &plain_lines_[LineOf(own)];
+      line->Add(own, own, value);
       continue;
     }
     Spot& spot = spots[{verdict.claim.rule, claims_.Identity(verdict.cause)}];

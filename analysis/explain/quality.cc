@@ -69,47 +69,62 @@ std::string AsSentence(std::string text) {
   return text.ends_with('.') ? text : text + ".";
 }
 
-/// The share of the cost whose innermost real frame matches.
-double ShareIn(const Narrator& narrator, const Scale& scale, const BuildFlaw& flaw) {
-  const Profile& profile = narrator.profile();
-  const Claims& claims = narrator.claims();
-  const Pattern pattern(std::string(flaw.frames), flaw.rule);
-  Table<FunctionId, std::optional<bool>> matches(profile.functions.size());
-  double cost = 0;
+/// What each function costs, in the three ways that tell of its build.
+struct BuildCosts {
+  BuildCosts(const Claims& claims, MetricId metric);
+
+  Table<FunctionId, double> real;   ///< As the innermost frame that is not inlined.
+  Table<FunctionId, double> own;    ///< As the user's innermost frame.
+  Table<FunctionId, double> plain;  ///< The part of `own` in its module, and not inlined.
+};
+
+BuildCosts::BuildCosts(const Claims& claims, MetricId metric)
+    : real(claims.profile().functions.size()), own(real.size()), plain(real.size()) {
+  const Profile& profile = claims.profile();
   for (const Sample& sample : profile.stacks().samples) {
-    if (sample.metric != scale.metric()) continue;
+    if (sample.metric != metric) continue;
+    const auto value = static_cast<double>(sample.value);
     StackId stack = sample.stack;
     while (claims.FrameOf(stack).inlined && claims.Parent(stack) != kRootStack)
       stack = claims.Parent(stack);
-    const FunctionId function = profile.LeafFunction(stack);
-    // A format without modules does not say what was inlined either.
-    if (flaw.build == Build::kUnoptimised && profile.functions[function].module == kNoModule) {
-      continue;
+    real[profile.LeafFunction(stack)] += value;
+    if (claims.Own(sample.stack) == kRootStack) continue;
+    const Frame& leaf = claims.FrameOf(sample.stack);
+    const Frame& users = claims.FrameOf(claims.Own(sample.stack));
+    own[users.function] += value;
+    if (!users.inlined && !leaf.inlined &&
+        profile.functions[leaf.function].module == profile.functions[users.function].module) {
+      plain[users.function] += value;
     }
-    if (!matches[function]) matches[function] = pattern.MatchesWhole(claims.Subject(stack));
-    if (*matches[function]) cost += static_cast<double>(sample.value);
+  }
+}
+
+/// The share of the cost whose innermost real frame matches.
+double ShareIn(const Claims& claims, const Scale& scale, const BuildCosts& costs,
+               const BuildFlaw& flaw) {
+  const Pattern pattern(std::string(flaw.frames), flaw.rule);
+  double cost = 0;
+  for (const FunctionId id : costs.real.ids()) {
+    // A format without modules does not say what was inlined either.
+    if (flaw.build == Build::kUnoptimised && claims.profile().functions[id].module == kNoModule)
+      continue;
+    if (costs.real[id] != 0 && pattern.MatchesWhole(claims.Subject(id))) cost += costs.real[id];
   }
   return scale.ShareOf(cost);
 }
 
 /// The share of the cost that is in or under the user's code from such a build. An unoptimised
 /// caller costs nothing, so there only the code itself counts.
-double ShareBuilt(const Narrator& narrator, const Scale& scale, Build build) {
+double ShareBuilt(const Narrator& narrator, const Scale& scale, const BuildCosts& of_functions,
+                  Build build) {
   const Profile& profile = narrator.profile();
-  const Claims& claims = narrator.claims();
   if (!narrator.options().was_built) return 0;
   std::map<std::pair<ModuleId, FileId>, double> costs;
-  for (const Sample& sample : profile.stacks().samples) {
-    const StackId own = claims.Own(sample.stack);
-    if (sample.metric != scale.metric() || own == kRootStack) continue;
-    const Function& function = profile.functions[profile.LeafFunction(own)];
-    const ModuleId leaf = profile.functions[profile.LeafFunction(sample.stack)].module;
-    if (build == Build::kSanitized) {
-      costs[{function.module, kNoFile}] += static_cast<double>(sample.value);
-    } else if (leaf == function.module && !claims.FrameOf(own).inlined &&
-               !claims.FrameOf(sample.stack).inlined) {
-      costs[{function.module, function.file}] += static_cast<double>(sample.value);
-    }
+  for (const FunctionId id : profile.functions.ids()) {
+    const Function& function = profile.functions[id];
+    const bool is_whole = build == Build::kSanitized;
+    if (const double cost = is_whole ? of_functions.own[id] : of_functions.plain[id]; cost != 0)
+      costs[{function.module, is_whole ? kNoFile : function.file}] += cost;
   }
   double share = 0;
   for (const auto& [code, cost] : costs) {
@@ -161,11 +176,14 @@ void JudgeProfile(const Narrator& narrator, std::vector<Finding>& out) {
                    .command = narrator.Command(view.metric, {"-t", "info"})});
   };
   const Metric& metric = narrator.profile().metrics[view.metric];
-  for (const BuildFlaw& flaw : kBuildFlaws) {
-    constexpr double kLeastBuilt = 0.1;
-    if (!IsOfMemory(metric) && (ShareIn(narrator, scale, flaw) >= flaw.least ||
-                                ShareBuilt(narrator, scale, flaw.build) >= kLeastBuilt)) {
-      add(flaw.rule, 1, std::string(flaw.summary), flaw.advice);
+  if (!IsOfMemory(metric)) {
+    const BuildCosts costs(narrator.claims(), view.metric);
+    for (const BuildFlaw& flaw : kBuildFlaws) {
+      constexpr double kLeastBuilt = 0.1;
+      if (ShareIn(narrator.claims(), scale, costs, flaw) >= flaw.least ||
+          ShareBuilt(narrator, scale, costs, flaw.build) >= kLeastBuilt) {
+        add(flaw.rule, 1, std::string(flaw.summary), flaw.advice);
+      }
     }
   }
   const std::vector<Diagnostic> diagnostics = DiagnosticsOf(view);

@@ -60,9 +60,11 @@ Schedule::Schedule(const Profile& profile, MetricId metric)
 
 Schedule::Intervals Schedule::FindBusyIntervals(MetricId metric) const {
   Intervals intervals;
+  Table<ThreadId, std::vector<Interval>*> of_rows(profile_.threads.size());
   const auto add = [&](ThreadId row, std::int64_t time, std::int64_t duration) {
-    if (IsSane(time, duration))
-      intervals[{ProcessOf(row), ThreadOf(row)}].push_back({time, time + duration});
+    if (!IsSane(time, duration)) return;
+    if (of_rows[row] == nullptr) of_rows[row] = &intervals[{ProcessOf(row), ThreadOf(row)}];
+    of_rows[row]->push_back({time, time + duration});
   };
   for (const StateSpan& span : profile_.activity.states) {
     if (IsBusy(span.state)) add(span.thread, span.time, span.duration);
@@ -79,7 +81,8 @@ Schedule::Intervals Schedule::FindBusyIntervals(MetricId metric) const {
 void Schedule::CountBusyThreads(Intervals&& intervals, std::int64_t longest_gap) {
   std::map<std::int64_t, std::map<std::int64_t, int>> changes;
   for (auto& [thread, list] : intervals) {
-    std::ranges::sort(list, {}, &Interval::start);
+    if (!std::ranges::is_sorted(list, {}, &Interval::start))
+      std::ranges::sort(list, {}, &Interval::start);
     std::map<std::int64_t, int>& of_process = changes[thread.first];
     for (std::size_t i = 0; i < list.size();) {
       Interval joined = list[i];
@@ -121,7 +124,7 @@ void Schedule::FindWaits(MetricId metric) {
       wait.sample = (*moment)->sample;
       stacks.Add(wait.sample.stack, wait.sample.stack, static_cast<double>(wait.sample.value));
     }
-    if (stacks.parts.empty()) continue;
+    if (stacks.parts().empty()) continue;
     wait.sample.stack = stacks.Heaviest().first;
     wait.sample.value = Bounded(std::min(stacks.cost, span.duration / nanoseconds));
     waits_.push_back(wait);

@@ -28,7 +28,7 @@ class TimeFinder {
   void Run() {
     RaiseSpots();
     const IsTaken is_taken = [this](const Sample& sample) {
-      return taken_.contains(patterns_.KeyOf(sample));
+      return !taken_.empty() && taken_.contains(patterns_.KeyOf(sample));
     };
     std::erase_if(stalls_, [&](const Wait& wait) { return is_taken(wait.sample); });
     ReportStalls(narrator_, scale_, schedule_, stalls_, out_.findings);

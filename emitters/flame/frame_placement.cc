@@ -130,8 +130,14 @@ FlameLayout LayOut(const FlameTree& tree, FlameOrder order, std::size_t max_fram
 
   // Sweeps take the place of a walk, whose turns no CPU predicts. The first finds where each frame
   // is within its parent, and the second where that is.
-  for (const std::uint32_t i : SiblingOrder(kept, ranks, order)) {
-    Kept& frame = kept[i];
+  constexpr std::size_t kAhead = 16;
+  const std::vector<std::uint32_t> sorted = SiblingOrder(kept, ranks, order);
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    if (i + 2 * kAhead < sorted.size()) {
+      __builtin_prefetch(&kept[sorted[i + 2 * kAhead]]);
+      __builtin_prefetch(&kept[kept[sorted[i + kAhead]].parent].filled_width);
+    }
+    Kept& frame = kept[sorted[i]];
     Kept& parent = kept[frame.parent];
     frame.place = std::exchange(parent.filled_size, parent.filled_size + frame.size);
     frame.start = std::exchange(parent.filled_width, parent.filled_width + frame.width);

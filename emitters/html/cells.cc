@@ -10,6 +10,8 @@
 namespace fg {
 namespace {
 
+constexpr std::size_t kLeastBytesPerCell = 3;
+
 auto WhenOf(const Cell& cell) { return std::tie(cell.track, cell.time); }
 auto WhatOf(const Cell& cell) { return std::tie(cell.frame, cell.row, cell.place, cell.length); }
 
@@ -130,6 +132,7 @@ void CellSeries::Coarsen(std::int64_t factor) {
     cells_ = std::move(pieces);
   }
   step_ *= factor;
+  packed_.clear();
   SortAndJoin();
 }
 
@@ -139,10 +142,11 @@ CellSeries::Columns CellSeries::Pack(std::size_t tracks, bool with_rows) const {
   Columns columns{{"count", PackNumbers(column)}};
   // A column that would be all zeros is left out.
   const auto add = [&](const char* key, auto value_of) {
-    column.clear();
+    column.resize(cells_.size());
     const Cell start;
+    auto next = column.begin();
     for (const Cell* last = &start; const Cell& cell : cells_) {
-      column.push_back(value_of(cell, last->track == cell.track ? *last : start));
+      *next++ = value_of(cell, last->track == cell.track ? *last : start);
       last = &cell;
     }
     if (std::ranges::any_of(column, [](std::int64_t value) { return value != 0; }))
@@ -159,21 +163,23 @@ CellSeries::Columns CellSeries::Pack(std::size_t tracks, bool with_rows) const {
   return columns;
 }
 
+void CellSeries::Prepare(std::size_t tracks, bool with_rows, std::size_t bytes) {
+  if (cells_.size() * kLeastBytesPerCell <= bytes) packed_ = Pack(tracks, with_rows);
+}
+
 std::size_t CellSeries::Write(std::size_t tracks, bool with_rows, std::size_t bytes,
                               DataWriter& json) {
-  constexpr std::size_t kLeastBytesPerCell = 3;
   constexpr std::int64_t kFewestSteps = 8;
   std::int64_t steps = 0;
   for (const Cell& cell : cells_) steps = std::max(steps, cell.time + cell.length);
-  Columns columns;
   std::size_t size = 0;
   while (true) {
     const std::int64_t factor = NextFactor(step_);
     const bool is_last = order_ == Order::kNone || steps / factor < kFewestSteps;
     if (is_last || cells_.size() * kLeastBytesPerCell <= bytes) {
-      columns = Pack(tracks, with_rows);
+      if (packed_.empty()) packed_ = Pack(tracks, with_rows);
       size = 0;
-      for (const auto& [key, text] : columns) size += text.size();
+      for (const auto& [key, text] : packed_) size += text.size();
       if (is_last || size <= bytes) break;
     }
     Coarsen(factor);
@@ -186,7 +192,7 @@ std::size_t CellSeries::Write(std::size_t tracks, bool with_rows, std::size_t by
   json.Number("step", static_cast<double>(step_));
   json.Number("gap", static_cast<double>(gap_));
   json.Flag("coarse", coarse_);
-  for (const auto& [key, text] : columns) {
+  for (const auto& [key, text] : packed_) {
     json.Key(key);
     json.String(text.data(), static_cast<rapidjson::SizeType>(text.size()));
   }

@@ -36,6 +36,9 @@ class CellSeries {
   std::int64_t step() const { return step_; }  ///< In nanoseconds.
   bool is_coarse() const { return coarse_; }
 
+  /// Does most of the work of a Write with up to `bytes`, unless that has to coarsen the steps.
+  void Prepare(std::size_t tracks, bool with_rows, std::size_t bytes);
+
   /// Writes an object, having made the steps as much longer as it takes to fit into about `bytes`.
   /// Rows are left out unless `with_rows`. Returns the size.
   std::size_t Write(std::size_t tracks, bool with_rows, std::size_t bytes, DataWriter& json);
@@ -51,6 +54,7 @@ class CellSeries {
   Columns Pack(std::size_t tracks, bool with_rows) const;
 
   std::vector<Cell> cells_;
+  Columns packed_;  ///< Empty, or the cells as they are.
   Order order_;
   std::int64_t step_ = 1;
   std::int64_t gap_ = 0;  ///< The usual nanoseconds between a thread's samples; 0 in a trace.

@@ -50,8 +50,9 @@ void FunctionList::Write(DataWriter& json) const {
     row_labels.push_back(row_label == label ? "" : row_label);
     modules.push_back(number_of(profile.modules[function.module].path));
     files.push_back(number_of(profile.files[function.file]));
-    kinds.push_back(static_cast<std::int64_t>(KindOfFunction(profile, id)));
-    own.push_back(IsOwnFunction(profile, id) ? 1 : 0);
+    const CodeKind kind = KindOfFunction(profile, id);
+    kinds.push_back(static_cast<std::int64_t>(kind));
+    own.push_back(IsOwnFunction(profile, id, kind) ? 1 : 0);
   }
   json.Open("functions");
   json.Texts("name", names);

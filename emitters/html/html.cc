@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <future>
 #include <iterator>
 #include <numeric>
 #include <optional>
@@ -12,6 +11,7 @@
 #include <vector>
 
 #include "analysis/explain/explain.h"
+#include "base/parallel.h"
 #include "emitters/dot/dot.h"
 #include "emitters/explain/explain.h"
 #include "emitters/html/common_stacks.h"
@@ -91,12 +91,13 @@ void WriteGraph(const CallGraph& graph, FunctionList& functions, DataWriter& jso
   json.EndObject();
 }
 
-std::string CallGraphOf(View view, const EmitOptions& options) {
+std::string CallGraphOf(View view, const EmitOptions& options, std::vector<std::string>& notes) {
   view = WithUsualThresholds(std::move(view), kGraphThresholds);
   view.node_count = view.node_count.value_or(kGraphNodes);
   EmitOptions untitled = options;
   untitled.title.clear();
   untitled.subtitle.clear();
+  untitled.note = [&](std::string_view note) { notes.emplace_back(note); };
   return CallGraphSvg(view, untitled);
 }
 
@@ -130,31 +131,25 @@ std::string_view FirstViewOf(const FlameOptions& flame) {
   return flame.order == FlameOrder::kTime ? "chart" : flame.reverse ? "inverted" : "flame";
 }
 
-}  // namespace
+/// The part of a report's data that needs neither its findings nor its call graphs.
+struct StackData {
+  StackData(const std::vector<View>& metrics, const EmitOptions& options, ReportPage& page,
+            DataWriter& json);
 
-void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
-  EmitOptions options = ReportOptions(given);
-  options.flame.reverse = false;  // The script inverts.
-  const std::vector<View> metrics = MetricViews(view, options);
-  // This takes about as long as all the rest.
-  std::future<explain::Explanation> explanation =
-      std::async([&] { return ExplanationOf(metrics[0], options); });
-  const std::vector<View> stacked = WithCommonStacks(metrics);
-  ReportPage page{.title = ReportTitle(view, options)};
-  FunctionList functions(stacked[0]);
+  const std::vector<View> stacked;
+  FunctionList functions;
+  const ReportThreads threads;
+  std::vector<CellSeries> series;
+  std::size_t listings = 0;
+};
+
+StackData::StackData(const std::vector<View>& metrics, const EmitOptions& options, ReportPage& page,
+                     DataWriter& json)
+    : stacked(WithCommonStacks(metrics)), functions(stacked[0]), threads(stacked[0]) {
   ReportStacks stacks(stacked, options);
-  const ReportThreads threads(stacked[0]);
-
-  Output data;
-  DataWriter json(data);
-  json.StartObject();
-  json.Text("firstView", FirstViewOf(given.flame));
   stacks.WriteShared(functions, page, json);
   WriteReportColors(options.flame, page, json);
   threads.Write(json);
-
-  std::size_t listings = 0;
-  std::vector<CellSeries> series;
   json.OpenArray("choices");
   for (std::size_t i = 0; i < metrics.size(); ++i) {
     const View& metric = metrics[i];
@@ -174,15 +169,48 @@ void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
     json.EndObject();
     listings += sources.listings;
     series.push_back(stacks.CellsOf(stacked[i], threads, sources.places));
-    if (i < kMaxGraphs) page.graphs.push_back(CallGraphOf(metric, options));
   }
   json.EndArray();
-  std::vector<std::string> notes = WriteFindings(explanation.get(), metrics, functions, json);
-  if (threads.has_clock())
-    std::ranges::move(WriteActivity(*stacked[0].profile, threads, json), std::back_inserter(notes));
-  WriteAbout(view, options, notes, json);
-  functions.Write(json);
-  if (options.flame.source && listings == 0) {
+}
+
+}  // namespace
+
+void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
+  EmitOptions options = ReportOptions(given);
+  options.flame.reverse = false;  // The script inverts.
+  const std::vector<View> metrics = MetricViews(view, options);
+  ReportPage page{.title = ReportTitle(view, options)};
+  Output data;
+  DataWriter json(data);
+  json.StartObject();
+  json.Text("firstView", FirstViewOf(given.flame));
+
+  std::optional<StackData> written;
+  explain::Explanation explanation;
+  std::vector<std::string> graph_notes;
+  ParallelFor(3, 0, [&](std::size_t part) {
+    if (part == 0) written.emplace(metrics, options, page, json);
+    if (part == 1) explanation = ExplanationOf(metrics[0], options);
+    for (std::size_t i = 0; part == 2 && i < std::min(metrics.size(), kMaxGraphs); ++i)
+      page.graphs.push_back(CallGraphOf(metrics[i], options, graph_notes));
+  });
+  for (const std::string& note : graph_notes) options.note(note);
+  const ReportThreads& threads = written->threads;
+  std::vector<CellSeries>& series = written->series;
+  const auto write_rest = [&] {
+    std::vector<std::string> notes = WriteFindings(explanation, metrics, written->functions, json);
+    if (threads.has_clock()) {
+      std::ranges::move(WriteActivity(*written->stacked[0].profile, threads, json),
+                        std::back_inserter(notes));
+    }
+    WriteAbout(view, options, notes, json);
+    written->functions.Write(json);
+  };
+  SideBySide(true, write_rest, [&] {
+    for (CellSeries& cells : series)
+      cells.Prepare(threads.size(), threads.has_labels(), kReportBytes / series.size());
+  });
+  if (options.flame.source && written->listings == 0) {
     options.note("the report has no source: the profile records no lines, and no binary gave any");
   }
 

@@ -85,6 +85,8 @@ CellSeries ReportStacks::CellsOf(const View& metric, const ReportThreads& thread
   };
   std::vector<Cell> sums;
   absl::flat_hash_map<std::pair<StackId, ThreadId>, std::uint32_t> frames;
+  sums.reserve(samples_.size());
+  if (!profile_.stacks().timeline.empty()) frames.reserve(samples_.size());
   for (std::size_t i = 0; i < samples_.size(); ++i) {
     const Sample& sample = *samples_[i];
     if (sample.metric != metric.metric) continue;
@@ -94,6 +96,8 @@ CellSeries ReportStacks::CellsOf(const View& metric, const ReportThreads& thread
   }
 
   std::vector<Cell> moments;
+  moments.reserve(static_cast<std::size_t>(std::ranges::count_if(
+      profile_.stacks().timeline, [&](auto& at) { return at.sample.metric == metric.metric; })));
   std::int64_t missing = 0;
   bool has_clock = false;
   for (const Cell& cell : sums) Accumulate(missing, cell.value);

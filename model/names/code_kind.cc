@@ -328,9 +328,13 @@ CodeKind KindOfFunction(const Profile& profile, FunctionId function) {
 }
 
 bool IsOwnFunction(const Profile& profile, FunctionId function) {
+  return IsOwnFunction(profile, function, KindOfFunction(profile, function));
+}
+
+bool IsOwnFunction(const Profile& profile, FunctionId function, CodeKind kind) {
   const Function& row = profile.functions[function];
   const std::string& module = profile.modules[row.module].path;
-  switch (KindOfFunction(profile, function)) {
+  switch (kind) {
     case CodeKind::kOwn:
       return true;
     case CodeKind::kJit:

@@ -21,6 +21,8 @@ CodeKind KindOfFunction(const Profile& profile, FunctionId function);
 /// False for the kernel, libraries and runtimes, even where they were inlined or JIT-compiled, and
 /// for code of which not even the module is known.
 bool IsOwnFunction(const Profile& profile, FunctionId function);
+/// The same, for a caller that has the KindOfFunction already.
+bool IsOwnFunction(const Profile& profile, FunctionId function, CodeKind kind);
 
 /// kInlined for an inlined frame, else the kind of its function. A function's origin counts only
 /// for its marked frames, as folded stacks cannot tell the kernel's `memcpy` from the library's.
