@@ -6,6 +6,7 @@
 
 #include "analysis/filters/body_filters.h"
 #include "analysis/filters/stacks.h"
+#include "base/parallel_rows.h"
 #include "base/text.h"
 #include "model/names/code_kind.h"
 #include "model/units.h"
@@ -88,8 +89,12 @@ void FindUnplacedLibraryCode(Profile& profile) {
 }
 
 FunctionSet OwnFunctions(const Profile& profile) {
+  std::vector<char> is_own(profile.functions.size());
+  ForEachRow(is_own.size(), [&](std::size_t row) {
+    is_own[row] = IsOwnFunction(profile, static_cast<FunctionId>(row)) ? 1 : 0;
+  });
   FunctionSet own;
-  for (const FunctionId id : profile.functions.ids()) own.Add(IsOwnFunction(profile, id));
+  for (const char flag : is_own) own.Add(flag != 0);
   return own;
 }
 

@@ -70,21 +70,6 @@ class Decompressor : public ByteSource {
   bool between_streams_ = false;
 };
 
-/// Points zlib at as much of the buffers as its 32-bit counts allow, and runs `step`.
-template <typename Step>
-std::size_t RunZlib(z_stream& stream, std::string_view& in, std::span<char> out, Step step) {
-  constexpr std::size_t kMost = std::size_t{1} << 30;
-  const auto offered = static_cast<uInt>(std::min(in.size(), kMost));
-  const auto room = static_cast<uInt>(std::min(out.size(), kMost));
-  stream.next_in = reinterpret_cast<const Bytef*>(in.data());
-  stream.avail_in = offered;
-  stream.next_out = reinterpret_cast<Bytef*>(out.data());
-  stream.avail_out = room;
-  step(offered == in.size());
-  in.remove_prefix(offered - stream.avail_in);
-  return room - stream.avail_out;
-}
-
 class GzipSource final : public Decompressor {
  public:
   GzipSource(std::unique_ptr<PeekableSource> source, std::string name)
@@ -95,9 +80,16 @@ class GzipSource final : public Decompressor {
 
  private:
   std::size_t Decode(std::string_view& in, std::span<char> out, bool& ended) override {
-    int status = Z_OK;
-    const std::size_t size =
-        RunZlib(stream_, in, out, [&](bool) { status = inflate(&stream_, Z_NO_FLUSH); });
+    constexpr std::size_t kMost = std::size_t{1} << 30;  // zlib counts in 32 bits.
+    const auto offered = static_cast<uInt>(std::min(in.size(), kMost));
+    const auto room = static_cast<uInt>(std::min(out.size(), kMost));
+    stream_.next_in = reinterpret_cast<const Bytef*>(in.data());
+    stream_.avail_in = offered;
+    stream_.next_out = reinterpret_cast<Bytef*>(out.data());
+    stream_.avail_out = room;
+    const int status = inflate(&stream_, Z_NO_FLUSH);
+    in.remove_prefix(offered - stream_.avail_in);
+    const std::size_t size = room - stream_.avail_out;
     ended = status == Z_STREAM_END;
     if (ended) {
       inflateReset(&stream_);
@@ -214,20 +206,13 @@ bool UnpackExactly(Packing packing, std::string_view packed, std::span<char> out
 }
 
 std::string Gzip(std::string_view bytes) {
-  constexpr int kMemoryLevel = 8;
-  z_stream stream{};
-  if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, kGzipWindowBits, kMemoryLevel,
-                   Z_DEFAULT_STRATEGY) != Z_OK) {
-    throw std::bad_alloc();
-  }
-  std::string packed(deflateBound(&stream, bytes.size()), '\0');
-  std::size_t size = 0;
-  for (int status = Z_OK; status == Z_OK;) {
-    size += RunZlib(stream, bytes, std::span(packed).subspan(size),
-                    [&](bool last) { status = deflate(&stream, last ? Z_FINISH : Z_NO_FLUSH); });
-  }
-  deflateEnd(&stream);
-  packed.resize(size);
+  constexpr int kUsualLevel = 6;
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> deflater(
+      libdeflate_alloc_compressor(kUsualLevel), libdeflate_free_compressor);
+  if (deflater == nullptr) throw std::bad_alloc();
+  std::string packed(libdeflate_gzip_compress_bound(deflater.get(), bytes.size()), '\0');
+  packed.resize(libdeflate_gzip_compress(deflater.get(), bytes.data(), bytes.size(), packed.data(),
+                                         packed.size()));
   return packed;
 }
 

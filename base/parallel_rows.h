@@ -10,12 +10,12 @@
 namespace fg {
 
 inline constexpr std::size_t kRowsInBlock = 128;
+inline constexpr std::size_t kRowsWorthAThread = 500;
 
 /// Calls `task` for each row below `count`: on all cores, if there are enough to be worth a thread.
 /// For about a microsecond of work a row, such as taking a name apart.
 template <typename Task>
 void ForEachRow(std::size_t count, Task task) {
-  constexpr std::size_t kRowsWorthAThread = 500;
   const std::size_t threads = count / kRowsWorthAThread;
   ParallelFor((count + kRowsInBlock - 1) / kRowsInBlock,
               threads < 2 ? 1 : static_cast<int>(std::min<std::size_t>(threads, ResolveJobs(0))),

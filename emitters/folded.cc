@@ -1,5 +1,6 @@
 #include "emitters/folded.h"
 
+#include <absl/container/flat_hash_map.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -60,12 +61,13 @@ class Pieces {
       all.push_back(FoldedName(thread.name) + ';');
       std::replace(all.back().begin(), all.back().end(), ' ', '_');
     }
-    texts_ = all;
-    std::sort(texts_.begin(), texts_.end());
+    absl::flat_hash_map<absl::string_view, FrameId> distinct;
     for (const std::string& text : all) {
-      const auto rank = std::lower_bound(texts_.begin(), texts_.end(), text) - texts_.begin();
-      ranks_.push_back(static_cast<FrameId>(rank));
+      if (distinct.try_emplace(text).second) texts_.push_back(text);
     }
+    std::ranges::sort(texts_);
+    for (std::uint32_t rank = 0; const std::string& text : texts_) distinct[text] = FrameId{rank++};
+    for (const std::string& text : all) ranks_.push_back(distinct[text]);
   }
 
   FrameId Last(FrameId frame) const { return ranks_[2 * Index(frame)]; }
@@ -96,9 +98,10 @@ LineWeights AddLines(const View& view, const Pieces& pieces, StackTree& lines) {
       frames.insert(frames.begin(), pieces.Root(sample.thread));
     }
     const StackId line = lines.Add(frames);
-    weights.resize(lines.nodes().size());
+    if (!weights.has(line)) weights.resize(2 * lines.nodes().size());
     weights[line] = weights[line].value_or(0) + sample.value;
   }
+  weights.resize(lines.nodes().size());
   return weights;
 }
 

@@ -95,26 +95,29 @@ class PlainWriter {
   }
 
   void WriteRow(const TextTable::Row& row, const std::string& last_cell) {
-    std::string line;
+    line_.clear();
     for (std::size_t i = 0; i < row.cells.size(); ++i) {
-      const Content content = table_.columns[i].content;
-      const std::string cell = IsLast(i) ? last_cell : Printable(row.cells[i]);
-      if (i > 0) line += kGap;
-      const std::string padding(widths_[i] - std::min(widths_[i], CountCharacters(cell)), ' ');
-      line += content == Content::kNumber ? padding + cell : cell + padding;
+      const bool is_number = table_.columns[i].content == Content::kNumber;
+      const std::string printable = IsLast(i) ? "" : Printable(row.cells[i]);
+      const std::string& cell = IsLast(i) ? last_cell : printable;
+      const std::size_t padding =
+          widths_[i] == 0 ? 0 : widths_[i] - std::min(widths_[i], CountCharacters(cell));
+      if (i > 0) line_ += kGap;
+      line_.append(is_number ? padding : 0, ' ').append(cell).append(is_number ? 0 : padding, ' ');
     }
     // Red against blue stays distinct for colour-blind readers, as red against green would not.
     constexpr std::array<std::string_view, 4> kStyles{"", "\x1b[1m", "\x1b[31m", "\x1b[34m"};
     const std::string_view style =
         options_.color ? kStyles.at(static_cast<std::size_t>(row.emphasis)) : "";
     if (row.starts_group) out_.Put('\n');
-    out_.Print("{}{}{}\n", style, TrimRight(line), style.empty() ? "" : "\x1b[0m");
+    out_.Print("{}{}{}\n", style, TrimRight(line_), style.empty() ? "" : "\x1b[0m");
   }
 
   const TextTable& table_;
   const EmitOptions& options_;
   Output& out_;
   std::vector<std::size_t> widths_;
+  std::string line_;
 };
 
 std::string MarkdownCode(std::string_view name) {

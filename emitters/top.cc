@@ -15,6 +15,7 @@
 #include "analysis/prune/prune.h"
 #include "base/errors.h"
 #include "base/escape.h"
+#include "base/parallel_rows.h"
 #include "base/text.h"
 #include "emitters/emit_options.h"
 #include "emitters/text_table.h"
@@ -42,11 +43,19 @@ class TopTables {
         metric_(profile_.metrics[view.metric]),
         graph_(GraphForTable(view, options)),
         exact_(TableFormatFor(options) == TableFormat::kCsv) {
-    if (exact_) return;
-    std::vector<FunctionId> functions;
-    std::ranges::transform(graph_.nodes, std::back_inserter(functions), &CallGraph::Node::function);
-    labels_ = DistinctLabels(view, functions,
-                             {.usual = NameStyle::kFull, .longest = LongestName(options)});
+    const auto rank = [&] {
+      ranked_ = Ranked();
+      if (exact_ || options.top.peek || options.top.sorted || options.top.order != TopOrder::kSelf)
+        return;
+      lead_ = LeadWithOwnCode(view, graph_, RowsToShow(ranked_.size(), options), ranked_);
+    };
+    SideBySide(graph_.nodes.size() >= kRowsWorthAThread, rank, [&] {
+      if (exact_) return;
+      std::vector<FunctionId> functions;
+      for (const CallGraph::Node& node : graph_.nodes) functions.push_back(node.function);
+      labels_ = DistinctLabels(view, functions,
+                               {.usual = NameStyle::kFull, .longest = LongestName(options)});
+    });
   }
 
   TextTable Functions() const {
@@ -72,19 +81,14 @@ class TopTables {
                        {"Module", Content::kWords},
                        {"Function", Content::kCode}};
     }
-    std::vector<NodeIndex> ranked = Ranked();
-    const bool may_lead = !exact_ && !options_.top.sorted && options_.top.order == TopOrder::kSelf;
-    const OwnLead lead =
-        may_lead ? LeadWithOwnCode(view_, graph_, RowsToShow(ranked.size(), options_), ranked)
-                 : OwnLead();
-    for (const NodeIndex node : Shown(ranked, table)) table.rows.push_back(FunctionRow(node));
-    if (lead.rows > 0) AddOwnColumn(lead, ranked, table);
+    for (const NodeIndex node : Shown(ranked_, table)) table.rows.push_back(FunctionRow(node));
+    if (lead_.rows > 0) AddOwnColumn(table);
     return Finished(std::move(table));
   }
 
   TextTable Neighbours(const std::string& expression) const {
     const FunctionSet wanted = MatchExpressions(profile_, {&expression, 1}, "the pattern");
-    std::vector<NodeIndex> matches = Ranked();
+    std::vector<NodeIndex> matches = ranked_;
     std::erase_if(matches, [&](NodeIndex node) { return !wanted[graph_.nodes[node].function]; });
     if (matches.empty()) throw Error(fmt::format("no function matches {}", Excerpt(expression)));
 
@@ -195,8 +199,13 @@ class TopTables {
   TextTable::Row FunctionRow(NodeIndex index) const {
     const CallGraph::Node& node = graph_.nodes[index];
     if (!exact_) {
-      return {{Cost(node.self), Share(node.self), Cost(node.inclusive, node.estimated),
-               Share(node.inclusive), Count(node.calls), ModuleOf(index), labels_[index]}};
+      constexpr std::size_t kMostColumns = 8;  // With that of AddOwnColumn.
+      TextTable::Row row;
+      row.cells.reserve(kMostColumns);
+      const auto add = [&](auto... cells) { (row.cells.push_back(std::move(cells)), ...); };
+      add(Cost(node.self), Share(node.self), Cost(node.inclusive, node.estimated),
+          Share(node.inclusive), Count(node.calls), ModuleOf(index), labels_[index]);
+      return row;
     }
     const auto [name, module, file] = NameKey(index);
     return {{name, module, file, Cost(node.self), Share(node.self), Cost(node.inclusive),
@@ -204,15 +213,14 @@ class TopTables {
              metric_.unit}};
   }
 
-  void AddOwnColumn(const OwnLead& lead, std::span<const NodeIndex> ranked,
-                    TextTable& table) const {
+  void AddOwnColumn(TextTable& table) const {
     table.columns.insert(table.columns.begin(), {"With libs"});
     for (std::size_t i = 0; i < table.rows.size(); ++i) {
       TextTable::Row& row = table.rows[i];
-      const std::int64_t cost = lead.costs[graph_.nodes[ranked[i]].function];
+      const std::int64_t cost = lead_.costs[graph_.nodes[ranked_[i]].function];
       row.cells.insert(row.cells.begin(),
-                       cost == 0 ? "" : (lead.estimated ? "≈" : "") + Share(cost));
-      row.starts_group = i == lead.rows;
+                       cost == 0 ? "" : (lead_.estimated ? "≈" : "") + Share(cost));
+      row.starts_group = i == lead_.rows;
     }
     table.footer.insert(
         table.footer.begin(),
@@ -270,6 +278,8 @@ class TopTables {
   const Metric& metric_;
   const CallGraph graph_;
   const bool exact_;
+  std::vector<NodeIndex> ranked_;
+  OwnLead lead_;
   std::vector<std::string> labels_;  ///< For each node, unless exact_.
 };
 

@@ -1,6 +1,5 @@
 #include "parsers/callgrind/callgrind.h"
 
-#include <algorithm>
 #include <atomic>
 #include <memory>
 
@@ -16,7 +15,7 @@ namespace {
 /// That is done side by side; all other lines go to the one reader, in order.
 class Worker : public ChunkWorker {
  public:
-  Worker(callgrind::Reader& reader, std::atomic<std::size_t>& positions)
+  Worker(callgrind::Reader& reader, std::atomic<callgrind::Positions>& positions)
       : reader_(reader), positions_(positions) {}
 
   void Scan(std::string_view chunk) override {
@@ -33,8 +32,8 @@ class Worker : public ChunkWorker {
       if (i + kLookAhead < blocks.size()) reader_.Expect(blocks[i + kLookAhead]);
       const callgrind::CostBlocks::Block& block = blocks[i];
       if (unread != block.text.data()) reader_.ReadLines({unread, block.text.data()});
-      const bool taken = reader_.positions() == assumed_positions_ &&
-                         reader_.TakeBlock(block, blocks_.Sums(block));
+      const bool taken =
+          reader_.positions() == assumed_positions_ && reader_.TakeBlock(blocks_, block);
       unread = block.text.data() + (taken ? block.text.size() : 0);
     }
     reader_.ReadLines({unread, chunk_.data() + chunk_.size()});
@@ -44,19 +43,19 @@ class Worker : public ChunkWorker {
 
  private:
   callgrind::Reader& reader_;
-  std::atomic<std::size_t>& positions_;  // As of the last chunk that was committed.
-  std::size_t assumed_positions_ = 0;
+  std::atomic<callgrind::Positions>& positions_;  // As of the last chunk that was committed.
+  callgrind::Positions assumed_positions_;
   std::string_view chunk_;
   callgrind::CostBlocks blocks_;
 };
 
 /// Only a guess, by which the first chunks are scanned before the reader has seen the header.
-std::size_t ExpectedPositions(std::string_view head) {
+std::string_view ExpectedPositions(std::string_view head) {
   constexpr std::string_view kKey = "\npositions:";
   const std::size_t key = head.find(kKey);
-  if (key == std::string_view::npos) return 1;
+  if (key == std::string_view::npos) return {};
   head.remove_prefix(key + kKey.size());
-  return std::max<std::size_t>(SplitWords(TakeLine(head)).size(), 1);
+  return TakeLine(head);
 }
 
 }  // namespace
@@ -78,7 +77,8 @@ Confidence SniffCallgrind(std::string_view head) {
 
 void ParseCallgrind(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   callgrind::Reader reader(input.name(), options.detail, out);
-  std::atomic<std::size_t> positions = ExpectedPositions(input.Peek(kSniffBytes));
+  std::atomic<callgrind::Positions> positions =
+      callgrind::PositionsOf(ExpectedPositions(input.Peek(kSniffBytes)), options.detail);
   ProcessChunks(input, {.jobs = options.jobs,
                         .chunk_bytes = std::size_t{256} << 10,
                         .last_record_start = [](std::string_view lines) { return lines.size(); },

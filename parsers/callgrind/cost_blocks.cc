@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <charconv>
 #include <cstring>
 
 #ifdef __SSE2__
@@ -29,6 +30,8 @@ bool StartsWith(const char* at, const char (&prefix)[kSize]) {
   return std::memcmp(at, prefix, kSize - 1) == 0;
 }
 
+bool IsJump(const char* at) { return StartsWith(at, "jcnd=") || StartsWith(at, "jump="); }
+
 /// Moves past the digits at `at`. Their value means nothing if they are more than kMostPlainDigits.
 std::int64_t ScanNumber(const char*& at) {
   std::uint64_t value = 0;
@@ -36,12 +39,35 @@ std::int64_t ScanNumber(const char*& at) {
   return static_cast<std::int64_t>(value);
 }
 
-/// Reads a plain cost line into `values`. Returns the next line, or null for any other line.
-const char* ScanCostLine(const char* at, std::size_t positions, Columns& values,
+/// Moves past the position at `at`. False if it is not plain.
+bool ScanMove(const char*& at, Move& move) {
+  constexpr std::ptrdiff_t kMostHexDigits = 16;
+  const char sign = IsDigit(*at) ? '\0' : *at++;
+  move = {.is_relative = sign != '\0'};
+  if (sign == '*') return true;
+  const char* const start = at;
+  if (StartsWith(at, "0x")) {
+    const auto [end, error] = std::from_chars(at + 2, at + 2 + kMostHexDigits, move.amount, 16);
+    if (error != std::errc()) return false;
+    at = end;
+  } else {
+    move.amount = static_cast<std::uint64_t>(ScanNumber(at));
+    if (at == start || at - start > kMostPlainDigits) return false;
+  }
+  if (sign == '-') move.amount = -move.amount;
+  return true;
+}
+
+/// Reads a plain cost line into `moves` and `values`. Returns the next line, or null for any other.
+const char* ScanCostLine(const char* at, Positions positions, Move* moves, Columns& values,
                          std::size_t& count) {
-  for (; positions > 0; --positions) {
+  for (; positions.count > 0; --positions.count, positions.kept >>= 1) {
     if (!StartsPosition(*at)) return nullptr;
-    while (*++at > ' ') {
+    if ((positions.kept & 1) == 0) {
+      while (*++at > ' ') {
+      }
+    } else if (!ScanMove(at, *moves++)) {
+      return nullptr;
     }
     if (*at++ != ' ') return nullptr;
   }
@@ -109,7 +135,7 @@ const char* SumShortLines(const char* at, const char*, std::size_t, std::int64_t
 
 }  // namespace
 
-const char* CostBlocks::ScanBlock(const char* at, const char* end, std::size_t positions) {
+const char* CostBlocks::ScanBlock(const char* at, const char* end) {
   const char* const start = at;
   Columns sums;
   Columns values;
@@ -117,14 +143,14 @@ const char* CostBlocks::ScanBlock(const char* at, const char* end, std::size_t p
   std::size_t columns = 1;
   std::uint32_t lines = 0;
   for (;; ++lines) {
-    if (columns == 1) at = SumShortLines(at, end, positions, sums[0], lines);
+    if (columns == 1) at = SumShortLines(at, end, positions_.count, sums[0], lines);
     if (at == end) break;
     std::size_t count = 0;
-    if (const char* const next = ScanCostLine(at, positions, values, count)) {
+    if (const char* const next = ScanCostLine(at, {positions_.count}, nullptr, values, count)) {
       for (; columns < count; ++columns) sums[columns] = 0;
       for (std::size_t i = 0; i < count; ++i) sums[i] += values[i];
       at = next;
-    } else if (lines > 0 && (StartsWith(at, "jcnd=") || StartsWith(at, "jump="))) {
+    } else if (lines > 0 && IsJump(at)) {
       at = NextLine(at, end);
     } else {
       break;
@@ -134,7 +160,41 @@ const char* CostBlocks::ScanBlock(const char* at, const char* end, std::size_t p
   return at;
 }
 
-const char* CostBlocks::ScanCall(const char* at, const char* end, std::size_t positions) {
+const char* CostBlocks::ScanPlaces(const char* at, const char* end) {
+  const auto kept = static_cast<std::size_t>(std::popcount(positions_.kept));
+  const auto stays = [](const Move& next, const Move& first) {
+    return next.is_relative ? next.amount == 0 : !first.is_relative && next.amount == first.amount;
+  };
+  Columns values;
+  std::size_t count = 0;
+  // A place's events are listed as they first cost something, wherever a chunk ends.
+  const auto has_new_event = [&](const Block& block) {
+    for (std::size_t i = 0; i < count; ++i) {
+      if (values[i] != 0 && (i >= block.columns || sums_[block.first_sum + i] == 0)) return true;
+    }
+    return false;
+  };
+  for (Block* block = nullptr; at != end;) {
+    const char* next = ScanCostLine(at, positions_, of_line_.data(), values, count);
+    if (next == nullptr) {
+      if (block == nullptr || !IsJump(at)) break;
+      next = NextLine(at, end);
+    } else if (block == nullptr || has_new_event(*block) ||
+               !std::equal(of_line_.data(), of_line_.data() + kept, Moves(*block), stays)) {
+      AddBlock({.text = {at, at}}, std::span(values).first(count));
+      block = &blocks_.back();
+    } else {
+      for (; block->columns < count; ++block->columns) sums_.push_back(0);
+      for (std::size_t i = 0; i < count; ++i) sums_[block->first_sum + i] += values[i];
+    }
+    block->text = {block->text.data(), next};
+    ++block->lines;
+    at = next;
+  }
+  return at;
+}
+
+const char* CostBlocks::ScanCall(const char* at, const char* end) {
   const char* const digits = at + std::size(kCalls) - 1;
   const char* after = digits;
   const std::int64_t count = ScanNumber(after);
@@ -142,7 +202,7 @@ const char* CostBlocks::ScanCall(const char* at, const char* end, std::size_t po
   if (costs == end) return end;
   Columns values;
   std::size_t columns = 0;
-  const char* const next = ScanCostLine(costs, positions, values, columns);
+  const char* const next = ScanCostLine(costs, positions_, of_line_.data(), values, columns);
   if (next == nullptr || after == digits || after - digits > kMostPlainDigits || *after != ' ') {
     return NextLine(costs, end);
   }
@@ -178,19 +238,24 @@ const char* CostBlocks::ScanReference(const char* at, const char* end) {
 
 void CostBlocks::AddBlock(Block block, std::span<const std::int64_t> sums) {
   block.first_sum = static_cast<std::uint32_t>(sums_.size());
-  block.columns = static_cast<std::uint32_t>(sums.size());
+  block.first_move = static_cast<std::uint32_t>(moves_.size());
+  block.columns = static_cast<std::uint8_t>(sums.size());
   blocks_.push_back(block);
   for (const std::int64_t sum : sums) sums_.push_back(sum);
+  const Move* move = of_line_.data();
+  for (std::uint32_t kept = positions_.kept; kept != 0; kept &= kept - 1) moves_.push_back(*move++);
 }
 
-void CostBlocks::Scan(std::string_view chunk, std::size_t positions) {
+void CostBlocks::Scan(std::string_view chunk, Positions positions) {
+  positions_ = positions;
   blocks_.clear();
   sums_.clear();
+  moves_.clear();
   const char* const end = chunk.data() + chunk.size();
   for (const char* at = chunk.data(); at != end;) {
-    if (StartsPosition(*at)) at = ScanBlock(at, end, positions);
+    if (StartsPosition(*at)) at = positions.kept == 0 ? ScanBlock(at, end) : ScanPlaces(at, end);
     if (at == end) break;
-    at = StartsWith(at, kCalls) ? ScanCall(at, end, positions) : ScanReference(at, end);
+    at = StartsWith(at, kCalls) ? ScanCall(at, end) : ScanReference(at, end);
   }
 }
 

@@ -29,10 +29,29 @@ std::uint64_t MovePosition(std::uint64_t last, std::string_view word) {
   return up ? last + *number : down ? last - *number : *number;
 }
 
+constexpr std::size_t kMostKeptPositions = 32;
+
+std::vector<std::string_view> NamesOfPositions(std::string_view names) {
+  return SplitWords(Trim(names).empty() ? "line" : names);
+}
+
 }  // namespace
 
+Positions PositionsOf(std::string_view names, Detail detail) {
+  Positions positions{.count = 0};
+  for (const std::string_view name : NamesOfPositions(names)) {
+    const bool is_kept =
+        name == "line" ? detail.lines : detail.addresses && (name == "instr" || name == "addr");
+    if (is_kept && positions.count < kMostKeptPositions) positions.kept |= 1U << positions.count;
+    ++positions.count;
+  }
+  return positions;
+}
+
 Reader::Reader(std::string input_name, Detail detail, ProfileBuilder& out)
-    : input_name_(std::move(input_name)), detail_(detail), out_(out), names_(out) {}
+    : input_name_(std::move(input_name)), detail_(detail), out_(out), names_(out) {
+  SetPositions("");
+}
 
 void Reader::Skip(std::string_view problem) {
   out_.Skip(ParseError(input_name_, {.line = line_number_}, problem));
@@ -115,14 +134,13 @@ bool Reader::ReadHeader(std::string_view key, std::string_view value) {
 
 void Reader::SetPositions(std::string_view names) {
   using Kind = Subposition::Kind;
+  layout_ = PositionsOf(names, detail_);
   positions_.clear();
-  for (const std::string_view name : SplitWords(names)) {
-    const bool is_address = name == "instr" || name == "addr";
-    positions_.push_back({name == "line" ? Kind::kLine
-                          : is_address   ? Kind::kInstruction
-                                         : Kind::kOther});
+  for (std::uint32_t kept = layout_.kept; const std::string_view name : NamesOfPositions(names)) {
+    const Kind kind = name == "line" ? Kind::kLine : Kind::kInstruction;
+    positions_.push_back({(kept & 1) != 0 ? kind : Kind::kUnkept});
+    kept >>= 1;
   }
-  if (positions_.empty()) positions_.emplace_back();
 }
 
 void Reader::CheckTotal(std::string_view totals) {
@@ -183,7 +201,8 @@ bool Reader::ReadPositions(std::string_view& line) {
   for (Subposition& position : positions_) {
     const std::string_view word = TakeWord(line);
     if (word.empty() || !StartsPosition(word.front())) return false;
-    if (KeepsPlaces()) position.value = MovePosition(position.value, word);
+    if (position.kind != Subposition::Kind::kUnkept)
+      position.value = MovePosition(position.value, word);
   }
   return true;
 }
@@ -243,19 +262,26 @@ bool Reader::TakeReference(CostBlocks::Kind kind, std::uint64_t number) {
   return true;
 }
 
-bool Reader::TakeBlock(const CostBlocks::Block& block, std::span<const std::int64_t> sums) {
+bool Reader::TakeBlock(const CostBlocks& blocks, const CostBlocks::Block& block) {
   if (call_.costs_follow) return false;
   if (block.kind > CostBlocks::Kind::kCall) return TakeReference(block.kind, block.number);
-  if (KeepsPlaces() || events_.columns() == 0 || sums.size() > events_.columns()) return false;
+  if (events_.columns() == 0 || block.columns > events_.columns()) return false;
   Caller();
   line_number_ += block.lines;
-  if (block.kind == CostBlocks::Kind::kCall) {
+  const std::span<const std::int64_t> sums = blocks.Sums(block);
+  const bool is_call = block.kind == CostBlocks::Kind::kCall;
+  if (is_call || KeepsPlaces()) costs_.assign(sums.begin(), sums.end());
+  if (is_call) {
     call_.count = block.number;
-    costs_.assign(sums.begin(), sums.end());
     AddCallCosts();
   } else {
     AddToSelfCosts(sums);
   }
+  if (!KeepsPlaces()) return true;
+  for (const Move* move = blocks.Moves(block); Subposition & position : positions_) {
+    if (position.kind != Subposition::Kind::kUnkept) position.value = move++->From(position.value);
+  }
+  AddFrameCosts(is_call ? &EdgesBuilder::AddCallSiteCost : &EdgesBuilder::AddFrameCost);
   return true;
 }
 
@@ -299,10 +325,10 @@ void Reader::AddCallCosts() {
 FrameId Reader::CurrentFrame() {
   Frame frame{.function = node_->function};
   for (const Subposition& position : positions_) {
-    if (position.kind == Subposition::Kind::kLine && detail_.lines) {
+    if (position.kind == Subposition::Kind::kLine) {
       frame.file = file_;
       frame.line = position.value <= UINT32_MAX ? static_cast<std::uint32_t>(position.value) : 0;
-    } else if (position.kind == Subposition::Kind::kInstruction && detail_.addresses) {
+    } else if (position.kind == Subposition::Kind::kInstruction) {
       frame.address_kind = AddressKind::kLinked;
       frame.address = position.value;
     }

@@ -15,6 +15,9 @@
 
 namespace fg::callgrind {
 
+/// For the value of a "positions:" line.
+Positions PositionsOf(std::string_view names, Detail detail);
+
 /// Reads a file's lines in order, into Edges.
 class Reader {
  public:
@@ -24,7 +27,7 @@ class Reader {
   void ReadLines(std::string_view lines);
 
   /// Takes a block in place of its lines. False if they must be read one by one.
-  bool TakeBlock(const CostBlocks::Block& block, std::span<const std::int64_t> sums);
+  bool TakeBlock(const CostBlocks& blocks, const CostBlocks::Block& block);
 
   /// Prepares for a block that comes soon.
   [[gnu::always_inline]] void Expect(const CostBlocks::Block& block) const {
@@ -33,14 +36,13 @@ class Reader {
 
   void Finish();
 
-  /// How many words of a cost line come before its costs.
-  std::size_t positions() const { return positions_.size(); }
+  Positions positions() const { return layout_; }
   std::uint64_t lines_read() const { return line_number_; }
 
  private:
   struct Subposition {
-    enum class Kind : std::uint8_t { kLine, kInstruction, kOther };
-    Kind kind = Kind::kLine;
+    enum class Kind : std::uint8_t { kLine, kInstruction, kUnkept };
+    Kind kind = Kind::kUnkept;
     std::uint64_t value = 0;
   };
 
@@ -85,7 +87,8 @@ class Reader {
   std::uint64_t line_number_ = 0;
   std::string creator_;
   bool counts_calls_ = true;
-  std::vector<Subposition> positions_ = {{}};
+  std::vector<Subposition> positions_;
+  Positions layout_;
 
   ModuleId object_ = kNoModule;
   FileId file_ = kNoFile;  // Of the lines that follow, which may be inlined.
