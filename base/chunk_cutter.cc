@@ -28,6 +28,13 @@ bool FindFault(std::string_view all, TextChunk& chunk) {
   return chunk.fault != TextChunk::Fault::kNone;
 }
 
+/// Chunks differ a little in size, which should not make a buffer move.
+void MakeRoom(std::string& buffer, std::size_t bytes) {
+  bytes += kChunkPadding;
+  if (buffer.capacity() < bytes) buffer.reserve(bytes + bytes / 8);
+  if (buffer.size() < bytes) buffer.resize(bytes);
+}
+
 }  // namespace
 
 ChunkCutter::ChunkCutter(Input& input, const ChunkPlan& plan)
@@ -73,7 +80,7 @@ bool ChunkCutter::CutByEnd(std::string& buffer, TextChunk& chunk, Gap& gap) {
   const bool has_peeked_ahead = lseek(file, 0, SEEK_CUR) != static_cast<off_t>(start);
   if (has_peeked_ahead) return false;
 
-  if (buffer.size() < size + kChunkPadding) buffer.resize(size + end_bytes_ + kChunkPadding);
+  MakeRoom(buffer, size);
   const std::span<char> fresh = std::span(buffer).subspan(carried_.size(), plan_.chunk_bytes);
   const std::span<char> before = fresh.first(fresh.size() - end_bytes_);
   Read({fresh.last(end_bytes_), start + before.size()});
@@ -114,15 +121,14 @@ void ChunkCutter::Read(const Gap& gap) const {
 
 void ChunkCutter::Fill(std::string& buffer, TextChunk& chunk) {
   std::size_t filled = carried_.size();
-  // A short input needs no more buffer than it fills.
-  const std::size_t first_step =
-      chunk.ticket == 0 ? std::min(input_.Peek(plan_.chunk_bytes).size() + 1, plan_.chunk_bytes)
-                        : plan_.chunk_bytes;
+  std::size_t first_step = plan_.chunk_bytes;
+  if (chunk.ticket == 0) {  // A short input needs no more buffer than it fills.
+    const std::uint64_t size = file_size_ != 0 ? file_size_ : input_.Peek(first_step).size();
+    first_step = std::min<std::uint64_t>(size + 1, first_step);
+  }
   // Doubling keeps the search for a record's start linear when records are long.
   for (std::size_t step = first_step;; step = std::min(filled, kMaxLineBytes)) {
-    if (buffer.size() < filled + step + 1 + kChunkPadding) {
-      buffer.resize(filled + step + 1 + kChunkPadding);
-    }
+    MakeRoom(buffer, filled + step + 1);
     if (filled == carried_.size()) carried_.copy(buffer.data(), filled);
     const std::size_t size = input_.Read(std::span(buffer).subspan(filled, step));
     ended_ = size < step;
