@@ -6,6 +6,7 @@
 #include <iterator>
 
 #include "analysis/estimates/call_graph_of_edges.h"
+#include "analysis/prune/bridges.h"
 #include "analysis/subtrees.h"
 
 namespace fg {
@@ -49,10 +50,10 @@ CallGraph GraphOfStacks(const Profile& profile, MetricId metric, std::span<const
   }
   graph.calls = subtrees.Calls(groups, graph.nodes.size());
   if (least_for_calls <= 0) return graph;
-  for (const CallGraph::Node& node : graph.nodes)
-    graph.bridges.kept.push_back(has_calls(node.inclusive));
-  std::ranges::copy_if(graph.calls, std::back_inserter(graph.bridges.calls),
-                       &CallGraph::Call::bridged);
+  KnownBridges known;
+  for (const CallGraph::Node& node : graph.nodes) known.kept.push_back(has_calls(node.inclusive));
+  std::ranges::copy_if(graph.calls, std::back_inserter(known.calls), &CallGraph::Call::bridged);
+  graph.known_bridges = std::make_shared<const KnownBridges>(std::move(known));
   std::erase_if(graph.calls, std::mem_fn(&CallGraph::Call::bridged));
   return graph;
 }

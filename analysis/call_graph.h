@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <vector>
@@ -8,6 +9,8 @@
 #include "model/profile.h"
 
 namespace fg {
+
+struct KnownBridges;
 
 /// Functions and the calls between them, for one metric.
 struct CallGraph {
@@ -34,11 +37,8 @@ struct CallGraph {
   std::optional<std::int64_t> samples;
   bool estimated = false;  ///< Some value is an estimate.
 
-  /// What BuildCallGraphToPrune found on its way, so that pruning need not walk the stacks again.
-  struct Bridges {
-    std::vector<bool> kept;  ///< By node; empty if none were looked for.
-    std::vector<Call> calls;
-  } bridges{};
+  /// For the library's own use: what BuildCallGraphToPrune found on its way.
+  std::shared_ptr<const KnownBridges> known_bridges{};
 };
 
 /// From stacks the graph is exact: a function or a call counts once a stack, however it recurses.

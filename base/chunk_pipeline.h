@@ -41,7 +41,8 @@ struct ChunkPlan {
   /// Where the last record of `text` starts; zero if it has only one. `text` is whole lines.
   std::function<std::size_t(std::string_view text)> last_record_start;
 
-  /// Called once for each thread that gets a chunk, on that thread.
+  /// Called on a thread that has a chunk and no worker for it: once a thread, unless they are
+  /// light.
   std::function<std::unique_ptr<ChunkWorker>()> make_worker;
 
   /// Workers keep nothing that is costly to make again. There are then more of them than threads,

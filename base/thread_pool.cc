@@ -48,7 +48,9 @@ class ThreadPool {
     Lock lock = LockSoon(mutex_);
     offer.older = std::exchange(newest_, &offer);
     StartThreads(threads - 1, most_threads - 1);
+    ++offers_;
     Announce(lock);
+    for (int i = 1; i < threads; ++i) offered_.notify_one();
     current = &offer;
     work(0);
     current = offer.within;
@@ -83,9 +85,11 @@ class ThreadPool {
   };
 
   /// The steps of a job follow each other this closely. Waking a thread for each would take as long
-  /// as the step, so a few stay awake.
+  /// as the step, so a few stay awake. The others sleep, which is still cheaper than starting
+  /// again.
   static constexpr std::chrono::microseconds kLingering{2000};
   static constexpr int kMostLingering = 3;
+  static constexpr std::chrono::milliseconds kSleeping{20};
 
   static inline thread_local const Offer* current = nullptr;
 
@@ -137,9 +141,20 @@ class ThreadPool {
     return true;
   }
 
+  /// False if no work has come for a while.
+  bool Linger(Lock& lock) {
+    const std::uint64_t seen = offers_;
+    if (lingering_ == kMostLingering)
+      return offered_.wait_for(lock, kSleeping, [&] { return offers_ != seen; });
+    ++lingering_;
+    const bool has_news = SpinForNews(kLingering, lock);
+    --lingering_;
+    return has_news;
+  }
+
   void Serve() {
     Lock lock = LockSoon(mutex_);
-    while (TakeUp(nullptr, lock) || (idle_ <= kMostLingering && SpinForNews(kLingering, lock))) {
+    while (TakeUp(nullptr, lock) || Linger(lock)) {
     }
     --idle_;
     --threads_;
@@ -148,9 +163,12 @@ class ThreadPool {
   std::mutex mutex_;
   std::condition_variable announced_;
   std::atomic<std::uint64_t> news_ = 0;  ///< Counts offers and finished shares.
+  std::condition_variable offered_;
+  std::uint64_t offers_ = 0;
   Offer* newest_ = nullptr;
   int threads_ = 0;
   int idle_ = 0;
+  int lingering_ = 0;
 };
 
 }  // namespace

@@ -34,14 +34,16 @@ fg-record -q -F 2000 -o self.folded -- \
   sh -c "for run in 1 2 3 4 5 6 7 8; do $convert -j1 big.perf; done"
 table "Where one thread's time goes" Part "With more threads" "Share (%)"
 awk '{
-    part = !/RunWorkers/ ? "alone" : /Worker::Commit|ChunkCutter::TakeTurn/ ? "turns" : "shared"
+    part = /ProcessChunks/ ? "shared" : /ParallelFor/ ? "parts" : "alone"
+    if (/Worker::Commit|ChunkCutter::TakeTurn/) part = "turns"
     cost[part] += $NF; all += $NF
   }
   END {
-    printf "| Reading, scanning, looking stacks up | side by side | %.0f |\n", 100 * cost["shared"] / all
-    printf "| Cutting chunks, adding new stacks | in turn, beside the above | %.0f |\n", 100 * cost["turns"] / all
-    printf "| Starting, drawing, exiting | alone | %.0f |\n", 100 * cost["alone"] / all
-    printf "| The serial share: the last two | | %.0f |\n", 100 - 100 * cost["shared"] / all
+    printf "| Reading, scanning, looking stacks up | on all of them | %.0f |\n", 100 * cost["shared"] / all
+    printf "| Naming, laying out, drawing | in a few parts side by side | %.0f |\n", 100 * cost["parts"] / all
+    printf "| Cutting chunks, adding new stacks | in turn, beside the reading | %.0f |\n", 100 * cost["turns"] / all
+    printf "| Starting, writing, exiting | alone | %.0f |\n", 100 * cost["alone"] / all
+    printf "| The serial share: the last two | | %.0f |\n", 100 * (cost["turns"] + cost["alone"]) / all
   }' self.folded
 
 piped_peak() { for _ in $(seq "$1"); do cat big.perf; done | peak_mb fg-convert -o out.svg; }

@@ -1,6 +1,6 @@
 // Stands for Graphviz's layout library in the commands that must start quickly. It and the four
-// that it needs take a sixth of the time of a small flame graph to load, and only -t graph uses
-// them.
+// that it needs take a sixth of the time of a small flame graph to load, and only call graphs
+// that are laid out use them.
 #include <dlfcn.h>
 #include <graphviz/gvc.h>
 

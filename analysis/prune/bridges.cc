@@ -19,7 +19,7 @@ using Node = CostFlow::Node;
 std::vector<CallGraph::Call> BridgesInStacks(const Profile& profile, MetricId metric,
                                              const CallGraph& graph,
                                              const std::vector<bool>& kept) {
-  if (kept == graph.bridges.kept) return graph.bridges.calls;
+  if (graph.known_bridges && graph.known_bridges->kept == kept) return graph.known_bridges->calls;
   Table<FunctionId, Node> of_function(profile.functions.size(), Subtrees::kLeftOut);
   for (Node node = 0; node < kept.size(); ++node) {
     if (kept[node]) of_function[graph.nodes[node].function] = node;

@@ -112,6 +112,7 @@ Detail DetailByNames(const WriteRequest& write) {
 }
 
 void MakePart(const Stage& stage, const Arguments& paths, const ReadOptions& read) {
+  const UsualJobs jobs(read.parse.jobs);
   if (!stage.part_labels.empty())
     return WritePartsByLabel(paths, read, stage.part_labels, stage.to_part);
   FindDestinations({stage.to_part}, paths);

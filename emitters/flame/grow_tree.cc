@@ -4,9 +4,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <memory>
 #include <numeric>
 
 #include "analysis/depth_first.h"
+#include "analysis/filters/stacks.h"
 #include "analysis/timeline.h"
 #include "base/checked.h"
 #include "base/parallel.h"
@@ -43,6 +46,26 @@ class ChildIndex {
   FlameTree& tree_;
   absl::flat_hash_map<std::uint64_t, std::uint32_t> nodes_;
 };
+
+/// The view's stacks. Threads of one name share their frames, so what one of them has below zero
+/// comes off the others before a negative rest is left out.
+View NettedStacksOf(const View& view) {
+  View stacks = StacksOf(view);
+  const auto is_negative = [&](const Sample& s) { return s.value < 0 && s.metric == view.metric; };
+  if (std::ranges::none_of(stacks.profile->stacks().samples, is_negative)) return stacks;
+  Profile netted = *stacks.profile;
+  std::map<std::pair<std::string, decltype(Thread::labels)>, ThreadId> firsts;
+  Table<ThreadId, ThreadId> namesakes;
+  for (const ThreadId id : netted.threads.ids()) {
+    const Thread& thread = netted.threads[id];
+    namesakes.Add(firsts.try_emplace({thread.name, thread.labels}, id).first->second);
+  }
+  std::vector<Moment> timeline = std::exchange(netted.stacks().timeline, {});
+  ChangeSamples(netted.stacks(), [&](Sample& sample) { sample.thread = namesakes[sample.thread]; });
+  netted.stacks().timeline = std::move(timeline);
+  stacks.profile = std::make_shared<const Profile>(std::move(netted));
+  return stacks;
+}
 
 Samples DrawnSamples(const View& stacks) {
   Samples samples;
@@ -242,7 +265,7 @@ FlameTree MakeFlameTree(const View& view, const FlameOptions& options) {
 
 TrimmedFlameTree MakeTrimmedFlameTree(const View& view, const FlameOptions& options,
                                       const Trimming& trimming) {
-  const View stacks = StacksOf(view);
+  const View stacks = NettedStacksOf(view);
   const Profile& profile = *stacks.profile;
   TrimmedFlameTree trimmed;
   FlameTree& tree = trimmed.tree;

@@ -91,13 +91,12 @@ void WriteGraph(const CallGraph& graph, FunctionList& functions, DataWriter& jso
   json.EndObject();
 }
 
-std::string CallGraphOf(View view, const EmitOptions& options, std::vector<std::string>& notes) {
+std::string CallGraphOf(View view, const EmitOptions& options) {
   view = WithUsualThresholds(std::move(view), kGraphThresholds);
   view.node_count = view.node_count.value_or(kGraphNodes);
   EmitOptions untitled = options;
   untitled.title.clear();
   untitled.subtitle.clear();
-  untitled.note = [&](std::string_view note) { notes.emplace_back(note); };
   return CallGraphSvg(view, untitled);
 }
 
@@ -187,13 +186,21 @@ void EmitHtml(const View& view, const EmitOptions& given, Output& out) {
 
   std::optional<StackData> written;
   explain::Explanation explanation;
+  const auto draw_graphs = [&](const EmitOptions& noting) {
+    for (std::size_t i = 0; i < std::min(metrics.size(), kMaxGraphs); ++i)
+      page.graphs.push_back(CallGraphOf(metrics[i], noting));
+  };
   std::vector<std::string> graph_notes;
-  ParallelFor(3, 0, [&](std::size_t part) {
+  EmitOptions deferring = options;
+  deferring.note = [&](const std::string& note) { graph_notes.push_back(note); };
+  // A graph of the user's size may take minutes, and its note about that must not wait.
+  const bool is_sized = view.node_count.has_value();
+  ParallelFor(is_sized ? 2 : 3, 0, [&](std::size_t part) {
     if (part == 0) written.emplace(metrics, options, page, json);
     if (part == 1) explanation = ExplanationOf(metrics[0], options);
-    for (std::size_t i = 0; part == 2 && i < std::min(metrics.size(), kMaxGraphs); ++i)
-      page.graphs.push_back(CallGraphOf(metrics[i], options, graph_notes));
+    if (part == 2) draw_graphs(deferring);
   });
+  if (is_sized) draw_graphs(options);
   for (const std::string& note : graph_notes) options.note(note);
   const ReportThreads& threads = written->threads;
   std::vector<CellSeries>& series = written->series;

@@ -149,10 +149,11 @@ class Loader {
     const std::uint64_t hash =
         XXH3_64bits_withSeed(function.name.data(), function.name.size(), Index(module));
     const std::uint32_t row = by_unique_name_.FindOrAdd(hash, unique_.size(), [&](auto other) {
-      return all[unique_[other]].module == module && all[unique_[other]].name == function.name;
+      const auto& [recorded, id] = unique_[other];  // The profile may call it something else.
+      return all[id].module == module && recorded->name == function.name;
     });
-    if (row == unique_.size()) unique_.push_back(add());
-    return {unique_[row], module, last_file_};
+    if (row == unique_.size()) unique_.emplace_back(&function, add());
+    return {unique_[row].second, module, last_file_};
   }
 
   /// A function's first line is kept as the frame at its offset zero, which no stack uses.
@@ -328,7 +329,7 @@ class Loader {
   std::optional<std::size_t> count_column_;
   std::vector<std::optional<ModuleId>> modules_;  // By mapping.
   std::vector<KnownFunction> functions_;
-  std::vector<FunctionId> unique_;
+  std::vector<std::pair<const Message::Function*, FunctionId>> unique_;
   RowIndex by_unique_name_;  // Over those.
   std::string_view last_path_;
   FileId last_file_ = kNoFile;

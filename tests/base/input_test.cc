@@ -91,6 +91,17 @@ TEST(Input, StopsBzip2AtTheExpansionLimit) {
   EXPECT_THAT(read_all, ThrowsMessage<ParseError>(HasSubstr("expands more than")));
 }
 
+TEST(Input, ReadsAllThatIsLeftOfUnpackedBytes) {
+  const std::string text = LongText();
+  Input peeked = Input::FromBytes(Gzip(text));
+  EXPECT_EQ(peeked.Peek(9), "main;work");
+  EXPECT_TRUE(peeked.ReadAll() == text);
+  Input begun = Input::FromBytes(Gzip(text));
+  std::string start(5, ' ');
+  begun.Read(start);
+  EXPECT_TRUE(start + begun.ReadAll() == text);
+}
+
 TEST(Input, ConvertsWideText) {
   const std::string text = LongText();
   for (const char* encoding : {"UTF-8", "UTF-16LE", "UTF-16BE", "UTF-32LE", "UTF-32BE"}) {

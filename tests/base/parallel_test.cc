@@ -4,10 +4,16 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <atomic>
+#include <mutex>
+#include <numeric>
+#include <set>
+#include <thread>
 
 #include "base/chunk_pipeline.h"
 #include "base/errors.h"
 #include "base/limits.h"
+#include "base/lone_committer.h"
 #include "tests/support.h"
 
 namespace fg::parallel_test {
@@ -100,6 +106,75 @@ TEST(ParallelFor, RunsEachTaskOnceAndReportsTheLowestFailure) {
     if (i >= 500) throw Error(std::to_string(i));
   };
   EXPECT_THAT([&] { ParallelFor(1000, 4, fail_late); }, ThrowsMessage<Error>("500"));
+}
+
+/// The threads on which the innermost of three levels of tasks ran.
+std::set<std::thread::id> ThreadsOfNestedTasks(std::atomic<int>& runs) {
+  std::mutex mutex;
+  std::set<std::thread::id> threads;
+  const auto task = [&] {
+    ++runs;
+    const std::scoped_lock lock(mutex);
+    threads.insert(std::this_thread::get_id());
+  };
+  ParallelFor(20, 0, [&](std::size_t) {
+    ParallelFor(20, 0, [&](std::size_t) { SideBySide(true, task, task); });
+  });
+  return threads;
+}
+
+TEST(ParallelFor, TasksWithinTasksAllRun) {
+  for (const int jobs : {2, 3, 16}) {
+    const UsualJobs usual(jobs);
+    std::atomic<int> runs = 0;
+    ThreadsOfNestedTasks(runs);
+    EXPECT_EQ(runs, 800);
+  }
+}
+
+TEST(UsualJobs, HoldInAllWorkThatIsSharedOut) {
+  const int cores = ResolveJobs(0);
+  {
+    const UsualJobs usual(7);
+    std::vector<int> seen(100);
+    ParallelFor(seen.size(), 0, [&](std::size_t i) { seen[i] = ResolveJobs(0); });
+    EXPECT_THAT(seen, testing::Each(7));
+    const UsualJobs one(1);
+    std::atomic<int> runs = 0;
+    EXPECT_THAT(ThreadsOfNestedTasks(runs), testing::ElementsAre(std::this_thread::get_id()));
+  }
+  EXPECT_EQ(ResolveJobs(0), cores);
+}
+
+/// Commits the numbers below 500 to `done`. Preparing those from `first_bad` on fails.
+void CommitNumbers(int threads, std::size_t first_bad, std::vector<std::size_t>& done) {
+  std::atomic<std::size_t> tickets = 0;
+  const std::thread::id caller = std::this_thread::get_id();
+  CommitOnOneThread(threads, [&]() -> std::optional<Prepared> {
+    const std::size_t ticket = tickets++;
+    if (ticket >= 500) return std::nullopt;
+    return Prepared(ticket, [&, ticket]() -> std::function<void()> {
+      if (ticket >= first_bad) throw Error(std::to_string(ticket));
+      if (ticket % 7 == 0) std::this_thread::yield();
+      return [&, ticket] {
+        EXPECT_EQ(std::this_thread::get_id(), caller);
+        done.push_back(ticket);
+      };
+    });
+  });
+}
+
+TEST(CommitOnOneThread, CommitsInOrderUpToTheFirstFailure) {
+  std::vector<std::size_t> all(500);
+  std::iota(all.begin(), all.end(), 0);
+  for (const int threads : {1, 2, 9}) {
+    std::vector<std::size_t> done;
+    CommitNumbers(threads, 500, done);
+    EXPECT_EQ(done, all);
+    done.clear();
+    EXPECT_THAT([&] { CommitNumbers(threads, 300, done); }, ThrowsMessage<Error>("300"));
+    EXPECT_EQ(done, std::vector(all.begin(), all.begin() + 300));
+  }
 }
 
 }  // namespace fg::parallel_test

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "analysis/estimates/unfold.h"
+#include "base/text.h"
 #include "tests/parsers/known_calls.h"
 
 namespace fg::callgrind_test {
@@ -194,16 +195,21 @@ TEST(Callgrind, SummingRunsEqualsReadingLineByLine) {
     if (random() % 8 == 0) {
       text += pick({"fn=f\n", "fn=g\n", "calls=2 0 0\n", "calls=3 0 0\n\n", "jump=1 0 0\n", "\n"});
     }
-    text += pick({"+3 0 ", "* * ", "0x1f -2 ", "-12 +345 ", "7  8 "});
+    text += pick({"+3 0 ", "* * ", "0x1f -2 ", "-12 +345 ", "7  8 ", "+1 9 ", "+0x2 * "});
     text += std::to_string(random() % 1'000'000'000'000 >> random() % 40);
     text += random() % 20 != 0 ? "\n" : pick({" 5\n", "\r\n", " \n", "x\n", " 1 2\n", "\t6\n"});
   }
-  Profile exact = Read(text, "callgrind", {.detail = {.lines = true}});
-  for (const int jobs : {1, 3}) {
-    const Profile summed = Read(text, "callgrind", {.jobs = jobs});
-    EXPECT_EQ(summed.edges().costs, exact.edges().costs);
-    EXPECT_EQ(summed.edges().calls, exact.edges().calls);
-    EXPECT_EQ(summed.notes, exact.notes);
+  std::string indented;  // Only lines written in the plainest way are summed.
+  for (const std::string_view line : Split(text, '\n')) indented.append(" ").append(line) += '\n';
+  for (const Detail detail :
+       {Detail{}, Detail{.lines = true}, Detail{.lines = true, .addresses = true}}) {
+    const Profile exact = Read(indented, "callgrind", {.detail = detail});
+    for (const int jobs : {1, 3}) {
+      const Profile summed = Read(text, "callgrind", {.detail = detail, .jobs = jobs});
+      EXPECT_TRUE(summed.edges() == exact.edges());
+      EXPECT_TRUE(summed.frames == exact.frames);
+      EXPECT_EQ(summed.notes, exact.notes);
+    }
   }
 }
 

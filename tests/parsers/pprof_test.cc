@@ -125,6 +125,7 @@ TEST(Pprof, TypesOfOneNameStayApart) {
 TEST(Pprof, FileTellsFunctionsApartUnlessTheNameIsUnique) {
   EXPECT_EQ(Read(Cpu().Sample("init@a.py;init@b.py", {1}).Bytes()).functions.size(), 2U);
   EXPECT_EQ(Read(Cpu().Sample("p.F@a.go;p.F@b.go", {1}).Bytes()).functions.size(), 1U);
+  EXPECT_EQ(Read(Cpu().Sample("@a.go;@b.go", {1}).Bytes()).functions.size(), 1U);
 }
 
 TEST(Pprof, DropFramesSparesTheRootEndAndWhatIsKept) {

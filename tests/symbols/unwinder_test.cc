@@ -184,10 +184,14 @@ TEST(EhFrame, ReadsMostRulesAndEachAsLibdwDoes) {
       int read = 0;
       for (auto at = text.sh_addr; at < text.sh_addr + text.sh_size; at += 37) {
         const std::optional<FrameRule> expected = table.FindWithLibdw(at);
-        const std::optional<FrameRule> rule = direct.Find(at);
+        RuleReach reach;
+        const std::optional<FrameRule> rule = direct.Find(at, &reach);
         covered += expected ? 1 : 0;
         read += rule ? 1 : 0;
         ASSERT_TRUE(!rule || rule == expected) << fmt::format("{} at {:#x}", path, at);
+        if (!rule || reach.after == 0) continue;
+        for (const auto end : {at - reach.before, at + reach.after - 1})
+          ASSERT_TRUE(table.FindWithLibdw(end) == rule) << fmt::format("{} at {:#x}", path, end);
       }
       EXPECT_GT(read, covered * 0.95) << path;
     }
