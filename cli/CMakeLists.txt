@@ -16,7 +16,7 @@ function(fg_command name)
   fg_unite(${command})
   if(archives AND name MATCHES "convert|diff")
     # The shared libraries that follow these are then not needed, and are dropped.
-    target_link_libraries(${command} PRIVATE ${archives})
+    target_link_libraries(${command} PRIVATE $<TARGET_OBJECTS:fg_lazy_gvc> ${archives} ${CMAKE_DL_LIBS})
     target_link_options(${command} PRIVATE -static-libstdc++ -static-libgcc)
     add_dependencies(${command} fg_static_fmt fg_lazy_gvc)
   endif()

@@ -36,6 +36,6 @@ function(fg_static_libraries result)
     endif()
     list(APPEND archives ${FG_ARCHIVE_${name}})
   endforeach()
-  set(${result} $<TARGET_OBJECTS:fg_static_fmt> $<TARGET_OBJECTS:fg_lazy_gvc> -Wl,--start-group
-      ${archives} -Wl,--end-group ${CMAKE_DL_LIBS} PARENT_SCOPE)
+  set(${result} $<TARGET_OBJECTS:fg_static_fmt> -Wl,--start-group ${archives} -Wl,--end-group
+      PARENT_SCOPE)
 endfunction()
