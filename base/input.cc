@@ -105,7 +105,8 @@ std::string Input::ReadAll() {
   constexpr std::size_t kStep = std::size_t{256} << 10;
   std::string bytes = source_->TakeWhole().value_or("");
   offset_ += bytes.size();
-  for (std::size_t got = kStep; got == kStep && !Peek(1).empty();) {
+  for (std::size_t got = kStep;
+       bytes.size() > kMaxWholeInputBytes || (got == kStep && !Peek(1).empty());) {
     if (bytes.size() >= kMaxWholeInputBytes) {
       throw ParseError(name_, {.byte = offset_},
                        fmt::format("this format is read whole, and the limit for that is {} MiB",
