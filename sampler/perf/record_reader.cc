@@ -79,7 +79,8 @@ void RecordReader::ReadSample(std::size_t cpu, PerfRecord record) {
     return;
   }
   auto capture = std::make_shared<ThreadCapture>();
-  Pending pending{.time = sample->time};
+  const int mode = HeaderOf(record).misc & PERF_RECORD_MISC_CPUMODE_MASK;
+  Pending pending{.time = sample->time, .is_in_user_code = mode == PERF_RECORD_MISC_USER};
   if (!sample->callchain.empty()) {
     PerfSample kernel_part = *sample;
     kernel_part.user_registers = kernel_part.user_stack = {};
@@ -172,7 +173,16 @@ void RecordReader::ReadRecord(std::size_t cpu, PerfRecord record) {
   }
 }
 
-/// For when the process has done something, and so has finished its exec. It may be gone by now.
+void RecordReader::TellCommandsNowInPlace() {
+  std::erase_if(late_commands_, [this](const auto& late) {
+    const std::string command = ReadCommandLine(late.first);
+    if (!command.empty()) context_.queue.Push(Process{late.first, command});
+    return !command.empty();
+  });
+}
+
+/// For when the process has run code of its own, and so has finished its exec. It may be gone by
+/// now. A sample in the kernel proves nothing, as it may be of the exec itself.
 void RecordReader::TellLateCommand(std::int32_t pid) {
   const auto late = late_commands_.extract(pid);
   if (late.empty()) return;
@@ -228,7 +238,7 @@ void RecordReader::DeliverSideRecord(Pending& pending) {
 
 void RecordReader::DeliverSample(Pending& pending) {
   RawSample& sample = pending.sample;
-  TellLateCommand(sample.pid);
+  if (pending.is_in_user_code) TellLateCommand(sample.pid);
   sample.thread_name = context_.processes.Name(sample.pid, sample.tid);
   sample.space = context_.processes.Snapshot(sample.pid);
   if (pending.lone_address) {
@@ -241,6 +251,7 @@ void RecordReader::DeliverSample(Pending& pending) {
 
 void RecordReader::Forget(Departures& departures) {
   times_.Forget(departures);
+  std::erase_if(late_commands_, [&](const auto& late) { return departures.HasLeft(late.first); });
   std::erase_if(threads_made_, [&](const auto& maker) {
     if (!departures.HasLeft(maker.first)) return false;
     events_.Unpin(maker.first);
@@ -264,6 +275,7 @@ void RecordReader::Read() {
     next->side_record.empty() ? DeliverSample(*next) : DeliverSideRecord(*next);
   }
   pending_.erase(pending_.begin(), next);
+  TellCommandsNowInPlace();
 }
 
 }  // namespace fg

@@ -59,6 +59,7 @@ class RecordReader {
     std::vector<std::byte> side_record;  ///< Empty for a sample.
     std::string command;                 ///< Of an exec.
     RawSample sample;
+    bool is_in_user_code = false;
     BlankPeriods blanks_before;
     std::optional<std::uint64_t> lone_address;  ///< Of a sample with no stack at all.
   };
@@ -71,6 +72,7 @@ class RecordReader {
   void DeliverSideRecord(Pending& pending);
   void NoteFork(PerfRecord record, Time time);
   void NoteExit(PerfRecord record, Time time);
+  void TellCommandsNowInPlace();
   void TellLateCommand(std::int32_t pid);
 
   BackendContext context_;

@@ -76,6 +76,21 @@ TEST_P(FactsTest, ACrashIsToldAndStored) {
   EXPECT_THAT(Recorded().diagnostics, HasCode(DiagnosticCode::kCrashed));
 }
 
+using CommandLineTest = RecordingTest;
+
+TEST_F(CommandLineTest, IsWholeThoughTheExecItselfIsSampled) {
+  if (const auto why = Refusal("perf"); !why.empty()) GTEST_SKIP() << why;
+  const ProcessResult result =
+      Run("cc -o slow '" + SourcePath("samples/programs/slow_exec.c") +
+          "' && fg-record --backend perf -o out.fgs -- sh -c './slow & ./slow & ./slow & wait'");
+  ASSERT_EQ(result.status, 0) << result.err;
+  std::map<std::int64_t, std::string> last_commands;
+  for (const Process& process : Recorded().activity.processes) {
+    last_commands[process.pid] = process.command;
+  }
+  EXPECT_THAT(last_commands, Contains(testing::Pair(testing::_, "./slow again")).Times(3));
+}
+
 using EndingTest = RecordingTest;
 
 TEST_F(EndingTest, AnEndThatWasAskedForIsNoCrash) {
