@@ -107,7 +107,7 @@ class TreeTable {
     if (format_ == TableFormat::kCsv) {
       return {std::to_string(line.depth),
               name.text,
-              name.module,
+              std::string(name.module()),
               FormatExact(node.total, metric),
               fmt::format("{:.4f}", Percent(node.total, tree_.whole)),
               callers_ ? "" : FormatExact(node.self, metric),

@@ -96,12 +96,10 @@ bool IsCopySuffix(std::string_view text) {
   });
 }
 
-/// Where each scope of a name of another language starts, and last the function's own name.
-std::vector<std::size_t> ForeignComponents(std::string_view name) {
-  constexpr std::size_t kUsualComponents = 8;
-  std::vector<std::size_t> starts;
-  starts.reserve(kUsualComponents);
-  starts.push_back(0);
+/// Tells where each scope of a name of another language starts, and last the function's own name.
+template <typename Found>
+void FindForeignComponents(std::string_view name, Found found) {
+  found(0);
   for (std::size_t i = 0; i + 1 < name.size();) {
     const char c = name[i];
     if (IsIdentifierCharacter(c)) {
@@ -115,9 +113,8 @@ std::vector<std::size_t> ForeignComponents(std::string_view name) {
     ++i;
     const bool separates =
         c == '/' || c == '\\' || c == '`' || (c == ':' && name[i] != ':') || c == '.';
-    if (separates && !IsCopySuffix(name.substr(i, 16))) starts.push_back(i);
+    if (separates && !IsCopySuffix(name.substr(i, 16))) found(i);
   }
-  return starts;
 }
 
 /// The parts that name a scope or the function, outermost first.
@@ -136,7 +133,8 @@ std::vector<std::size_t> ComponentStarts(std::string_view name) {
   for (const std::string_view component : ScopeComponents(SplitName(name))) {
     starts.push_back(static_cast<std::size_t>(component.data() - name.data()));
   }
-  return starts.empty() ? ForeignComponents(name) : starts;
+  if (starts.empty()) FindForeignComponents(name, [&](std::size_t at) { starts.push_back(at); });
+  return starts;
 }
 
 bool StartsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) != 0x80; }
@@ -197,7 +195,9 @@ std::string_view OwnName(std::string_view name) {
   const std::vector<std::string_view> components = ScopeComponents(SplitName(name));
   if (!components.empty()) return components.back();
   const std::string_view bare = WithoutLocation(name);
-  return bare.substr(ForeignComponents(bare).back());
+  std::size_t last = 0;
+  FindForeignComponents(bare, [&](std::size_t at) { last = at; });
+  return bare.substr(last);
 }
 
 std::string FitLabel(std::string_view name, std::size_t max_characters) {

@@ -15,13 +15,12 @@ namespace {
 
 std::vector<FlameName> NamesOf(const Catalog& catalog) {
   const Profile& tables = catalog.tables();
+  const auto paths = SharedModulePaths(tables);
   std::vector<FlameName> names;
   names.reserve(tables.functions.size());
   for (const FunctionId id : tables.functions.ids()) {
-    const Function& function = tables.functions[id];
-    const std::string& module = tables.modules[function.module].path;
     names.push_back({.text = FunctionLabel(catalog.view, id),
-                     .module = module,
+                     .module_path = paths[tables.functions[id].module],
                      .kind = KindOfFunction(tables, id),
                      .is_code = !catalog.entries[id].is_command});
   }

@@ -83,15 +83,16 @@ class Origins {
  public:
   std::int64_t IndexOf(const FlameName& name) {
     const int kind = name.is_code ? static_cast<int>(name.kind) * 2 + (name.inlined ? 1 : 0) : -1;
-    if (last_ != nullptr && last_->first.first == kind && last_->first.second == name.module)
+    const absl::string_view module(name.module().data(), name.module().size());
+    if (last_ != nullptr && last_->first.first == kind && last_->first.second == module)
       return last_->second;
-    const auto [entry, added] = indexes_.try_emplace({kind, name.module}, lines.size());
+    const auto [entry, added] = indexes_.try_emplace({kind, module}, lines.size());
     last_ = &*entry;
     if (added) {
       const std::string_view what = name.is_code ? CodeKindName(name.kind) : "";
-      const bool both = !what.empty() && !name.module.empty();
+      const bool both = !what.empty() && !module.empty();
       lines.push_back(fmt::format("{}{}{}{}", what, name.inlined ? ", inlined" : "",
-                                  both ? " · " : "", name.module));
+                                  both ? " · " : "", name.module()));
     }
     return entry->second;
   }

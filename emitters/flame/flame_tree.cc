@@ -4,6 +4,13 @@
 
 namespace fg {
 
+Table<ModuleId, std::shared_ptr<const std::string>> SharedModulePaths(const Profile& profile) {
+  Table<ModuleId, std::shared_ptr<const std::string>> paths;
+  for (const Module& module : profile.modules)
+    paths.Add(std::make_shared<std::string>(module.path));
+  return paths;
+}
+
 void FlameTree::SumTotals() {
   for (std::size_t i = nodes.size() - 1; i > 0; --i) {
     Accumulate(nodes[i].total, nodes[i].self);

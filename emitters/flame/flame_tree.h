@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "analysis/diff/verdict_words.h"
@@ -13,7 +15,7 @@ namespace fg {
 
 struct FlameName {
   std::string text;
-  std::string module;
+  std::shared_ptr<const std::string> module_path;  ///< Null for none. Thousands have the same.
   CodeKind kind = CodeKind::kOwn;
   bool is_code = true;  ///< False for the root, a process or a thread.
   bool bottleneck = false;
@@ -21,7 +23,11 @@ struct FlameName {
   bool has_states = false;           ///< Its colour tells of its state, and not of its kind.
   std::optional<ThreadState> state;  ///< Absent if its time is in several.
   bool inlined = false;
+
+  std::string_view module() const { return module_path ? *module_path : std::string_view(); }
 };
+
+Table<ModuleId, std::shared_ptr<const std::string>> SharedModulePaths(const Profile& profile);
 
 /// One frame of a difference. `before` and `after` are inclusive.
 struct FlameChange {

@@ -30,12 +30,13 @@ std::vector<FlameName> NamesOf(const View& view, const std::vector<FrameId>& fra
         frame.inlined ? KindOfFunction(profile, frame.function) : KindOfFrame(profile, frames[row]);
     return FunctionLabel(view, frame.function);
   });
+  const auto paths = SharedModulePaths(profile);
   for (std::size_t row = 0; row < frames.size(); ++row) {
     const Frame& frame = profile.frames[frames[row]];
     const Function& function = profile.functions[frame.function];
     FlameName& name = names[row];
     name.text = std::move(texts[row]);
-    name.module = profile.modules[function.module].path;
+    name.module_path = paths[function.module];
     name.bottleneck = function.marked;
     name.inlined = frame.inlined;
     name.is_waker = TakeWakerSuffix(name.text);
@@ -44,8 +45,8 @@ std::vector<FlameName> NamesOf(const View& view, const std::vector<FrameId>& fra
 }
 
 auto Looks(const FlameName& name) {
-  return std::tie(name.text, name.module, name.kind, name.is_code, name.bottleneck, name.is_waker,
-                  name.inlined);
+  return std::tuple(std::string_view(name.text), name.module(), name.kind, name.is_code,
+                    name.bottleneck, name.is_waker, name.inlined);
 }
 
 }  // namespace
@@ -99,7 +100,7 @@ std::uint32_t FrameNames::OfHeading(const std::string& text) {
 std::uint32_t FrameNames::Intern(FlameName name, std::optional<FunctionId> function) {
   const std::uint64_t seed = by_function_ && function
                                  ? Index(*function)
-                                 : XXH3_64bits(name.module.data(), name.module.size());
+                                 : XXH3_64bits(name.module().data(), name.module().size());
   const std::uint64_t hash = XXH3_64bits_withSeed(name.text.data(), name.text.size(), seed);
   const std::uint32_t row = index_.FindOrAdd(hash, names_.size(), [&](std::uint32_t other) {
     return Looks(names_[other]) == Looks(name) && (!by_function_ || functions_[other] == function);

@@ -81,8 +81,8 @@ std::vector<std::uint32_t> RankNames(const FlameTree& tree) {
     if (const int order = a.first.compare(b.first); order != 0) return order < 0;
     const FlameName& x = tree.names[a.second];
     const FlameName& y = tree.names[b.second];
-    return std::tie(x.module, x.kind, x.inlined, x.is_code) <
-           std::tie(y.module, y.kind, y.inlined, y.is_code);
+    return std::tuple(x.module(), x.kind, x.inlined, x.is_code) <
+           std::tuple(y.module(), y.kind, y.inlined, y.is_code);
   });
   for (std::uint32_t i = 0; i < used.size(); ++i) ranks[used[i].second] = i;
   return ranks;

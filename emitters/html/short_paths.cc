@@ -1,5 +1,8 @@
 #include "emitters/html/short_paths.h"
 
+#include <map>
+#include <memory>
+
 #include "base/text.h"
 
 namespace fg {
@@ -18,7 +21,12 @@ std::string WithShortModules(std::string message, const Profile& profile) {
 }
 
 void ShortenModules(FlameTree& tree) {
-  for (FlameName& name : tree.names) name.module = ShortPath(name.module);
+  std::map<std::shared_ptr<const std::string>, std::shared_ptr<const std::string>> shortened;
+  for (FlameName& name : tree.names) {
+    std::shared_ptr<const std::string>& path = shortened[name.module_path];
+    if (!path) path = std::make_shared<std::string>(ShortPath(name.module()));
+    name.module_path = path;
+  }
 }
 
 std::string WithShortTooltips(std::string_view svg) {

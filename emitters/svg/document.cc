@@ -3,11 +3,12 @@
 #include <fmt/format.h>
 #include <xxhash.h>
 
+#include <cassert>
 #include <cstdint>
 #include <pugixml.hpp>
-#include <vector>
 
 #include "base/escape.h"
+#include "base/text.h"
 
 namespace fg {
 namespace {
@@ -22,23 +23,6 @@ class StringWriter final : public pugi::xml_writer {
  private:
   std::string& out_;
 };
-
-class IdRemover final : public pugi::xml_tree_walker {
- public:
-  bool for_each(pugi::xml_node& node) override {
-    node.remove_attribute("id");
-    if (node.type() == pugi::node_comment) comments.push_back(node);
-    return true;
-  }
-
-  std::vector<pugi::xml_node> comments;
-};
-
-void RemoveIdsAndComments(pugi::xml_document& document) {
-  IdRemover remover;
-  document.traverse(remover);
-  for (const pugi::xml_node comment : remover.comments) comment.parent().remove_child(comment);
-}
 
 /// Stands for the scope's name until the content, and so the name, is known.
 constexpr std::string_view kUnnamedScope = "fg-0000000000";
@@ -58,24 +42,24 @@ std::string ScopeCss(std::string_view css, std::string_view name) {
 }
 
 std::string FinishSvg(pugi::xml_document& document, const SvgDressing& dressing) {
-  RemoveIdsAndComments(document);
   pugi::xml_node root = document.document_element();
-  root.remove_attribute("class");
-  root.remove_attribute("role");
   root.append_attribute("class") = kUnnamedScope.data();
   root.append_attribute("role") = "img";
   pugi::xml_node style = root.prepend_child("style");
   style.append_child(pugi::node_cdata).set_value(ScopeCss(dressing.css, kUnnamedScope).c_str());
   root.prepend_child("desc").text() = Printable(dressing.description).c_str();
   root.prepend_child("title").text() = Printable(dressing.title).c_str();
-  if (!dressing.script.empty()) {
-    root.append_child("script").append_child(pugi::node_cdata).set_value(dressing.script.c_str());
-  }
 
   std::string svg = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n";
   svg.reserve(2 * dressing.script.size());
   StringWriter writer(svg);
   root.print(writer, "", pugi::format_raw, pugi::encoding_utf8);
+  if (!dressing.script.empty()) {
+    // It is most of the file, and pugixml would copy it twice, byte by byte.
+    assert(!Contains(dressing.script, "]]>"));
+    svg.resize(svg.rfind("</"));
+    svg.append("<script><![CDATA[").append(dressing.script).append("]]></script></svg>");
+  }
   svg += '\n';
 
   const std::uint64_t hash = XXH3_64bits(svg.data(), svg.size());

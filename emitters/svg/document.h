@@ -16,11 +16,11 @@ struct SvgDressing {
   /// Every selector starts with `:scope`, which stands for this picture's root. Keep the light
   /// colours in attributes: converters such as rsvg-convert ignore @media and CSS variables.
   std::string css;
-  std::string script;  ///< Runs after the rest of the picture is parsed.
+  std::string script;  ///< From CallMain. Runs after the rest of the picture is parsed.
 };
 
-/// Gives the bytes of `document`, with the dressing and without ids and comments. The CSS is
-/// confined by a class that is made from the content, so the same picture gives the same bytes.
+/// Gives the bytes of `document`, which must have no ids, with the dressing. The CSS is confined by
+/// a class that is made from the content, so the same picture gives the same bytes.
 std::string FinishSvg(pugi::xml_document& document, const SvgDressing& dressing);
 
 /// `css` with `.name` for each `:scope`.

@@ -11,17 +11,26 @@ namespace fg {
 
 using Words = std::initializer_list<std::string_view>;
 
-inline bool IsAny(std::string_view text, Words words) {
-  return std::ranges::any_of(words, [text](std::string_view word) {
-    return text.size() == word.size() && (text.empty() || text.front() == word.front()) &&
-           text == word;
-  });
+// Unrolled where they are called, each word's test is a comparison with constants.
+
+[[gnu::always_inline]] inline bool IsAny(std::string_view text, Words words) {
+#pragma GCC unroll 64
+  for (const std::string_view word : words) {
+    if (text.size() == word.size() && (text.empty() || text.front() == word.front()) &&
+        text == word) {
+      return true;
+    }
+  }
+  return false;
 }
 
-inline bool StartsWithAny(std::string_view text, Words prefixes) {
-  return !text.empty() && std::ranges::any_of(prefixes, [text](std::string_view prefix) {
-    return text.front() == prefix.front() && text.starts_with(prefix);  // Spares most a call.
-  });
+[[gnu::always_inline]] inline bool StartsWithAny(std::string_view text, Words prefixes) {
+  if (text.empty()) return false;
+#pragma GCC unroll 64
+  for (const std::string_view prefix : prefixes) {
+    if (text.front() == prefix.front() && text.starts_with(prefix)) return true;
+  }
+  return false;
 }
 
 inline bool ContainsAny(std::string_view text, Words parts) {
