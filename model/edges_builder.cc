@@ -82,7 +82,10 @@ struct EdgesBuilder::State {
     if (Index(from.first) + from.unhashed == Index(next)) {
       if (last >= from.first && last < next && edges.calls[last].callee == callee) return last;
       ++from.unhashed;
-      return last = edges.calls.Add({caller, callee});
+      Edges::Call& call = edges.calls.AddBlank();
+      call.caller = caller;
+      call.callee = callee;
+      return last = next;
     }
     for (; from.unhashed > 0; --from.unhashed) {
       const CallId id{Index(from.first) + from.unhashed - 1};

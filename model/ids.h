@@ -61,6 +61,9 @@ class Table {
     return Id{static_cast<std::uint32_t>(rows_.size() - 1)};
   }
 
+  /// Adds a row to be filled in place. A copy of one whose fields were just written is slow.
+  Row& AddBlank() { return rows_.emplace_back(); }
+
   decltype(auto) operator[](Id id) {
     assert(has(id));
     return rows_[Index(id)];
@@ -74,7 +77,8 @@ class Table {
   std::size_t size() const { return rows_.size(); }
   bool empty() const { return rows_.empty(); }
   void reserve(std::size_t size) { rows_.reserve(size); }
-  void resize(std::size_t size, const Row& fill = Row{}) { rows_.resize(size, fill); }
+  void resize(std::size_t size) { rows_.resize(size); }
+  void resize(std::size_t size, const Row& fill) { rows_.resize(size, fill); }
 
   IdRange<Id> ids() const { return IdRange<Id>(size()); }
   auto begin() { return rows_.begin(); }

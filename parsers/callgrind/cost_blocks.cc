@@ -6,9 +6,7 @@
 #include <charconv>
 #include <cstring>
 
-#ifdef __SSE2__
-#include <emmintrin.h>
-#endif
+#include "parsers/callgrind/one_cost_lines.h"
 
 namespace fg::callgrind {
 namespace {
@@ -29,8 +27,6 @@ template <std::size_t kSize>
 bool StartsWith(const char* at, const char (&prefix)[kSize]) {
   return std::memcmp(at, prefix, kSize - 1) == 0;
 }
-
-bool IsJump(const char* at) { return StartsWith(at, "jcnd=") || StartsWith(at, "jump="); }
 
 /// Moves past the digits at `at`. Their value means nothing if they are more than kMostPlainDigits.
 std::int64_t ScanNumber(const char*& at) {
@@ -82,57 +78,6 @@ const char* ScanCostLine(const char* at, Positions positions, Move* moves, Colum
   return *at == '\n' ? at + 1 : nullptr;
 }
 
-#ifdef __SSE2__
-
-/// Sums the lines from `at` on that are short and have one cost, as nearly all are in a file of one
-/// event. They differ too much in length for a branch on each character to be predicted.
-const char* SumShortLines(const char* at, const char* end, std::size_t positions, std::int64_t& sum,
-                          std::uint32_t& lines) {
-  for (; at != end; ++lines) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(at));
-    const auto equal = [bytes](char c) { return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c)); };
-    const auto between = [bytes](char low, char high) {
-      return _mm_and_si128(_mm_cmpgt_epi8(bytes, _mm_set1_epi8(static_cast<char>(low - 1))),
-                           _mm_cmplt_epi8(bytes, _mm_set1_epi8(static_cast<char>(high + 1))));
-    };
-    const auto bits = [](__m128i mask) { return static_cast<unsigned>(_mm_movemask_epi8(mask)); };
-    const unsigned ends = bits(equal('\n'));
-    if (ends == 0) break;
-    const int size = std::countr_zero(ends);
-    const unsigned line = (1U << size) - 1;
-    const unsigned spaces = bits(equal(' ')) & line;
-    const unsigned digits = bits(between('0', '9'));
-    const unsigned starts = digits | bits(_mm_or_si128(between('*', '+'), equal('-')));
-    const int cost_start = std::bit_width(spaces);
-    const int cost_size = size - cost_start;
-    unsigned last_space = spaces;
-    for (std::size_t i = 1; i < positions; ++i) last_space &= last_space - 1;
-
-    const unsigned faults =
-        ((spaces << 1 | 1) & line & ~starts) | (line >> cost_start << cost_start & ~digits) |
-        (bits(_mm_cmplt_epi8(bytes, _mm_set1_epi8(' '))) & line) | (last_space & (last_space - 1));
-    if (faults != 0 || last_space == 0 || cost_size > 8) break;
-
-    // Eight digits at once: pairs, then fours, then the whole.
-    std::uint64_t word = 0;
-    std::memcpy(&word, at + cost_start, sizeof word);
-    const int half_shift = 4 * (8 - cost_size);
-    word = (word << half_shift << half_shift & 0x0f0f0f0f0f0f0f0f) * (10 << 8 | 1) >> 8;
-    word = (word & 0x00ff00ff00ff00ff) * (100 << 16 | 1) >> 16;
-    sum += static_cast<std::int64_t>((word & 0x0000ffff0000ffff) * (10000ULL << 32 | 1) >> 32);
-    at += size + 1;
-  }
-  return at;
-}
-
-#else
-
-const char* SumShortLines(const char* at, const char*, std::size_t, std::int64_t&, std::uint32_t&) {
-  return at;
-}
-
-#endif
-
 }  // namespace
 
 const char* CostBlocks::ScanBlock(const char* at, const char* end) {
@@ -143,7 +88,7 @@ const char* CostBlocks::ScanBlock(const char* at, const char* end) {
   std::size_t columns = 1;
   std::uint32_t lines = 0;
   for (;; ++lines) {
-    if (columns == 1) at = SumShortLines(at, end, positions_.count, sums[0], lines);
+    if (columns == 1) at = SumOneCostLines(at, end, positions_.count, sums[0], lines);
     if (at == end) break;
     std::size_t count = 0;
     if (const char* const next = ScanCostLine(at, {positions_.count}, nullptr, values, count)) {
@@ -156,7 +101,8 @@ const char* CostBlocks::ScanBlock(const char* at, const char* end) {
       break;
     }
   }
-  if (lines > 0) AddBlock({.text = {start, at}, .lines = lines}, std::span(sums).first(columns));
+  if (lines > 0)
+    AddCosts(AddBlock(Kind::kCosts, {start, at}, lines), std::span(sums).first(columns));
   return at;
 }
 
@@ -181,8 +127,8 @@ const char* CostBlocks::ScanPlaces(const char* at, const char* end) {
       next = NextLine(at, end);
     } else if (block == nullptr || has_new_event(*block) ||
                !std::equal(of_line_.data(), of_line_.data() + kept, Moves(*block), stays)) {
-      AddBlock({.text = {at, at}}, std::span(values).first(count));
-      block = &blocks_.back();
+      block = &AddBlock(Kind::kCosts, {at, at}, 0);
+      AddCosts(*block, std::span(values).first(count));
     } else {
       for (; block->columns < count; ++block->columns) sums_.push_back(0);
       for (std::size_t i = 0; i < count; ++i) sums_[block->first_sum + i] += values[i];
@@ -206,8 +152,7 @@ const char* CostBlocks::ScanCall(const char* at, const char* end) {
   if (next == nullptr || after == digits || after - digits > kMostPlainDigits || *after != ' ') {
     return NextLine(costs, end);
   }
-  AddBlock({.text = {at, next}, .lines = 2, .kind = Kind::kCall, .number = count},
-           std::span(values).first(columns));
+  AddCosts(AddBlock(Kind::kCall, {at, next}, 2, count), std::span(values).first(columns));
   return next;
 }
 
@@ -232,15 +177,25 @@ const char* CostBlocks::ScanReference(const char* at, const char* end) {
   if (after == digits || after - digits > kMostPlainDigits || !StartsWith(after, ")\n")) {
     return NextLine(after, end);
   }
-  blocks_.push_back({.text = {at, after + 2}, .lines = 1, .kind = kind, .number = number});
+  AddBlock(kind, {at, after + 2}, 1, number);
   return after + 2;
 }
 
-void CostBlocks::AddBlock(Block block, std::span<const std::int64_t> sums) {
+// Filled in place: a copy of a struct whose fields were just written stalls the processor.
+inline CostBlocks::Block& CostBlocks::AddBlock(Kind kind, std::string_view text,
+                                               std::uint32_t lines, std::int64_t number) {
+  Block& block = blocks_.emplace_back();
+  block.text = text;
+  block.lines = lines;
+  block.kind = kind;
+  block.number = number;
+  return block;
+}
+
+inline void CostBlocks::AddCosts(Block& block, std::span<const std::int64_t> sums) {
   block.first_sum = static_cast<std::uint32_t>(sums_.size());
   block.first_move = static_cast<std::uint32_t>(moves_.size());
   block.columns = static_cast<std::uint8_t>(sums.size());
-  blocks_.push_back(block);
   for (const std::int64_t sum : sums) sums_.push_back(sum);
   const Move* move = of_line_.data();
   for (std::uint32_t kept = positions_.kept; kept != 0; kept &= kept - 1) moves_.push_back(*move++);

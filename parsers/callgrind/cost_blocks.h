@@ -75,7 +75,8 @@ class CostBlocks {
   const char* ScanPlaces(const char* at, const char* end);
   const char* ScanCall(const char* at, const char* end);
   const char* ScanReference(const char* at, const char* end);
-  void AddBlock(Block block, std::span<const std::int64_t> sums);
+  Block& AddBlock(Kind kind, std::string_view text, std::uint32_t lines, std::int64_t number = 0);
+  void AddCosts(Block& block, std::span<const std::int64_t> sums);
 
   Positions positions_;
   std::vector<Block> blocks_;

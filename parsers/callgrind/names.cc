@@ -27,11 +27,13 @@ std::optional<std::uint64_t> TakeNumber(std::string_view& text) {
 
 /// Resolves `text`; `add` gives the id of a name that is spelled out.
 template <typename Id, typename Add>
-std::optional<Id> LookUp(Numbered<Id>& numbered, std::string_view text, Add add) {
+Id LookUp(Numbered<Id>& numbered, std::string_view text, Id otherwise, Add add) {
   const std::optional<std::uint64_t> number = TakeNumber(text);
   if (!number) return add(text, false);
-  if (!text.empty()) numbered.Set(*number, add(text, true));
-  return numbered.Find(*number);
+  if (text.empty()) return numbered.FindOr(*number, otherwise);
+  const Id id = add(text, true);
+  numbered.Set(*number, id);
+  return id;
 }
 
 struct NameParts {
@@ -68,18 +70,18 @@ ModuleId Names::Object(std::string_view text) {
   const auto add = [this](std::string_view path, bool) {
     return path == kUnknown ? kNoModule : out_.AddModule(path);
   };
-  return LookUp(objects_, text, add).value_or(kNoModule);
+  return LookUp(objects_, text, kNoModule, add);
 }
 
 FileId Names::File(std::string_view text) {
   const auto add = [this](std::string_view path, bool) {
     return path == kUnknown ? kNoFile : out_.AddFile(path);
   };
-  return LookUp(files_, text, add).value_or(kNoFile);
+  return LookUp(files_, text, kNoFile, add);
 }
 
-std::optional<Names::FunctionName> Names::Function(std::string_view text) {
-  return LookUp(functions_, text, [this](std::string_view name, bool numbered) {
+Names::FunctionName Names::Function(std::string_view text) {
+  return LookUp(functions_, text, kNoName, [this](std::string_view name, bool numbered) {
     if (numbered) return AddEntry(name);
     const auto found = unnumbered_functions_.find(name);
     if (found != unnumbered_functions_.end()) return found->second;

@@ -18,6 +18,7 @@ namespace fg::callgrind {
 class Names {
  public:
   enum class FunctionName : std::uint32_t {};
+  static constexpr FunctionName kNoName{UINT32_MAX};
 
   struct Node {
     NodeId id{};
@@ -32,20 +33,18 @@ class Names {
   /// A number that was never given a name stands for none, as old Valgrinds mean it.
   ModuleId Object(std::string_view text);
   FileId File(std::string_view text);
-  /// Nothing for such a number.
-  std::optional<FunctionName> Function(std::string_view text);
+  /// kNoName for such a number.
+  FunctionName Function(std::string_view text);
   /// The same for "(7)", given as 7.
-  ModuleId Object(std::uint64_t number) const { return objects_.Find(number).value_or(kNoModule); }
-  FileId File(std::uint64_t number) const { return files_.Find(number).value_or(kNoFile); }
-  std::optional<FunctionName> Function(std::uint64_t number) const {
-    return functions_.Find(number);
-  }
+  ModuleId Object(std::uint64_t number) const { return objects_.FindOr(number, kNoModule); }
+  FileId File(std::uint64_t number) const { return files_.FindOr(number, kNoFile); }
+  FunctionName Function(std::uint64_t number) const { return functions_.FindOr(number, kNoName); }
   /// Starts fetching what NodeOf will read.
   [[gnu::always_inline]] void Prefetch(std::uint64_t function) const {
-    if (const auto name = Function(function)) __builtin_prefetch(&entries_[*name]);
+    if (const auto name = Function(function); name != kNoName) __builtin_prefetch(&entries_[name]);
   }
 
-  FunctionName UnknownFunction() { return *Function(kUnknown); }
+  FunctionName UnknownFunction() { return Function(kUnknown); }
 
   /// `has_costs` says that the function is described here, and not merely called.
   Node NodeOf(FunctionName name, ModuleId object, FileId file, bool has_costs);

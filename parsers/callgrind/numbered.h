@@ -3,7 +3,6 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <cstdint>
-#include <optional>
 #include <vector>
 
 #include "model/ids.h"
@@ -23,15 +22,16 @@ class Numbered {
     small_[number] = id;
   }
 
-  [[gnu::always_inline]] std::optional<Id> Find(std::uint64_t number) const {
-    if (number < small_.size() && small_[number] != kUnset) return small_[number];
-    return FindLarge(number);
+  /// GCC would pass an optional through memory, and stall on it.
+  [[gnu::always_inline]] Id FindOr(std::uint64_t number, Id otherwise) const {
+    const Id id = number < small_.size() ? small_[number] : FindLarge(number);
+    return id != kUnset ? id : otherwise;
   }
 
  private:
-  [[gnu::noinline]] std::optional<Id> FindLarge(std::uint64_t number) const {
+  [[gnu::noinline]] Id FindLarge(std::uint64_t number) const {
     const auto found = large_.find(number);
-    return found != large_.end() ? std::optional(found->second) : std::nullopt;
+    return found != large_.end() ? found->second : kUnset;
   }
 
   static constexpr std::uint64_t kSmall = std::uint64_t{1} << 21;

@@ -71,7 +71,7 @@ void Reader::ReadLine(std::string_view line) {
   if (StartsPosition(line.front())) return ReadCostLine(line);
   if (call_.costs_follow) {
     Skip("the costs of the call before this line are missing");
-    call_ = {};
+    call_.Forget();
   }
   if (line.starts_with("==== NEW PROFILING FILE")) return;  // Xdebug appends runs so.
 
@@ -156,7 +156,7 @@ void Reader::CheckTotal(std::string_view totals) {
 }
 
 Names::FunctionName Reader::Function(std::string_view text) {
-  if (const auto name = names_.Function(text)) return *name;
+  if (const auto name = names_.Function(text); name != Names::kNoName) return name;
   Skip(fmt::format("the function {} is used before it is given a name", Excerpt(text)));
   return names_.UnknownFunction();
 }
@@ -173,7 +173,7 @@ void Reader::EnterFunction(Names::FunctionName function) {
   file_ = function_file_;
   function_ = function;
   node_.reset();
-  call_ = {};
+  call_.Forget();
 }
 
 const Names::Node& Reader::Caller() {
@@ -221,14 +221,14 @@ void Reader::ReadCostLine(std::string_view line) {
   std::string_view rest = line;
   if (!ReadPositions(rest) || !ReadCosts(rest)) {
     Skip(fmt::format("{} is no line of positions and whole costs", Excerpt(line)));
-    if (call_.costs_follow) call_ = {};
+    if (call_.costs_follow) call_.Forget();
     return;
   }
   Caller();
   if (costs_.size() > events_.columns()) {
     Skip(fmt::format("this line has {} costs, but the header lists {} events", costs_.size(),
                      events_.columns()));
-    if (call_.costs_follow) call_ = {};
+    if (call_.costs_follow) call_.Forget();
   } else if (call_.costs_follow) {
     AddCallCosts();
     AddFrameCosts(&EdgesBuilder::AddCallSiteCost);
@@ -241,10 +241,10 @@ void Reader::ReadCostLine(std::string_view line) {
 bool Reader::TakeReference(CostBlocks::Kind kind, std::uint64_t number) {
   using Kind = CostBlocks::Kind;
   if (kind == Kind::kCallee || kind == Kind::kFunction) {
-    const std::optional<Names::FunctionName> name = names_.Function(number);
-    if (!name) return false;
+    const Names::FunctionName name = names_.Function(number);
+    if (name == Names::kNoName) return false;
     if (kind == Kind::kFunction) {
-      EnterFunction(*name);
+      EnterFunction(name);
     } else {
       call_.name = name;
     }
@@ -302,16 +302,18 @@ void Reader::FlushSelfCosts() {
 }
 
 void Reader::AddCallCosts() {
-  const Call call = std::exchange(call_, {});
-  if (call.name) {
-    last_callee_ =
-        names_.NodeOf(*call.name, call.object.value_or(object_), call.file.value_or(file_), false);
+  if (call_.name) {
+    last_callee_ = names_.NodeOf(*call_.name, call_.object.value_or(object_),
+                                 call_.file.value_or(file_), false);
   }
+  const bool is_counted = counts_calls_ && call_.count;
+  const std::int64_t count = call_.count.value_or(0);
+  call_.Forget();
   if (!last_callee_) return Skip("no \"cfn=\" line says which function is called");
 
   EdgesBuilder& edges = out_.edges();
-  const CallId id =
-      edges.AddCall(node_->id, last_callee_->id, counts_calls_ ? call.count : std::nullopt);
+  const CallId id = is_counted ? edges.AddCall(node_->id, last_callee_->id, count)
+                               : edges.AddCall(node_->id, last_callee_->id, std::nullopt);
   const std::span<const MetricId> metrics = events_.Metrics(creator_, out_);
   costs_.resize(events_.columns());
   events_.Derive(costs_);

@@ -53,6 +53,15 @@ class Reader {
     std::optional<Names::FunctionName> name;
     std::optional<std::int64_t> count;
     bool costs_follow = false;
+
+    /// Field by field: GCC's copy of an empty one stalls the processor.
+    void Forget() {
+      object.reset();
+      file.reset();
+      name.reset();
+      count.reset();
+      costs_follow = false;
+    }
   };
 
   void ReadLine(std::string_view line);

@@ -213,6 +213,38 @@ TEST(Callgrind, SummingRunsEqualsReadingLineByLine) {
   }
 }
 
+TEST(Callgrind, LinesOfOneCostGiveTheSameWhereverTheyLieAmongOthers) {
+  std::mt19937_64 random(2);
+  const auto pick = [&](std::vector<std::string> choices) {
+    return choices[random() % choices.size()];
+  };
+  for (const std::string names : {"line", "instr line", "instr bb line"}) {
+    std::string text = "positions: " + names + "\nevents: A\n";
+    for (int line = 0; line < 30'000; ++line) {
+      if (line % 40 == 0) text += "fn=f" + std::to_string(line) + "\n";
+      const std::size_t start = text.size();
+      for (std::size_t i = SplitWords(names).size(); i > 0; --i) {
+        text += pick({"+3 ", "* ", "0 ", "-12 ", "0x7f0123456789 "});
+      }
+      if (random() % 8 != 0) text += std::to_string(random() % (1ULL << 44) >> random() % 44);
+      if (random() % 12 == 0) {
+        text.insert(start + random() % (text.size() - start + 1),
+                    pick({" ", "x", "\t", "\r", "/", ":", "\xC3", "\n", "j"}));
+      }
+      text += '\n';
+      while (random() % 6 == 0) {
+        text += pick({"jump=1 0\n", "jcnd=1/2 +3\n", "jump=\n", "jfi=a.c\n", "junk=1\n", "jump\n"});
+      }
+    }
+    std::string indented;
+    for (const std::string_view line : Split(text, '\n')) indented.append(" ").append(line) += '\n';
+    const Profile exact = Read(indented, "callgrind");
+    const Profile summed = Read(text, "callgrind");
+    EXPECT_TRUE(summed.edges() == exact.edges()) << names;
+    EXPECT_EQ(summed.notes, exact.notes);
+  }
+}
+
 std::int64_t StatedTotal(const TempDir& dir, const std::string& key) {
   return std::stoll(Succeed(dir, "awk '/^" + key + "/ { n += $2 } END { print n }' out"));
 }
