@@ -15,6 +15,8 @@ constexpr char32_t kReplacement = 0xFFFD;
 
 bool IsContinuation(char c) { return (static_cast<unsigned char>(c) & 0xC0) == 0x80; }
 
+bool IsPlain(char c) { return c >= ' ' && c <= '~'; }
+
 bool IsPlainAscii(std::string_view text) {
   // Eight at a time: adding and subtracting set a byte's top bit if it is out of range.
   constexpr std::uint64_t kOnes = 0x0101010101010101;
@@ -22,7 +24,7 @@ bool IsPlainAscii(std::string_view text) {
     std::memcpy(&word, text.data(), sizeof word);
     if (((word | (word + kOnes) | (word - ' ' * kOnes)) & 0x80 * kOnes) != 0) return false;
   }
-  return std::all_of(text.begin(), text.end(), [](char c) { return c >= ' ' && c <= '~'; });
+  return std::ranges::all_of(text, IsPlain);
 }
 
 /// Removes one character from `text`, or one byte if it starts none.
@@ -52,7 +54,12 @@ std::string ValidUtf8(std::string_view text) {
 std::string Printable(std::string_view text) {
   if (IsPlainAscii(text)) return std::string(text);
   std::string out;
+  out.reserve(text.size());
   while (!text.empty()) {
+    const std::string_view plain(text.begin(), std::ranges::find_if_not(text, IsPlain));
+    out += plain;
+    text.remove_prefix(plain.size());
+    if (text.empty()) break;
     const char32_t character = TakeCharacter(text);
     if (IsControl(character)) {
       out += fmt::format("\\x{:02x}", std::uint32_t{character});

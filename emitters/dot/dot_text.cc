@@ -41,27 +41,26 @@ std::string Label(const std::vector<std::string>& lines, std::string_view line_e
   return label;
 }
 
-void Decorate(Agnode_t* made, const Drawing::Node& node) {
+void Decorate(GraphvizGraph& graph, Agnode_t* made, const Drawing::Node& node) {
   const bool filled = !node.fill.empty();
-  GraphvizGraph::Set(made, "label",
-                     node.is_list ? Label(node.lines, "\\l") + "\\l" : Label(node.lines));
-  GraphvizGraph::Set(made, "tooltip", Label({node.tooltip}));
-  GraphvizGraph::Set(made, "color", node.border.empty() ? node.fill : node.border);
-  GraphvizGraph::Set(made, "fontcolor", node.text_color);
-  if (filled && !node.border.empty()) GraphvizGraph::Set(made, "fillcolor", node.fill);
-  if (node.dashed) GraphvizGraph::Set(made, "style", filled ? "filled,dashed" : "dashed");
-  if (!node.dashed && !filled) GraphvizGraph::Set(made, "style", "solid");
-  if (node.font_size != Drawing::kFontSize) GraphvizGraph::Set(made, "fontsize", node.font_size);
+  graph.Set(made, "label", node.is_list ? Label(node.lines, "\\l") + "\\l" : Label(node.lines));
+  graph.Set(made, "tooltip", Label({node.tooltip}));
+  graph.Set(made, "color", node.border.empty() ? node.fill : node.border);
+  graph.Set(made, "fontcolor", node.text_color);
+  if (filled && !node.border.empty()) graph.Set(made, "fillcolor", node.fill);
+  if (node.dashed) graph.Set(made, "style", filled ? "filled,dashed" : "dashed");
+  if (!node.dashed && !filled) graph.Set(made, "style", "solid");
+  if (node.font_size != Drawing::kFontSize) graph.Set(made, "fontsize", node.font_size);
 }
 
-void Decorate(Agedge_t* made, const Drawing::Edge& edge) {
-  GraphvizGraph::Set(made, "label", Label(edge.lines));
-  GraphvizGraph::Set(made, "tooltip", Label({edge.tooltip}));
-  GraphvizGraph::Set(made, "color", edge.color);
-  GraphvizGraph::Set(made, "fontcolor", edge.color);
-  GraphvizGraph::Set(made, "penwidth", edge.pen_width);
-  if (edge.dotted) GraphvizGraph::Set(made, "style", "dotted");
-  if (edge.font_size != Drawing::kFontSize) GraphvizGraph::Set(made, "fontsize", edge.font_size);
+void Decorate(GraphvizGraph& graph, Agedge_t* made, const Drawing::Edge& edge) {
+  graph.Set(made, "label", Label(edge.lines));
+  graph.Set(made, "tooltip", Label({edge.tooltip}));
+  graph.Set(made, "color", edge.color);
+  graph.Set(made, "fontcolor", edge.color);
+  graph.Set(made, "penwidth", edge.pen_width);
+  if (edge.dotted) graph.Set(made, "style", "dotted");
+  if (edge.font_size != Drawing::kFontSize) graph.Set(made, "fontsize", edge.font_size);
 }
 
 }  // namespace
@@ -84,8 +83,10 @@ std::string DotText(const Drawing& drawing) {
     graph.SetDefault(AGRAPH, "labelloc", "t");
     graph.SetDefault(AGRAPH, "labeljust", "l");
   }
-  for (std::size_t i = 0; i < drawing.nodes.size(); ++i) Decorate(graph.node(i), drawing.nodes[i]);
-  for (std::size_t i = 0; i < drawing.edges.size(); ++i) Decorate(graph.edge(i), drawing.edges[i]);
+  for (std::size_t i = 0; i < drawing.nodes.size(); ++i)
+    Decorate(graph, graph.node(i), drawing.nodes[i]);
+  for (std::size_t i = 0; i < drawing.edges.size(); ++i)
+    Decorate(graph, graph.edge(i), drawing.edges[i]);
   return graph.Text();
 }
 

@@ -52,9 +52,9 @@ void SetSizes(const Drawing& drawing, GraphvizGraph& graph) {
   for (std::size_t i = 0; i < drawing.nodes.size(); ++i) {
     const GraphLayout::Box text = TextBox(drawing.nodes[i].lines, drawing.nodes[i].font_size);
     // Once there is a context, nodes are born with a label, and measuring one loads the fonts.
-    GraphvizGraph::Set(graph.node(i), "label", "");
-    GraphvizGraph::Set(graph.node(i), "width", (text.width + kNodePaddingX) / kPointsPerInch);
-    GraphvizGraph::Set(graph.node(i), "height", (text.height + kNodePaddingY) / kPointsPerInch);
+    graph.Set(graph.node(i), "label", "");
+    graph.Set(graph.node(i), "width", (text.width + kNodePaddingX) / kPointsPerInch);
+    graph.Set(graph.node(i), "height", (text.height + kNodePaddingY) / kPointsPerInch);
   }
   for (std::size_t i = 0; i < drawing.edges.size(); ++i) {
     const Drawing::Edge& edge = drawing.edges[i];

@@ -90,19 +90,34 @@ GraphvizGraph::GraphvizGraph(const Drawing& drawing) : lock_(LockGraphviz()), ro
   }
 }
 
-GraphvizGraph::~GraphvizGraph() { agclose(root_); }
+GraphvizGraph::~GraphvizGraph() {
+  // Freeing a graph takes as long as writing it, and a command ends after its last.
+  static Agraph_t* last = nullptr;
+  if (Agraph_t* const earlier = std::exchange(last, root_)) agclose(earlier);
+}
 
 void GraphvizGraph::SetDefault(int kind, std::string name, std::string value) {
   agattr(root_, kind, name.data(), value.data());
 }
 
-void GraphvizGraph::Set(void* object, std::string name, std::string value) {
+Agsym_t* GraphvizGraph::Attribute(void* object, std::string_view name) {
+  const int kind = AGTYPE(object) == AGINEDGE ? AGEDGE : AGTYPE(object);
+  for (Agsym_t* known : attributes_) {
+    if (known->kind == kind && known->name == name) return known;
+  }
+  std::string own_name(name);
   std::string unset;
-  agsafeset(object, name.data(), value.data(), unset.data());
+  Agsym_t* const found = agattr(root_, kind, own_name.data(), nullptr);
+  return attributes_.emplace_back(
+      found != nullptr ? found : agattr(root_, kind, own_name.data(), unset.data()));
 }
 
-void GraphvizGraph::Set(void* object, std::string name, double value) {
-  Set(object, std::move(name), fmt::format("{:.2f}", value));
+void GraphvizGraph::Set(void* object, std::string_view name, std::string value) {
+  agxset(object, Attribute(object, name), value.data());
+}
+
+void GraphvizGraph::Set(void* object, std::string_view name, double value) {
+  Set(object, name, fmt::format("{:.2f}", value));
 }
 
 void GraphvizGraph::SetHtmlLabel(void* object, std::string html) {

@@ -5,6 +5,7 @@
 
 #include <mutex>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "emitters/dot/drawing.h"
@@ -27,17 +28,21 @@ class GraphvizGraph {
 
   /// `kind` is AGRAPH, AGNODE or AGEDGE.
   void SetDefault(int kind, std::string name, std::string value);
-  static void Set(void* object, std::string name, std::string value);
-  static void Set(void* object, std::string name, double value);
+  void Set(void* object, std::string_view name, std::string value);
+  void Set(void* object, std::string_view name, double value);
   void SetHtmlLabel(void* object, std::string html);
 
   std::string Text() const;
 
  private:
+  /// Declares it if need be. cgraph's own look-up takes as long as setting a value.
+  Agsym_t* Attribute(void* object, std::string_view name);
+
   std::unique_lock<std::recursive_mutex> lock_;
   Agraph_t* root_;
   std::vector<Agnode_t*> nodes_;
   std::vector<Agedge_t*> edges_;
+  std::vector<Agsym_t*> attributes_;
 };
 
 }  // namespace fg
