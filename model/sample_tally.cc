@@ -44,6 +44,22 @@ void SampleTally::AddWaiting() {
   if (waiting_count_ != 0) AddBatch(std::span(waiting_).first(std::exchange(waiting_count_, 0)));
 }
 
+inline std::size_t SampleTally::RowOf(const Sample& sample) {
+  constexpr std::uint32_t kMostInRun = 4;
+  const auto matches = [&](std::uint32_t row) {
+    const Sample& sum = sums_[row];
+    return sum.stack == sample.stack && sum.thread == sample.thread &&
+           sum.metric == sample.metric && sum.cut == sample.cut;
+  };
+  std::uint32_t& first = first_rows_[Index(sample.stack)];
+  if (first == 0) return (first = sums_.size() + 1) - 1;
+  for (std::uint32_t row = first - 1; row < first - 1 + kMostInRun; ++row) {
+    if (row == sums_.size() || matches(row)) return row;
+    if (sums_[row].stack != sample.stack) break;
+  }
+  return index_.FindOrAdd(HashSample(sample), sums_.size(), matches);
+}
+
 void SampleTally::AddBatch(std::span<const Sample> samples) {
   std::size_t stacks = first_rows_.size();
   for (const Sample& sample : samples) {
@@ -62,16 +78,7 @@ void SampleTally::AddBatch(std::span<const Sample> samples) {
     index_.Prefetch(HashSample(sample) * static_cast<int>(first != 0));
   }
   for (const Sample& sample : samples) {
-    const auto matches = [&](std::uint32_t row) {
-      const Sample& sum = sums_[row];
-      return sum.stack == sample.stack && sum.thread == sample.thread &&
-             sum.metric == sample.metric && sum.cut == sample.cut;
-    };
-    std::uint32_t& first = first_rows_[Index(sample.stack)];
-    const std::size_t row = first == 0 ? (first = sums_.size() + 1) - 1
-                            : matches(first - 1)
-                                ? first - 1
-                                : index_.FindOrAdd(HashSample(sample), sums_.size(), matches);
+    const std::size_t row = RowOf(sample);
     if (row == sums_.size()) {
       sums_.push_back(sample);
     } else {

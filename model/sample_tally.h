@@ -11,8 +11,8 @@
 namespace fg {
 
 /// Sums the samples that share a stack, thread and metric, in the order that each is first seen.
-/// It works in small batches, so that their cache misses overlap. Most stacks have one sum, which
-/// is found by the stack's number; only the others are hashed.
+/// It works in small batches, so that their cache misses overlap. Most stacks have one sum, or a
+/// few in a run, which are found by the stack's number; only the others are hashed.
 class SampleTally {
  public:
   /// Makes room for so many stacks and sums in all.
@@ -26,6 +26,8 @@ class SampleTally {
 
  private:
   void AddWaiting();
+  /// Past the last row if the sample needs a new one, which must then be added.
+  std::size_t RowOf(const Sample& sample);
   void AddBatch(std::span<const Sample> samples);
 
   std::vector<Sample> sums_;

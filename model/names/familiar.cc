@@ -18,9 +18,9 @@ namespace {
 using Spelling = std::optional<std::string>;
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-// glibc defines `read` as `__libc_read`, and calls it as `__GI___libc_read`.
+// glibc defines `read` as `__libc_read`, and calls it as `__GI___libc_read`. `name` starts so.
 std::string_view WithoutCLibraryPrefix(std::string_view name) {
-  if (!name.starts_with("__") || name.ends_with("__") || Contains(name, "::")) return name;
+  if (name.ends_with("__") || Contains(name, "::")) return name;
   const bool is_alias = ConsumePrefix(name, "__GI_");
   std::string_view bare = name.substr(std::min(name.find_first_not_of('_'), name.size()));
   if (!name.starts_with("__") || bare.empty()) return name.empty() ? "__GI_" : name;
@@ -54,7 +54,7 @@ Spelling SpellNative(std::string_view name) {
     }
   }
   if (bare.size() > 5) ConsumeSuffix(bare, ".abi0");
-  bare = WithoutCLibraryPrefix(bare);
+  if (bare.starts_with("__")) bare = WithoutCLibraryPrefix(bare);
   return bare.size() != name.size() ? Spelling(bare) : std::nullopt;
 }
 

@@ -64,8 +64,9 @@ class Loader {
     const auto is_unnamed = [](const Message::Location& row) { return row.lines.size == 0; };
     const bool looks_up = std::ranges::any_of(message_.locations, is_unnamed);
     constexpr std::size_t kLocationsWorthAThread = 2000;
-    SideBySide(!looks_up && message_.locations.size() >= kLocationsWorthAThread, decode_samples,
-               [this] { AddLocations(); });
+    if (looks_up || message_.locations.size() < kLocationsWorthAThread) decode_samples();
+    SideBySide(
+        message_.decode_samples != nullptr, [this] { AddLocations(); }, decode_samples);
     Free(message_.locations);
     Free(message_.lines);
     Free(message_.functions);
