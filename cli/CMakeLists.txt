@@ -1,4 +1,4 @@
-fg_library(cli API command.h fgkit.h EXCLUDE "/cli/((portable|record|view)/[^/]*|[a-z]+/main.cc)$")
+fg_library(cli API command.h fgkit.h EXCLUDE "/cli/((heap|portable|record|view)/[^/]*|[a-z]+/main.cc)$")
 target_link_libraries(fg_cli PUBLIC fg_parsers fg_emitters)
 set_source_files_properties(flags.cc PROPERTIES COMPILE_DEFINITIONS
                                                 FGKIT_VERSION="${PROJECT_VERSION}")
@@ -38,8 +38,13 @@ function(fg_command name)
   install(FILES ${page}.zsh DESTINATION ${data}/zsh/vendor-completions RENAME _${command})
 endfunction()
 
-fg_command(convert convert/main.cc)
-fg_command(diff diff/main.cc)
+# These replace operator new, so they stay out of the library.
+set(heap_sources heap/heap.cc heap/small_blocks.cc)
+if(FGKIT_SANITIZE)
+  set_source_files_properties(heap/small_blocks.cc PROPERTIES COMPILE_DEFINITIONS FGKIT_SANITIZED)
+endif()
+fg_command(convert convert/main.cc ${heap_sources})
+fg_command(diff diff/main.cc ${heap_sources})
 file(GLOB record_sources CONFIGURE_DEPENDS record/*.cc)
 fg_command(record ${record_sources})
 target_link_libraries(fg-record PRIVATE fg_sampler)

@@ -1,5 +1,5 @@
 #include "cli/compat/drop_in.h"
-#include "cli/heap.h"
+#include "cli/heap/heap.h"
 #include "fgkit/command.h"
 
 int main(int argc, char** argv) {

@@ -1,7 +1,7 @@
 #include "cli/compat/drop_in.h"
 #include "cli/console.h"
 #include "cli/diff/command.h"
-#include "cli/heap.h"
+#include "cli/heap/heap.h"
 
 int main(int argc, char** argv) {
   fg::TuneHeap();

@@ -1,4 +1,4 @@
-#include "cli/heap.h"
+#include "cli/heap/heap.h"
 
 #include <malloc.h>
 #include <sys/mman.h>
@@ -7,6 +7,8 @@
 
 #include <cstdint>
 #include <cstdlib>
+
+#include "cli/heap/small_blocks.h"
 
 namespace fg {
 
@@ -30,7 +32,10 @@ void TuneHeap() {
   const std::uintptr_t aligned = (start + kHugePageBytes) & -kHugePageBytes;
   madvise(reinterpret_cast<void*>(aligned), reinterpret_cast<std::uintptr_t>(sbrk(0)) - aligned,
           MADV_HUGEPAGE);
-  [[maybe_unused]] static void* volatile skipped = std::malloc(aligned - start);
+  // The small blocks end within a huge page, which a small job thus shares with all else.
+  static auto* const taken =
+      static_cast<std::byte*>(std::malloc(aligned - start + kSmallBlocksBytes));
+  if (taken != nullptr) ServeSmallBlocksFrom(taken + (aligned - start));
 #endif
 }
 
