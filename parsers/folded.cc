@@ -4,15 +4,17 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "base/checked.h"
-#include "base/line_reader.h"
+#include "base/chunk_pipeline.h"
 #include "base/text.h"
 #include "model/schemas/two_columns.h"
 #include "parsers/folded_prose.h"
+#include "parsers/folded_stacks.h"
 
 namespace fg {
 namespace {
@@ -68,7 +70,8 @@ class FoldedReader {
  public:
   FoldedReader(Detail detail, ProfileBuilder& out) : detail_(detail), out_(out) {}
 
-  void Add(const FoldedLine& line) {
+  /// `stacks` has split the line's stack, and gave it `number`.
+  void Add(const FoldedLine& line, FoldedStacks& stacks, std::size_t number) {
     if (two_columns_) {
       const std::optional<FoldedLine> before = SplitLine(line.stack);
       if (before && !before->stack.empty() && !before->stack.ends_with(';')) {
@@ -77,18 +80,21 @@ class FoldedReader {
         return;
       }
       two_columns_ = false;
+      FoldedStacks earlier;
       for (const HeldLine& held : std::exchange(held_, {}))
-        AddStack(held.text, held.weight, weights_);
+        AddStack(earlier.Intern(earlier.Split(held.text), out_), held.weight, weights_);
     }
-    AddStack(line.stack, line.weight, weights_);
+    AddStack(stacks.Intern(number, out_), line.weight, weights_);
   }
 
   void Finish(std::string_view name) {
     Column before{.name = kBeforeMetric};
+    FoldedStacks stacks;
     for (const HeldLine& held : held_) {
       const std::string_view text = std::string_view(held.text).substr(0, held.stack_size);
-      AddStack(text, held.weight, weights_);
-      AddStack(text, held.before, before);
+      const StackId stack = stacks.Intern(stacks.Split(text), out_);
+      AddStack(stack, held.weight, weights_);
+      AddStack(stack, held.before, before);
     }
     AddFractions(weights_, name);
     AddFractions(before, name);
@@ -103,12 +109,6 @@ class FoldedReader {
     Weight weight;
   };
 
-  /// Where a frame of the previous line ended, and the stack up to there.
-  struct Prefix {
-    std::size_t end;
-    StackId stack;
-  };
-
   struct Column {
     std::string_view name;
     std::optional<MetricId> metric;
@@ -118,15 +118,15 @@ class FoldedReader {
     std::vector<std::pair<StackId, Weight>> waiting;
   };
 
-  void AddStack(std::string_view text, Weight weight, Column& column) {
+  void AddStack(StackId stack, Weight weight, Column& column) {
     if (!column.metric) DeclareMetric(column, 0);
     column.decimals = std::max(column.decimals, weight.decimals);
     column.sum += std::abs(static_cast<double>(weight.value)) /
                   static_cast<double>(ScaleByPowerOfTen(1, weight.decimals));
     if (column.decimals == 0) {
-      AddSample({.stack = Intern(text), .metric = *column.metric, .value = weight.value});
+      AddSample({.stack = stack, .metric = *column.metric, .value = weight.value});
     } else {
-      column.waiting.emplace_back(Intern(text), weight);
+      column.waiting.emplace_back(stack, weight);
     }
   }
 
@@ -160,43 +160,67 @@ class FoldedReader {
     if (detail_.timeline) out_.AddMoment({.sample = sample});
   }
 
-  /// Folded files are sorted, so most frames of a line are those of the line before.
-  StackId Intern(std::string_view text) {
-    const std::size_t shared =
-        std::mismatch(text.begin(), text.end(), previous_.begin(), previous_.end()).first -
-        text.begin();
-    while (!prefixes_.empty() && prefixes_.back().end >= shared) prefixes_.pop_back();
-    previous_ = text;
-    StackId stack = prefixes_.empty() ? kRootStack : prefixes_.back().stack;
-    for (std::size_t start = prefixes_.empty() ? 0 : prefixes_.back().end + 1;
-         start < text.size();) {
-      const std::size_t end = std::min(text.find(';', start), text.size());
-      stack = out_.AddStack(stack, FrameNamed(text.substr(start, end - start)));
-      prefixes_.push_back({end, stack});
-      CheckStackDepth(prefixes_.size());
-      start = end + 1;
-    }
-    return stack;
-  }
-
-  FrameId FrameNamed(std::string_view name) {
-    const FunctionId function = out_.AddFunction(name);
-    if (!frames_.has(function)) frames_.resize(Index(function) + 1);
-    if (!frames_[function]) {
-      out_.AddFunction({.name = std::string(name), .verbatim = true});
-      frames_[function] = out_.AddFrame({.function = function});
-    }
-    return *frames_[function];
-  }
-
   Detail detail_;
   ProfileBuilder& out_;
   Column weights_{.name = "weight"};
   bool two_columns_ = true;
   std::vector<HeldLine> held_;
-  std::string previous_;
-  std::vector<Prefix> prefixes_;
-  Table<FunctionId, std::optional<FrameId>> frames_;
+};
+
+class FoldedWorker : public ChunkWorker {
+ public:
+  FoldedWorker(std::string_view name, FoldedReader& reader, ProseFinder& prose, ProfileBuilder& out)
+      : name_(name), reader_(reader), prose_(prose), out_(out) {}
+
+  void Scan(std::string_view chunk) override {
+    lines_.clear();
+    stacks_.Clear();
+    for (line_count_ = 0; !chunk.empty(); ++line_count_) {
+      std::string_view text = TakeLine(chunk);
+      ConsumePrefix(text, "\xEF\xBB\xBF");  // Files joined with cat keep their byte-order marks.
+      if (Trim(text).empty() || IsComment(TrimLeft(text))) continue;
+      Line& line = lines_.emplace_back(Line{text, line_count_, SplitLine(text)});
+      if (line.folded) line.stack = stacks_.Split(line.folded->stack);
+    }
+  }
+
+  std::uint64_t Commit(std::uint64_t first_line) override {
+    for (auto [text, index, folded, stack] : lines_) {
+      const Position at{.line = first_line + index};
+      if (!folded) {
+        out_.Skip(
+            ParseError(name_, at,
+                       fmt::format("expected a stack and a weight, as in `main;work 12`, not {}",
+                                   Excerpt(text))));
+        continue;
+      }
+      reader_.Add(*folded, stacks_, stack);
+      prose_.Add(text, folded->stack, at);
+      if (folded->weight.value == 0 && ParseDouble(TakeLastWord(text)).value_or(0) != 0) {
+        out_.Report(DiagnosticCode::kRoundedValues,
+                    fmt::format("{}: some weights are too small for {} decimals, and count as 0",
+                                name_, kMostDecimals),
+                    1, at);
+      }
+    }
+    return line_count_;
+  }
+
+ private:
+  struct Line {
+    std::string_view text;
+    std::uint64_t index = 0;  ///< In the chunk.
+    std::optional<FoldedLine> folded;
+    std::size_t stack = 0;
+  };
+
+  std::string_view name_;
+  FoldedReader& reader_;
+  ProseFinder& prose_;
+  ProfileBuilder& out_;
+  FoldedStacks stacks_;
+  std::vector<Line> lines_;
+  std::uint64_t line_count_ = 0;
 };
 
 }  // namespace
@@ -230,25 +254,14 @@ Confidence SniffFolded(std::string_view head) {
 }
 
 void ParseFolded(Input& input, const ParseOptions& options, ProfileBuilder& out) {
-  LineReader lines(input);
   FoldedReader reader(options.detail, out);
   ProseFinder prose;
-  for (std::string_view line; lines.Next(line);) {
-    if (Trim(line).empty() || IsComment(TrimLeft(line))) continue;
-    if (const std::optional<FoldedLine> folded = SplitLine(line)) {
-      reader.Add(*folded);
-      prose.Add(line, folded->stack, lines.position());
-      if (folded->weight.value == 0 && ParseDouble(TakeLastWord(line)).value_or(0) != 0) {
-        out.Report(DiagnosticCode::kRoundedValues,
-                   fmt::format("{}: some weights are too small for {} decimals, and count as 0",
-                               input.name(), kMostDecimals),
-                   1, lines.position());
-      }
-    } else {
-      out.Skip(lines.ErrorHere(fmt::format(
-          "expected a stack and a weight, as in `main;work 12`, not {}", Excerpt(line))));
-    }
-  }
+  ProcessChunks(
+      input,
+      {.jobs = options.jobs,
+       .last_record_start = [](std::string_view lines) { return lines.size(); },
+       .make_worker =
+           [&] { return std::make_unique<FoldedWorker>(input.name(), reader, prose, out); }});
   reader.Finish(input.name());
   prose.Report(input.name(), out);
 }

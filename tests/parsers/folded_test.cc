@@ -1,6 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include <random>
+
 #include "base/limits.h"
 #include "tests/support.h"
 
@@ -12,6 +14,32 @@ using testing::HasSubstr;
 TEST(Folded, SumsRepeatedStacks) {
   EXPECT_EQ(StackCosts(Read("top;left 3\ntop;leftover 4\ntop;left;down 1\ntop 2\ntop;left 5")),
             (Costs{{"top", 2}, {"top;left", 8}, {"top;left;down", 1}, {"top;leftover", 4}}));
+}
+
+TEST(Folded, ALargeFileGivesItsSumsAndLineNumbersOnAnyThreads) {
+  std::mt19937 random(1);
+  std::string text;
+  Costs expected;
+  std::string stack = "main";
+  constexpr int kLines = 60'000;
+  for (int line = 0; line < kLines; ++line) {
+    stack.resize(std::min(stack.size(), stack.find(';', 4 + random() % 60)));
+    for (auto frames = random() % 4; frames > 0; --frames) {
+      stack.append(";f").append(std::to_string(random() % 12));
+    }
+    // Until a line has one number alone, these might be two columns.
+    const std::string whole = line < kLines / 2 ? stack + " 7" : stack;
+    expected[whole] += line + 1;
+    text.append(whole).append(" ").append(std::to_string(line + 1)).append("\r\n");
+  }
+  text += "damaged";
+  const Profile serial = Read(text, "folded", {.jobs = 1});
+  EXPECT_TRUE(StackCosts(serial) == expected);
+  EXPECT_THAT(serial.notes, testing::Contains(HasSubstr(":60001: expected a stack")));
+  const Profile shared = Read(text, "folded", {.jobs = 3});
+  EXPECT_TRUE(shared.stacks() == serial.stacks());
+  EXPECT_TRUE(shared.functions == serial.functions);
+  EXPECT_EQ(shared.notes, serial.notes);
 }
 
 TEST(Folded, FractionalWeightsAreExact) {

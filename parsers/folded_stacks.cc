@@ -1,0 +1,80 @@
+#include "parsers/folded_stacks.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/limits.h"
+
+namespace fg {
+namespace {
+
+std::size_t CommonBytes(std::string_view one, std::string_view other) {
+  constexpr std::size_t kStride = 16;
+  const std::size_t most = std::min(one.size(), other.size());
+  std::size_t same = 0;
+  while (same + kStride <= most && std::memcmp(&one[same], &other[same], kStride) == 0) {
+    same += kStride;
+  }
+  while (same < most && one[same] == other[same]) ++same;
+  return same;
+}
+
+}  // namespace
+
+void FoldedStacks::Clear() {
+  previous_ = {};
+  steps_.resize(1);
+  unshared_.clear();
+  steps_taken_ = 0;
+}
+
+std::size_t FoldedStacks::Hash::operator()(std::string_view text) const {
+  return XXH3_64bits(text.data(), text.size());
+}
+
+inline FoldedStacks::NameId FoldedStacks::NameOf(std::string_view text) {
+  if (const auto known = ids_.find(text); known != ids_.end()) return known->second;
+  char* const copy = static_cast<char*>(texts_.allocate(text.size() + 1, 1));
+  text = {copy, text.copy(copy, text.size())};
+  return ids_[text] = names_.Add({text});
+}
+
+std::size_t FoldedStacks::Split(std::string_view text) {
+  ends_.erase(std::ranges::lower_bound(ends_, CommonBytes(text, previous_)), ends_.end());
+  previous_ = text;
+  const std::size_t shared = ends_.size();
+  for (std::size_t start = ends_.empty() ? 0 : ends_.back() + 1;
+       start < text.size() && ends_.size() <= kMaxStackDepth; start = ends_.back() + 1) {
+    ends_.push_back(std::min(text.find(';', start), text.size()));
+    unshared_.push_back(NameOf(text.substr(start, ends_.back() - start)));
+  }
+  steps_.push_back({shared, unshared_.size()});
+  return steps_.size() - 2;
+}
+
+inline FrameId FoldedStacks::FrameOf(NameId name, ProfileBuilder& out) {
+  auto& [text, frame] = names_[name];
+  if (frame != kNoFrame) return frame;
+  const FunctionId function = out.AddFunction({.name = std::string(text), .verbatim = true});
+  return frame = out.AddFrame({.function = function});
+}
+
+StackId FoldedStacks::Intern(std::size_t number, ProfileBuilder& out) {
+  for (; steps_taken_ <= number; ++steps_taken_) {
+    const auto [shared, end] = steps_[steps_taken_ + 1];
+    path_.resize(shared);
+    path_.insert(path_.end(), unshared_.data() + steps_[steps_taken_].end, unshared_.data() + end);
+    stacks_.resize(std::min(stacks_.size(), shared));
+  }
+  CheckStackDepth(path_.size());
+  StackId stack = stacks_.empty() ? kRootStack : stacks_.back();
+  for (std::size_t depth = stacks_.size(); depth < path_.size(); ++depth) {
+    stacks_.push_back(stack = out.AddStack(stack, FrameOf(path_[depth], out)));
+  }
+  return stack;
+}
+
+}  // namespace fg

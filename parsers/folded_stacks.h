@@ -1,0 +1,65 @@
+#pragma once
+
+#include <absl/container/flat_hash_map.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory_resource>
+#include <string_view>
+#include <vector>
+
+#include "model/builder.h"
+
+namespace fg {
+
+/// Turns texts such as `main;work` into a builder's stacks, in two steps. The first takes most of
+/// the time and needs no builder, so threads can do it side by side, each with one of these.
+class FoldedStacks {
+ public:
+  /// Forgets the texts, and keeps what it knows of names.
+  void Clear();
+
+  /// Returns the text's number. It must stay valid until the next call, or Clear.
+  std::size_t Split(std::string_view text);
+
+  /// Takes the numbers in rising order, and always the same builder. Some may be left out.
+  StackId Intern(std::size_t number, ProfileBuilder& out);
+
+ private:
+  enum class NameId : std::uint32_t {};
+  static constexpr FrameId kNoFrame{UINT32_MAX};
+
+  /// Folded files are sorted, so most frames of a text are those of the one before.
+  struct Step {
+    std::size_t shared = 0;
+    std::size_t end = 0;  ///< Of its other frames, in `unshared_`.
+  };
+
+  struct Name {
+    std::string_view text;
+    FrameId frame = kNoFrame;
+  };
+
+  struct Hash {
+    std::size_t operator()(std::string_view text) const;
+  };
+
+  NameId NameOf(std::string_view text);
+  FrameId FrameOf(NameId name, ProfileBuilder& out);
+
+  std::pmr::monotonic_buffer_resource texts_;
+  absl::flat_hash_map<std::string_view, NameId, Hash, std::equal_to<>> ids_;
+  Table<NameId, Name> names_;
+
+  std::string_view previous_;
+  std::vector<std::size_t> ends_;  ///< Of its frames.
+  std::vector<Step> steps_ = {Step{}};
+  std::vector<NameId> unshared_;
+
+  std::size_t steps_taken_ = 0;
+  std::vector<NameId> path_;     ///< The frames after those steps.
+  std::vector<StackId> stacks_;  ///< Up to each of them, as far as they are known.
+};
+
+}  // namespace fg
