@@ -4,6 +4,7 @@
 #include <absl/container/flat_hash_set.h>
 #include <absl/hash/hash.h>
 
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <optional>
@@ -78,11 +79,15 @@ Table<Id, Id> InverseOf(const Table<Id, Id>& ids, std::size_t pool_size) {
   return inverse;
 }
 
-void PutNumber(std::int64_t number, std::string& out) {
-  protozero::write_varint(std::back_inserter(out), protozero::encode_zigzag64(number));
+template <typename... Numbers>
+void PutNumbers(std::string& out, Numbers... numbers) {
+  std::array<char, sizeof...(numbers) * protozero::max_varint_length> bytes;
+  char* end = bytes.data();
+  ((end += protozero::add_varint_to_buffer(end, protozero::encode_zigzag64(numbers))), ...);
+  out.append(bytes.data(), end - bytes.data());
 }
 
-std::int64_t TakeNumber(std::string_view& in) {
+[[gnu::always_inline]] inline std::int64_t TakeNumber(std::string_view& in) {
   const char* next = in.data();
   const std::uint64_t number = protozero::decode_varint(&next, in.data() + in.size());
   in.remove_prefix(next - in.data());
@@ -101,9 +106,8 @@ void PutChains(const Table<StackId, StackNode>& nodes, const Table<StackId, Stac
   for (std::uint32_t first = 1, length = 0; first < nodes.size(); first += length) {
     for (length = 1; continues(first + length);) ++length;
     const std::int64_t place = Index(places[StackId{first}]);
-    PutNumber(Index(nodes[StackId{first}].parent), out);
-    PutNumber(place - std::exchange(next_place, place + length), out);
-    PutNumber(length, out);
+    PutNumbers(out, Index(nodes[StackId{first}].parent),
+               place - std::exchange(next_place, place + length), length);
   }
 }
 
@@ -111,11 +115,9 @@ void PutSamples(const std::vector<Sample>& samples, std::string& out) {
   std::int64_t last_stack = 0;
   for (const Sample& sample : samples) {
     const std::int64_t stack = Index(sample.stack);
-    PutNumber(stack - std::exchange(last_stack, stack), out);
-    PutNumber(Index(sample.thread), out);
-    PutNumber(std::int64_t{Index(sample.metric)} * 2 + (sample.cut ? 1 : 0), out);
-    PutNumber(sample.value, out);
-    PutNumber(sample.count, out);
+    PutNumbers(out, stack - std::exchange(last_stack, stack), Index(sample.thread),
+               std::int64_t{Index(sample.metric)} * 2 + (sample.cut ? 1 : 0), sample.value,
+               sample.count);
   }
 }
 
