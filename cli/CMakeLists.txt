@@ -17,7 +17,8 @@ function(fg_command name)
   if(archives AND name MATCHES "convert|diff")
     # The shared libraries that follow these are then not needed, and are dropped.
     target_link_libraries(${command} PRIVATE $<TARGET_OBJECTS:fg_lazy_gvc> ${archives} ${CMAKE_DL_LIBS})
-    target_link_options(${command} PRIVATE -static-libstdc++ -static-libgcc)
+    target_link_options(${command} PRIVATE -static-libstdc++ -static-libgcc
+                        LINKER:--gc-sections,--exclude-libs,ALL)
     add_dependencies(${command} fg_static_fmt fg_lazy_gvc)
   endif()
   target_link_libraries(${command} PRIVATE fg_cli)
