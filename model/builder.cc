@@ -95,6 +95,23 @@ struct ProfileBuilder::State {
   Table<ThreadId, ThreadId> namesakes;  // The first thread of its name, unless it has labels.
   absl::flat_hash_map<std::string, ThreadId> first_threads;
 
+  /// The name is judged only if the function is new, and its language is not given.
+  FunctionId AddFunction(std::string_view name, ModuleId module, FileId file, Language language) {
+    std::string unknown;
+    if (name.empty()) name = unknown = UnknownSymbol(profile.modules[module].path);
+    return Intern(
+        profile.functions, functions,
+        HashText(name) + (Index(module) * kOddMultiplier + Index(file)) * kOddMultiplier,
+        [&](const Function& row) {
+          return row.module == module && row.file == file && row.name == name;
+        },
+        [&] {
+          if (language == Language::kUnknown) language = JudgeLanguage(name, profile.files[file]);
+          return Function{
+              .name = std::string(name), .module = module, .file = file, .language = language};
+        });
+  }
+
   void JoinThread(Sample& sample) {
     if (!joins_threads || profile.metrics[sample.metric].kind != MetricKind::kCpu) return;
     if (!namesakes.has(sample.thread)) FindNamesakes();
@@ -154,24 +171,12 @@ FileId ProfileBuilder::AddFile(std::string_view path) {
 }
 
 FunctionId ProfileBuilder::AddFunction(std::string_view name, ModuleId module, FileId file) {
-  std::string unknown;
-  if (name.empty()) name = unknown = UnknownSymbol(state_->profile.modules[module].path);
-  return Intern(
-      state_->profile.functions, state_->functions,
-      HashText(name) + (Index(module) * kOddMultiplier + Index(file)) * kOddMultiplier,
-      [&](const Function& row) {
-        return row.module == module && row.file == file && row.name == name;
-      },
-      [&] {
-        return Function{.name = std::string(name),
-                        .module = module,
-                        .file = file,
-                        .language = JudgeLanguage(name, state_->profile.files[file])};
-      });
+  return state_->AddFunction(name, module, file, Language::kUnknown);
 }
 
 FunctionId ProfileBuilder::AddFunction(const Function& function) {
-  const FunctionId id = AddFunction(function.name, function.module, function.file);
+  const FunctionId id =
+      state_->AddFunction(function.name, function.module, function.file, function.language);
   Function& row = state_->profile.functions[id];
   row.verbatim |= function.verbatim;
   row.marked |= function.marked;

@@ -129,6 +129,11 @@ TEST_F(Convert, OutputIsTheSameForAnyThreadsPipeOrInstructionSet) {
   }
 }
 
+TEST_F(Convert, MoreNamesThanTheSmallBlocksHoldComeOutWhole) {
+  Out("seq 100000 199999 | sed 's/.*/main;&_" + std::string(170, 'f') + " &/' >many");
+  EXPECT_EQ(Out("fg-convert -j3 many -t folded | cksum"), Out("cksum <many"));
+}
+
 TEST_F(Convert, SlipsGetSuggestions) {
   EXPECT_THAT(Failure(2, "fg-convert in --titel x"), HasSubstr("did you mean --title?"));
   EXPECT_THAT(Failure(2, "fg-convert in -f calgrind"), HasSubstr("did you mean callgrind?"));
