@@ -260,6 +260,7 @@ void ProfileBuilder::SetStacks(Table<StackId, StackNode> nodes) {
 }
 
 void ProfileBuilder::AddSample(const Sample& sample) {
+  if (sample.stack != kRootStack && !state_->joins_threads) return state_->tally.Add(sample);
   Sample added = WithAFrame(sample, *this);
   state_->JoinThread(added);
   state_->tally.Add(added);

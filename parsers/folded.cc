@@ -64,35 +64,45 @@ std::optional<FoldedLine> SplitLine(std::string_view line) {
   return FoldedLine{Trim(line), *weight};
 }
 
+/// The stack and weight of the first column, if `line` may have two.
+std::optional<FoldedLine> FirstColumnOf(const FoldedLine& line) {
+  // Most stacks have no space, and are not to be searched for one.
+  const auto may_be_in_number = [](char c) {
+    return IsDigit(c) || c == '.' || c == 'e' || c == 'E' || c == '+' || c == '-';
+  };
+  const auto before = std::find_if_not(line.stack.rbegin(), line.stack.rend(), may_be_in_number);
+  if (before == line.stack.rend() || !IsSpace(*before)) return std::nullopt;
+  const std::optional<FoldedLine> first = SplitLine(line.stack);
+  return first && !first->stack.empty() && !first->stack.ends_with(';') ? first : std::nullopt;
+}
+
 bool IsComment(std::string_view line) { return line.starts_with('#') && !Contains(line, ";"); }
 
 class FoldedReader {
  public:
   FoldedReader(Detail detail, ProfileBuilder& out) : detail_(detail), out_(out) {}
 
-  /// `stacks` has split the line's stack, and gave it `number`.
-  void Add(const FoldedLine& line, FoldedStacks& stacks, std::size_t number) {
-    if (two_columns_) {
-      const std::optional<FoldedLine> before = SplitLine(line.stack);
-      if (before && !before->stack.empty() && !before->stack.ends_with(';')) {
-        held_.push_back(
-            {std::string(line.stack), before->stack.size(), before->weight, line.weight});
-        return;
-      }
-      two_columns_ = false;
-      FoldedStacks earlier;
+  /// Takes a line that has a FirstColumnOf.
+  void AddAmbiguous(const FoldedLine& line) {
+    if (!two_columns_) return AddStack(stacks_.Add(line.stack, out_), line.weight, weights_);
+    const FoldedLine before = *FirstColumnOf(line);
+    held_.push_back({std::string(line.stack), before.stack.size(), before.weight, line.weight});
+  }
+
+  /// Takes any other, whose stack has this `number` among `stacks`.
+  void Add(Weight weight, FoldedStacks& stacks, std::size_t number) {
+    if (std::exchange(two_columns_, false)) {
       for (const HeldLine& held : std::exchange(held_, {}))
-        AddStack(earlier.Intern(earlier.Split(held.text), out_), held.weight, weights_);
+        AddStack(stacks_.Add(held.text, out_), held.weight, weights_);
     }
-    AddStack(stacks.Intern(number, out_), line.weight, weights_);
+    AddStack(stacks.Intern(number, out_), weight, weights_);
   }
 
   void Finish(std::string_view name) {
     Column before{.name = kBeforeMetric};
-    FoldedStacks stacks;
     for (const HeldLine& held : held_) {
       const std::string_view text = std::string_view(held.text).substr(0, held.stack_size);
-      const StackId stack = stacks.Intern(stacks.Split(text), out_);
+      const StackId stack = stacks_.Add(text, out_);
       AddStack(stack, held.weight, weights_);
       AddStack(stack, held.before, before);
     }
@@ -165,6 +175,7 @@ class FoldedReader {
   Column weights_{.name = "weight"};
   bool two_columns_ = true;
   std::vector<HeldLine> held_;
+  FoldedStacks stacks_;
 };
 
 class FoldedWorker : public ChunkWorker {
@@ -179,13 +190,14 @@ class FoldedWorker : public ChunkWorker {
       std::string_view text = TakeLine(chunk);
       ConsumePrefix(text, "\xEF\xBB\xBF");  // Files joined with cat keep their byte-order marks.
       if (Trim(text).empty() || IsComment(TrimLeft(text))) continue;
-      Line& line = lines_.emplace_back(Line{text, line_count_, SplitLine(text)});
-      if (line.folded) line.stack = stacks_.Split(line.folded->stack);
+      Line& line = lines_.emplace_back(text, line_count_);
+      if (line.folded && !FirstColumnOf(*line.folded))
+        line.stack = stacks_.Split(line.folded->stack);
     }
   }
 
   std::uint64_t Commit(std::uint64_t first_line) override {
-    for (auto [text, index, folded, stack] : lines_) {
+    for (const auto& [text, index, folded, stack] : lines_) {
       const Position at{.line = first_line + index};
       if (!folded) {
         out_.Skip(
@@ -194,9 +206,11 @@ class FoldedWorker : public ChunkWorker {
                                    Excerpt(text))));
         continue;
       }
-      reader_.Add(*folded, stacks_, stack);
+      stack == kAmbiguous ? reader_.AddAmbiguous(*folded)
+                          : reader_.Add(folded->weight, stacks_, stack);
       prose_.Add(text, folded->stack, at);
-      if (folded->weight.value == 0 && ParseDouble(TakeLastWord(text)).value_or(0) != 0) {
+      if (std::string_view rest = text;
+          folded->weight.value == 0 && ParseDouble(TakeLastWord(rest)).value_or(0) != 0) {
         out_.Report(DiagnosticCode::kRoundedValues,
                     fmt::format("{}: some weights are too small for {} decimals, and count as 0",
                                 name_, kMostDecimals),
@@ -207,11 +221,16 @@ class FoldedWorker : public ChunkWorker {
   }
 
  private:
+  static constexpr std::size_t kAmbiguous = SIZE_MAX;
+
   struct Line {
+    Line(std::string_view whole, std::uint64_t place)
+        : text(whole), index(place), folded(SplitLine(whole)) {}
+
     std::string_view text;
     std::uint64_t index = 0;  ///< In the chunk.
     std::optional<FoldedLine> folded;
-    std::size_t stack = 0;
+    std::size_t stack = kAmbiguous;
   };
 
   std::string_view name_;
@@ -259,6 +278,8 @@ void ParseFolded(Input& input, const ParseOptions& options, ProfileBuilder& out)
   ProcessChunks(
       input,
       {.jobs = options.jobs,
+       .chunk_bytes = std::size_t{256} << 10,  // A short line takes twenty times its size.
+
        .last_record_start = [](std::string_view lines) { return lines.size(); },
        .make_worker =
            [&] { return std::make_unique<FoldedWorker>(input.name(), reader, prose, out); }});

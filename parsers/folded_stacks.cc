@@ -39,7 +39,8 @@ inline FoldedStacks::NameId FoldedStacks::NameOf(std::string_view text) {
   if (const auto known = ids_.find(text); known != ids_.end()) return known->second;
   char* const copy = static_cast<char*>(texts_.allocate(text.size() + 1, 1));
   text = {copy, text.copy(copy, text.size())};
-  return ids_[text] = names_.Add({text});
+  frames_.Add(kNoFrame);
+  return ids_[text] = names_.Add(text);
 }
 
 std::size_t FoldedStacks::Split(std::string_view text) {
@@ -56,9 +57,13 @@ std::size_t FoldedStacks::Split(std::string_view text) {
 }
 
 inline FrameId FoldedStacks::FrameOf(NameId name, ProfileBuilder& out) {
-  auto& [text, frame] = names_[name];
+  FrameId& frame = frames_[name];
   if (frame != kNoFrame) return frame;
-  const FunctionId function = out.AddFunction({.name = std::string(text), .verbatim = true});
+  const std::string_view text = names_[name];
+  const FunctionId function = out.AddFunction(text);
+  if (!out.profile().functions[function].verbatim) {
+    out.AddFunction({.name = std::string(text), .verbatim = true});
+  }
   return frame = out.AddFrame({.function = function});
 }
 
@@ -74,6 +79,13 @@ StackId FoldedStacks::Intern(std::size_t number, ProfileBuilder& out) {
   for (std::size_t depth = stacks_.size(); depth < path_.size(); ++depth) {
     stacks_.push_back(stack = out.AddStack(stack, FrameOf(path_[depth], out)));
   }
+  return stack;
+}
+
+StackId FoldedStacks::Add(std::string_view text, ProfileBuilder& out) {
+  const StackId stack = Intern(Split(text), out);
+  Clear();
+  previous_ = copy_of_previous_ = text;
   return stack;
 }
 

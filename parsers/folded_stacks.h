@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory_resource>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -20,11 +21,14 @@ class FoldedStacks {
   /// Forgets the texts, and keeps what it knows of names.
   void Clear();
 
-  /// Returns the text's number. It must stay valid until the next call, or Clear.
+  /// Returns the text's number. The next call reads the text again, unless Clear comes first.
   std::size_t Split(std::string_view text);
 
   /// Takes the numbers in rising order, and always the same builder. Some may be left out.
   StackId Intern(std::size_t number, ProfileBuilder& out);
+
+  /// Both steps, for an object that is used in no other way. `text` need not last.
+  StackId Add(std::string_view text, ProfileBuilder& out);
 
  private:
   enum class NameId : std::uint32_t {};
@@ -36,11 +40,6 @@ class FoldedStacks {
     std::size_t end = 0;  ///< Of its other frames, in `unshared_`.
   };
 
-  struct Name {
-    std::string_view text;
-    FrameId frame = kNoFrame;
-  };
-
   struct Hash {
     std::size_t operator()(std::string_view text) const;
   };
@@ -50,9 +49,11 @@ class FoldedStacks {
 
   std::pmr::monotonic_buffer_resource texts_;
   absl::flat_hash_map<std::string_view, NameId, Hash, std::equal_to<>> ids_;
-  Table<NameId, Name> names_;
+  Table<NameId, std::string_view> names_;
+  Table<NameId, FrameId> frames_;
 
   std::string_view previous_;
+  std::string copy_of_previous_;
   std::vector<std::size_t> ends_;  ///< Of its frames.
   std::vector<Step> steps_ = {Step{}};
   std::vector<NameId> unshared_;

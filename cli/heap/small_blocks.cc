@@ -29,7 +29,7 @@ void Release(void* block, std::size_t size) {
   free_blocks[size] = new (block) FreeBlock{free_blocks[size]};
 }
 
-bool TakePage(std::size_t size) {
+[[maybe_unused]] bool TakePage(std::size_t size) {
   const std::ptrdiff_t page = pages_left > 0 ? --pages_left : -1;
   if (page < 0) return false;
   sizes_of_pages[page] = static_cast<std::uint8_t>(size);

@@ -18,7 +18,8 @@ namespace {
 using Spelling = std::optional<std::string>;
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-// glibc defines `read` as `__libc_read`, and calls it as `__GI___libc_read`. `name` starts so.
+// glibc defines `read` as `__libc_read`, and calls it as `__GI___libc_read`.
+// `name` starts with two underscores.
 std::string_view WithoutCLibraryPrefix(std::string_view name) {
   if (name.ends_with("__") || Contains(name, "::")) return name;
   const bool is_alias = ConsumePrefix(name, "__GI_");

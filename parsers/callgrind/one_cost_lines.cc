@@ -21,9 +21,9 @@ constexpr std::ptrdiff_t kWindowBytes = 64;
 
 /// Lines differ too much in length for any branch on one to be predicted. So all that fit in 64
 /// bytes are checked and summed at once, by arithmetic on masks.
-class Window {
+class Avx2Window {
  public:
-  FG_AVX2 explicit Window(const char* at)
+  FG_AVX2 explicit Avx2Window(const char* at)
       : low_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(at))),
         high_(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(at + kWindowBytes / 2))) {}
 
@@ -52,6 +52,33 @@ class Window {
   __m256i high_;
 };
 
+/// The same for any x86-64.
+class Sse2Window {
+ public:
+  explicit Sse2Window(const char* at) : parts_(reinterpret_cast<const __m128i*>(at)) {}
+
+  Mask Equal(char c) const {
+    return TopBits([c](__m128i part) { return _mm_cmpeq_epi8(part, _mm_set1_epi8(c)); });
+  }
+  Mask Above(char c) const {
+    return TopBits([c](__m128i part) { return _mm_cmpgt_epi8(part, _mm_set1_epi8(c)); });
+  }
+  Mask WithBit(int bit) const {
+    return TopBits([bit](__m128i part) { return _mm_slli_epi16(part, 7 - bit); });
+  }
+
+ private:
+  template <typename Test>
+  Mask TopBits(Test test) const {
+    const auto of = [&](int i) {
+      return static_cast<Mask>(_mm_movemask_epi8(test(_mm_loadu_si128(parts_ + i)))) << 16 * i;
+    };
+    return of(0) | of(1) | of(2) | of(3);
+  }
+
+  const __m128i* parts_;
+};
+
 /// Moves each cursor past the run that it is in, as a carry would.
 Mask Past(Mask cursors, Mask run) { return (cursors + run) & ~run; }
 
@@ -62,7 +89,7 @@ Mask TwelfthAndLater(Mask runs) {
 }
 
 /// Those of `starts` where a line is a jump.
-FG_AVX2 Mask JumpsAmong(Mask starts, const char* at) {
+Mask JumpsAmong(Mask starts, const char* at) {
   Mask jumps = 0;
   for (int i = 0; i < 2; ++i) {  // A third in one window is rare, and is left.
     const Mask first = starts & -starts;
@@ -73,7 +100,8 @@ FG_AVX2 Mask JumpsAmong(Mask starts, const char* at) {
 }
 
 /// The sum of the numbers that end just before `ends`, place by place.
-FG_AVX2 std::int64_t SumBefore(Mask ends, Mask digits, const Window& window) {
+template <typename Window>
+std::int64_t SumBefore(Mask ends, Mask digits, const Window& window) {
   const std::array<Mask, 4> bits = {window.WithBit(0), window.WithBit(1), window.WithBit(2),
                                     window.WithBit(3)};
   std::int64_t sum = 0;
@@ -85,9 +113,9 @@ FG_AVX2 std::int64_t SumBefore(Mask ends, Mask digits, const Window& window) {
   return sum;
 }
 
-[[gnu::flatten]] FG_AVX2 const char* SumWindows(const char* at, const char* end,
-                                                std::size_t positions, std::int64_t& sum,
-                                                std::uint32_t& lines) {
+template <typename Window>
+const char* SumWindows(const char* at, const char* end, std::size_t positions, std::int64_t& sum,
+                       std::uint32_t& lines) {
   for (Mask faults = 0; faults == 0 && at != end;) {
     const Window window(at);
     const Mask ends = window.Equal('\n');
@@ -118,18 +146,32 @@ FG_AVX2 std::int64_t SumBefore(Mask ends, Mask digits, const Window& window) {
   return at;
 }
 
-}  // namespace
-#endif
+[[gnu::flatten]] FG_AVX2 const char* SumWithAvx2(const char* at, const char* end,
+                                                 std::size_t positions, std::int64_t& sum,
+                                                 std::uint32_t& lines) {
+  return SumWindows<Avx2Window>(at, end, positions, sum, lines);
+}
 
-const char* SumOneCostLines(const char* at, [[maybe_unused]] const char* end,
-                            [[maybe_unused]] std::size_t positions,
-                            [[maybe_unused]] std::int64_t& sum,
-                            [[maybe_unused]] std::uint32_t& lines) {
-#ifdef FG_AVX2
-  static const bool kHasVectors = UsableVectors() != Vectors::kNone;
-  if (kHasVectors) return SumWindows(at, end, positions, sum, lines);
-#endif
+[[gnu::flatten]] const char* SumWithSse2(const char* at, const char* end, std::size_t positions,
+                                         std::int64_t& sum, std::uint32_t& lines) {
+  return SumWindows<Sse2Window>(at, end, positions, sum, lines);
+}
+
+}  // namespace
+
+const char* SumOneCostLines(const char* at, const char* end, std::size_t positions,
+                            std::int64_t& sum, std::uint32_t& lines) {
+  static const auto kSum = UsableVectors() != Vectors::kNone ? SumWithAvx2 : SumWithSse2;
+  return kSum(at, end, positions, sum, lines);
+}
+
+#else
+
+const char* SumOneCostLines(const char* at, const char*, std::size_t, std::int64_t&,
+                            std::uint32_t&) {
   return at;
 }
+
+#endif
 
 }  // namespace fg::callgrind

@@ -16,8 +16,8 @@ inline bool IsJump(const char* at) {
 
 /// Sums and counts the lines from `at` on that have so many positions and at most one cost, as
 /// nearly all do in a file of one event, and the jumps between them. Returns the first line that it
-/// leaves, which may be any: without AVX2 it takes none. `at` is in a chunk, within a block of
-/// costs.
+/// leaves, which may be any: only on x86-64 does it take some. `at` is in a chunk, within a block
+/// of costs.
 const char* SumOneCostLines(const char* at, const char* end, std::size_t positions,
                             std::int64_t& sum, std::uint32_t& lines);
 

@@ -65,6 +65,7 @@ class Loader {
     const bool looks_up = std::ranges::any_of(message_.locations, is_unnamed);
     constexpr std::size_t kLocationsWorthAThread = 2000;
     if (looks_up || message_.locations.size() < kLocationsWorthAThread) decode_samples();
+    // The locations take longer, and the tables that they fill are used next on this thread.
     SideBySide(
         message_.decode_samples != nullptr, [this] { AddLocations(); }, decode_samples);
     Free(message_.locations);
