@@ -36,7 +36,7 @@ if corpus_input pprof-large large.pprof && corpus_input clang-callgrind clang.ca
   done
   job "\`fg-diff\` of five small runs a side" 5 fg-diff -q gcc clang -o diff.txt
 fi
-job "Summing 10,000 profiles into an \`.fgs\`" 1 fg-convert -q many -o sum.fgs
+job "Summing 10,000 profiles into an \`.fgs\`" 5 fg-convert -q many -o sum.fgs
 
 # cycle FUNCTIONS SEED: a callgrind file in which each function calls the next and three others.
 cycle() {
