@@ -206,8 +206,11 @@ class FoldedWorker : public ChunkWorker {
                                    Excerpt(text))));
         continue;
       }
-      stack == kAmbiguous ? reader_.AddAmbiguous(*folded)
-                          : reader_.Add(folded->weight, stacks_, stack);
+      if (stack == kAmbiguous) {
+        reader_.AddAmbiguous(*folded);
+      } else {
+        reader_.Add(folded->weight, stacks_, stack);
+      }
       prose_.Add(text, folded->stack, at);
       if (std::string_view rest = text;
           folded->weight.value == 0 && ParseDouble(TakeLastWord(rest)).value_or(0) != 0) {
@@ -275,14 +278,14 @@ Confidence SniffFolded(std::string_view head) {
 void ParseFolded(Input& input, const ParseOptions& options, ProfileBuilder& out) {
   FoldedReader reader(options.detail, out);
   ProseFinder prose;
-  ProcessChunks(
-      input,
-      {.jobs = options.jobs,
-       .chunk_bytes = std::size_t{256} << 10,  // A short line takes twenty times its size.
-
-       .last_record_start = [](std::string_view lines) { return lines.size(); },
-       .make_worker =
-           [&] { return std::make_unique<FoldedWorker>(input.name(), reader, prose, out); }});
+  constexpr std::size_t kChunkBytes = std::size_t{256} << 10;  // Short lines grow twentyfold.
+  const auto make_worker = [&] {
+    return std::make_unique<FoldedWorker>(input.name(), reader, prose, out);
+  };
+  ProcessChunks(input, {.jobs = options.jobs,
+                        .chunk_bytes = kChunkBytes,
+                        .last_record_start = [](std::string_view lines) { return lines.size(); },
+                        .make_worker = make_worker});
   reader.Finish(input.name());
   prose.Report(input.name(), out);
 }
