@@ -32,6 +32,7 @@ FG_REFUSED(agstrdup_html);
 FG_REFUSED(agstrfree);
 FG_REFUSED(agwrite);
 FG_REFUSED(agxget);
+FG_REFUSED(agxset);
 FG_REFUSED(gvContext);
 FG_REFUSED(gvFreeLayout);
 FG_REFUSED(gvLayout);
