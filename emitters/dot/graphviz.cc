@@ -101,7 +101,8 @@ void GraphvizGraph::SetDefault(int kind, std::string name, std::string value) {
 }
 
 Agsym_t* GraphvizGraph::Attribute(void* object, std::string_view name) {
-  const int kind = AGTYPE(object) == AGINEDGE ? AGEDGE : AGTYPE(object);
+  int kind = AGTYPE(object);
+  if (kind == AGINEDGE) kind = AGEDGE;
   for (Agsym_t* known : attributes_) {
     if (known->kind == kind && known->name == name) return known;
   }
