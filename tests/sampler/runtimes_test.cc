@@ -70,11 +70,12 @@ class RuntimesTest : public RecordingTest {
   std::string notes_;
 };
 
+// It reads its CPU clock seldom, or on a busy machine the timer back end would get few samples.
 constexpr std::string_view kAwkwardScript = R"(import os, spin, threading, time
 def burn():
     end = time.thread_time() + 0.06
     while time.thread_time() < end:
-        spin.spin(300000)
+        spin.spin(12000000)
 def in_thread(): burn()
 def deep(n): return sum(map(deep, [n - 1])) if n else burn() or 0
 def generate(): yield burn()
