@@ -89,13 +89,13 @@ class FoldedReader {
     held_.push_back({std::string(line.stack), before.stack.size(), before.weight, line.weight});
   }
 
-  /// Takes any other, whose stack has this `number` among `stacks`.
-  void Add(Weight weight, FoldedStacks& stacks, std::size_t number) {
+  /// Takes any other, whose stack is the next of `stacks`.
+  void Add(Weight weight, FoldedStacks& stacks) {
     if (std::exchange(two_columns_, false)) {
       for (const HeldLine& held : std::exchange(held_, {}))
         AddStack(stacks_.Add(held.text, out_), held.weight, weights_);
     }
-    AddStack(stacks.Intern(number, out_), weight, weights_);
+    AddStack(stacks.InternNext(out_), weight, weights_);
   }
 
   void Finish(std::string_view name) {
@@ -191,13 +191,14 @@ class FoldedWorker : public ChunkWorker {
       ConsumePrefix(text, "\xEF\xBB\xBF");  // Files joined with cat keep their byte-order marks.
       if (Trim(text).empty() || IsComment(TrimLeft(text))) continue;
       Line& line = lines_.emplace_back(text, line_count_);
-      if (line.folded && !FirstColumnOf(*line.folded))
-        line.stack = stacks_.Split(line.folded->stack);
+      if (!line.folded) continue;
+      line.is_ambiguous = FirstColumnOf(*line.folded).has_value();
+      if (!line.is_ambiguous) stacks_.Split(line.folded->stack);
     }
   }
 
   std::uint64_t Commit(std::uint64_t first_line) override {
-    for (const auto& [text, index, folded, stack] : lines_) {
+    for (const auto& [text, index, folded, is_ambiguous] : lines_) {
       const Position at{.line = first_line + index};
       if (!folded) {
         out_.Skip(
@@ -206,10 +207,10 @@ class FoldedWorker : public ChunkWorker {
                                    Excerpt(text))));
         continue;
       }
-      if (stack == kAmbiguous) {
+      if (is_ambiguous) {
         reader_.AddAmbiguous(*folded);
       } else {
-        reader_.Add(folded->weight, stacks_, stack);
+        reader_.Add(folded->weight, stacks_);
       }
       prose_.Add(text, folded->stack, at);
       if (std::string_view rest = text;
@@ -224,8 +225,6 @@ class FoldedWorker : public ChunkWorker {
   }
 
  private:
-  static constexpr std::size_t kAmbiguous = SIZE_MAX;
-
   struct Line {
     Line(std::string_view whole, std::uint64_t place)
         : text(whole), index(place), folded(SplitLine(whole)) {}
@@ -233,7 +232,7 @@ class FoldedWorker : public ChunkWorker {
     std::string_view text;
     std::uint64_t index = 0;  ///< In the chunk.
     std::optional<FoldedLine> folded;
-    std::size_t stack = kAmbiguous;
+    bool is_ambiguous = false;
   };
 
   std::string_view name_;

@@ -43,7 +43,7 @@ inline FoldedStacks::NameId FoldedStacks::NameOf(std::string_view text) {
   return ids_[text] = names_.Add(text);
 }
 
-std::size_t FoldedStacks::Split(std::string_view text) {
+void FoldedStacks::Split(std::string_view text) {
   ends_.erase(std::ranges::lower_bound(ends_, CommonBytes(text, previous_)), ends_.end());
   previous_ = text;
   const std::size_t shared = ends_.size();
@@ -53,7 +53,6 @@ std::size_t FoldedStacks::Split(std::string_view text) {
     unshared_.push_back(NameOf(text.substr(start, ends_.back() - start)));
   }
   steps_.push_back({shared, unshared_.size()});
-  return steps_.size() - 2;
 }
 
 inline FrameId FoldedStacks::FrameOf(NameId name, ProfileBuilder& out) {
@@ -67,23 +66,21 @@ inline FrameId FoldedStacks::FrameOf(NameId name, ProfileBuilder& out) {
   return frame = out.AddFrame({.function = function});
 }
 
-StackId FoldedStacks::Intern(std::size_t number, ProfileBuilder& out) {
-  for (; steps_taken_ <= number; ++steps_taken_) {
-    const auto [shared, end] = steps_[steps_taken_ + 1];
-    path_.resize(shared);
-    path_.insert(path_.end(), unshared_.data() + steps_[steps_taken_].end, unshared_.data() + end);
-    stacks_.resize(std::min(stacks_.size(), shared));
-  }
-  CheckStackDepth(path_.size());
+StackId FoldedStacks::InternNext(ProfileBuilder& out) {
+  const std::size_t start = steps_[steps_taken_].end;
+  const auto [shared, end] = steps_[++steps_taken_];
+  CheckStackDepth(shared + end - start);
+  stacks_.resize(shared);
   StackId stack = stacks_.empty() ? kRootStack : stacks_.back();
-  for (std::size_t depth = stacks_.size(); depth < path_.size(); ++depth) {
-    stacks_.push_back(stack = out.AddStack(stack, FrameOf(path_[depth], out)));
+  for (std::size_t i = start; i < end; ++i) {
+    stacks_.push_back(stack = out.AddStack(stack, FrameOf(unshared_[i], out)));
   }
   return stack;
 }
 
 StackId FoldedStacks::Add(std::string_view text, ProfileBuilder& out) {
-  const StackId stack = Intern(Split(text), out);
+  Split(text);
+  const StackId stack = InternNext(out);
   Clear();
   previous_ = copy_of_previous_ = text;
   return stack;

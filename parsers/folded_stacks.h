@@ -21,11 +21,11 @@ class FoldedStacks {
   /// Forgets the texts, and keeps what it knows of names.
   void Clear();
 
-  /// Returns the text's number. The next call reads the text again, unless Clear comes first.
-  std::size_t Split(std::string_view text);
+  /// The next call reads `text` again, unless Clear comes first.
+  void Split(std::string_view text);
 
-  /// Takes the numbers in rising order, and always the same builder. Some may be left out.
-  StackId Intern(std::size_t number, ProfileBuilder& out);
+  /// The stack of each text that was split, in turn. Takes always the same builder.
+  StackId InternNext(ProfileBuilder& out);
 
   /// Both steps, for an object that is used in no other way. `text` need not last.
   StackId Add(std::string_view text, ProfileBuilder& out);
@@ -59,8 +59,7 @@ class FoldedStacks {
   std::vector<NameId> unshared_;
 
   std::size_t steps_taken_ = 0;
-  std::vector<NameId> path_;     ///< The frames after those steps.
-  std::vector<StackId> stacks_;  ///< Up to each of them, as far as they are known.
+  std::vector<StackId> stacks_;  ///< Up to each frame of the last text that was interned.
 };
 
 }  // namespace fg
