@@ -25,7 +25,6 @@ FG_REFUSED(agnxtout);
 FG_REFUSED(agopen);
 FG_REFUSED(agread);
 FG_REFUSED(agreseterrors);
-FG_REFUSED(agsafeset);
 FG_REFUSED(agseterrf);
 FG_REFUSED(agsetfile);
 FG_REFUSED(agstrdup_html);

@@ -122,10 +122,8 @@ void GraphvizGraph::Set(void* object, std::string_view name, double value) {
 }
 
 void GraphvizGraph::SetHtmlLabel(void* object, std::string html) {
-  std::string name = "label";
-  std::string unset;
   char* marked = agstrdup_html(root_, html.data());
-  agsafeset(object, name.data(), marked, unset.data());
+  agxset(object, Attribute(object, "label"), marked);
   ReleaseHtml(root_, marked);
 }
 

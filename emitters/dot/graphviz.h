@@ -1,4 +1,4 @@
-// A Graphviz graph that frees itself. For use by emitters/dot/ only.
+// A Graphviz graph, freed when the next one ends. For use by emitters/dot/ only.
 #pragma once
 
 #include <graphviz/cgraph.h>
